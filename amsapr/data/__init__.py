@@ -1,0 +1,1 @@
+"""Sequences, labels and splits on the host. Nothing here imports JAX."""

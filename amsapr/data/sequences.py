@@ -1,0 +1,99 @@
+"""The one type that carries ragged cases from a file to a learner."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+NO_SYMBOL = -1
+_PER_CASE = ("starts", "lengths", "ids", "labels", "groups", "sources", "positions")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Sequences:
+    """Cases of any lengths, each a run of rows of one shared buffer.
+
+    Taking a subset, or cutting a recording into windows, copies no values, and the buffer may be
+    a `np.memmap` larger than memory.
+
+    Attributes:
+        values: Signals: `[steps, channels]` numbers, NaN in a gap. Symbols: `[steps, slots]`
+            indices into `vocabulary`; a step with fewer symbols than slots is filled with
+            `NO_SYMBOL`.
+        starts: `[cases]` int64, each case's first row in `values`.
+        lengths: `[cases]` int64.
+        vocabulary: The symbols as text; None for signals.
+        channels: The signals' channel names, where known.
+        rate: Samples a second, where known.
+        times: `[steps]` datetime64, or seconds as float64, for each row of `values`.
+        ids: `[cases]` text that names each case to the user.
+        labels: `[cases]` labels as the user gave them.
+        groups: `[cases]`; cases of one group are never on both sides of a split.
+        sources: `[cases]` the file that each case came from.
+        positions: `[cases]` int64: a window's first sample in its recording, else the case's line.
+        windowed: The cases are windows of long recordings, one recording per source.
+    """
+
+    values: np.ndarray
+    starts: np.ndarray
+    lengths: np.ndarray
+    vocabulary: tuple[str, ...] | None = None
+    channels: tuple[str, ...] | None = None
+    rate: float | None = None
+    times: np.ndarray | None = None
+    ids: np.ndarray | None = None
+    labels: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    sources: np.ndarray | None = None
+    positions: np.ndarray | None = None
+    windowed: bool = False
+
+    @classmethod
+    def packed(cls, values: np.ndarray, lengths: Any, **details: Any) -> "Sequences":
+        """Cases that lie end to end in `values`."""
+        lengths = np.asarray(lengths, np.int64)
+        return cls(values=values, starts=np.cumsum(lengths) - lengths, lengths=lengths, **details)
+
+    @property
+    def is_symbolic(self) -> bool:
+        return self.vocabulary is not None
+
+    @property
+    def shape(self) -> tuple[int]:
+        """With a shape, scikit-learn takes subsets by index instead of case by case."""
+        return (len(self),)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        for start, length in zip(self.starts.tolist(), self.lengths.tolist(), strict=True):
+            yield self.values[start : start + length]
+
+    def __getitem__(self, which: Any) -> "Sequences":
+        """The cases chosen by an index, indices, a mask or a slice."""
+        if isinstance(which, int | np.integer):
+            which = [which]
+        columns = {name: getattr(self, name) for name in _PER_CASE}
+        return replace(self, **{k: v[which] for k, v in columns.items() if v is not None})
+
+    def __repr__(self) -> str:
+        if self.vocabulary is None:
+            content = f"channels={self.values.shape[1]}"
+        else:
+            content = f"symbols={len(self.vocabulary)}"
+        return f"Sequences(cases={len(self)}, steps={self.lengths.sum()}, {content})"
+
+    def case(self, index: int) -> np.ndarray:
+        """One case's rows, `[length, channels or slots]`, as a view."""
+        return self.values[self.starts[index] : self.starts[index] + self.lengths[index]]
+
+    def name(self, index: int) -> str:
+        """The case's id, or its index where there are no ids."""
+        return str(index if self.ids is None else self.ids[index])
+
+    def rows(self) -> np.ndarray:
+        """The row in `values` of every step of every case, in order."""
+        shifts = self.starts - (np.cumsum(self.lengths) - self.lengths)
+        return np.arange(self.lengths.sum()) + np.repeat(shifts, self.lengths)

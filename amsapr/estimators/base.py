@@ -1,0 +1,87 @@
+"""What the two estimators share: inputs, labels and the scikit-learn conventions."""
+
+from abc import ABC, abstractmethod
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from amsapr.data.convert import as_sequences
+from amsapr.data.labels import Labels
+from amsapr.data.schema import Schema
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError
+from amsapr.model import Model, Scorer, probability
+
+
+class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
+    """A subclass stores its options and supplies `_learn`. All that is learnt is in `model_`."""
+
+    positive: Any
+    channels_first: bool
+    random_state: Any
+
+    @abstractmethod
+    def _learn(self, data: Sequences, is_positive: np.ndarray, seed: int) -> tuple[Scorer, float]:
+        """The scorer, and the log-odds above which a case is positive."""
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Learns from `X`. `y` and `groups` default to those that `read` found."""
+        data = self._sequences(X)
+        y = data.labels if y is None else y
+        if y is None:
+            raise InputError("fit requires y to be passed, but the target y is None")
+        labels = Labels.choose(y, self.positive)
+        is_positive = labels.is_positive(y)
+        if groups is not None:
+            data = replace(data, groups=np.asarray(groups))
+        for name, column in (("labels", is_positive), ("groups", data.groups)):
+            if column is not None and len(column) != len(data):
+                raise InputError(f"there are {len(data)} cases but {len(column)} {name}")
+        schema = Schema.of(data)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        self.model_ = Model(schema, labels, *self._learn(data, is_positive, seed))
+        return self
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.sort(self.model_.labels.decode(np.array([False, True])))
+
+    @property
+    def positive_label_(self) -> Any:
+        return self.model_.labels.positive
+
+    def predict(self, X: Any) -> np.ndarray:
+        is_positive = self._log_odds(X) > self.model_.threshold
+        return self.model_.labels.decode(is_positive)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """`[cases, 2]` in the order of `classes_`, at the training data's class shares."""
+        log_odds = self._log_odds(X) * self._direction
+        return probability(np.stack([-log_odds, log_odds], axis=1))
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """Log-odds past the threshold. As in scikit-learn, above zero means `classes_[1]`."""
+        return (self._log_odds(X) - self.model_.threshold) * self._direction
+
+    @property
+    def _direction(self) -> int:
+        return 1 if self.classes_[1] == self.positive_label_ else -1
+
+    def _sequences(self, X: Any) -> Sequences:
+        return as_sequences(X, channels_first=self.channels_first)
+
+    def _log_odds(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.model_.log_odds(self._sequences(X))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.input_tags.three_d_array = True
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        return tags

@@ -1,0 +1,1 @@
+"""amsapr beside its peers: accuracy and time, measured in one run."""

@@ -1,0 +1,1 @@
+"""absl binaries that run the papers' experiments."""
