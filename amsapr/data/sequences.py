@@ -33,6 +33,7 @@ class Sequences:
         sources: `[cases]` the file that each case came from.
         positions: `[cases]` int64: a window's first sample in its recording, else the case's line.
         windowed: The cases are windows of long recordings, one recording per source.
+        read_options: How `read` read the files, as JSON values; its `like` takes them back.
     """
 
     values: np.ndarray
@@ -48,6 +49,7 @@ class Sequences:
     sources: np.ndarray | None = None
     positions: np.ndarray | None = None
     windowed: bool = False
+    read_options: dict[str, Any] | None = None
 
     @classmethod
     def packed(cls, values: np.ndarray, lengths: Any, **details: Any) -> "Sequences":

@@ -1,0 +1,40 @@
+"""From files, folders and data frames to `Sequences`. Nothing here imports JAX.
+
+The readers load on first use, so that the command line can list `ReadOptions` without NumPy.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from amsapr.readers.options import ReadOptions
+
+if TYPE_CHECKING:
+    from amsapr.data.sequences import Sequences
+    from amsapr.readers.reading import Reading
+
+__all__ = ["ReadOptions", "read", "read_described", "read_whole"]
+
+
+def read(*sources: Any, like: Any = None, **options: Any) -> "Sequences":
+    """The cases in files, folders or data frames, with their labels where there are any.
+
+    Args:
+        sources: Paths or data frames, all of one kind.
+        like: What `read` returned for the training data, or its `read_options`. The new data is
+            then read in the same way, needs no labels, and loses no case.
+        options: The fields of `ReadOptions`.
+    """
+    return read_described(*sources, like=like, **options).data
+
+
+def read_described(*sources: Any, like: Any = None, **options: Any) -> "Reading":
+    """As `read`, with an account of what was read and inferred."""
+    from amsapr.readers.reading import read_sources
+
+    return read_sources(sources, like, options, whole=False)
+
+
+def read_whole(*sources: Any, like: Any = None, **options: Any) -> "Reading":
+    """Recordings uncut, one case for each unbroken stretch, with their incidents."""
+    from amsapr.readers.reading import read_sources
+
+    return read_sources(sources, like, options, whole=True)
