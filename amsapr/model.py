@@ -39,12 +39,16 @@ class Scorer(Protocol):
 
 @dataclass(frozen=True)
 class Model:
-    """All that prediction needs. A case is positive when its log-odds exceed `threshold`."""
+    """All that prediction needs. A case is positive when its log-odds exceed `threshold`.
+
+    `read_options` says how the training files were read, so that new ones are read alike.
+    """
 
     schema: Schema
     labels: Labels
     scorer: Scorer
     threshold: float
+    read_options: dict[str, Any] | None = None
 
     def log_odds(self, data: Sequences) -> np.ndarray:
         return self.scorer.log_odds(self.schema.conform(data))

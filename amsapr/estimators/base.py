@@ -6,8 +6,9 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_random_state
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from amsapr.data.convert import as_sequences
 from amsapr.data.labels import Labels
@@ -30,21 +31,31 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
 
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Learns from `X`. `y` and `groups` default to those that `read` found."""
-        data = self._sequences(X)
+        data, labels, is_positive = self._labelled(X, y, groups)
+        schema = Schema.of(data)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        scorer, threshold = self._learn(data, is_positive, seed)
+        self.model_ = Model(schema, labels, scorer, float(threshold), data.read_options)
+        return self
+
+    def _labelled(self, X: Any, y: Any, groups: Any) -> tuple[Sequences, Labels, np.ndarray]:
+        """The cases with their groups, the choice of positive labels, and who has one."""
+        data, positive = self._sequences(X), self.positive
         y = data.labels if y is None else y
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None")
-        labels = Labels.choose(y, self.positive)
+        if positive is None and data.labels is not None and np.array_equal(y, data.labels):
+            positive = (data.read_options or {}).get("positive")
+        if np.asarray(y).shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)
+        labels = Labels.choose(y, positive)
         is_positive = labels.is_positive(y)
         if groups is not None:
             data = replace(data, groups=np.asarray(groups))
         for name, column in (("labels", is_positive), ("groups", data.groups)):
             if column is not None and len(column) != len(data):
                 raise InputError(f"there are {len(data)} cases but {len(column)} {name}")
-        schema = Schema.of(data)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        self.model_ = Model(schema, labels, *self._learn(data, is_positive, seed))
-        return self
+        return data, labels, is_positive
 
     @property
     def classes_(self) -> np.ndarray:
@@ -66,6 +77,13 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
     def decision_function(self, X: Any) -> np.ndarray:
         """Log-odds past the threshold. As in scikit-learn, above zero means `classes_[1]`."""
         return (self._log_odds(X) - self.model_.threshold) * self._direction
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Accuracy at telling the positive labels from the rest."""
+        data = self._sequences(X)
+        predicted = self._log_odds(data) > self.model_.threshold
+        actual = self.model_.labels.is_positive(data.labels if y is None else y)
+        return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
 
     @property
     def _direction(self) -> int:
