@@ -1,0 +1,201 @@
+"""From rule text to clauses, by recursive descent. docs/rule-language.md gives the grammar."""
+
+import itertools
+import math
+
+from amsapr.rules.conditions import Clause, Condition, Count, Event, Found, Length, Window, negation
+from amsapr.rules.patterns import COMPLEMENT, Element, Pattern
+from amsapr.rules.tokens import Tokens
+
+MAX_NESTING = 50
+MAX_CONDITIONS = 10_000
+_COMPARISONS = ("≤", "<", "≥", ">", "=")
+_MIRRORED = dict(zip(_COMPARISONS, ("≥", ">", "≤", "<", "="), strict=True))
+
+
+def parse(text: str) -> tuple[Clause, ...]:
+    """The rule as an `or` of `and`s. The `if ... then ...` around it may be left out."""
+    tokens = Tokens(text)
+    framed = tokens.accept("if")
+    clauses = _either(tokens, depth=0, negated=False)
+    if framed:
+        if not tokens.sees("then"):
+            tokens.expected("'and', 'or' or 'then'")
+        tokens.expect("then class = 1 else class = 0")
+    if tokens.peek():
+        tokens.expected("the end" if framed else "'and', 'or' or the end")
+    return tuple(clauses)
+
+
+def _either(tokens: Tokens, *, depth: int, negated: bool) -> list[Clause]:
+    parts = [_both(tokens, depth=depth, negated=negated)]
+    while tokens.accept("or"):
+        parts.append(_both(tokens, depth=depth, negated=negated))
+        _check_expansion(tokens, parts[-2:], multiply=negated)
+    return _joined(tokens, parts, multiply=negated)
+
+
+def _both(tokens: Tokens, *, depth: int, negated: bool) -> list[Clause]:
+    parts = [_operand(tokens, depth=depth, negated=negated)]
+    while tokens.accept("and"):
+        parts.append(_operand(tokens, depth=depth, negated=negated))
+        _check_expansion(tokens, parts[-2:], multiply=not negated)
+    return _joined(tokens, parts, multiply=not negated)
+
+
+def _joined(tokens: Tokens, parts: list[list[Clause]], *, multiply: bool) -> list[Clause]:
+    """The parts' `and` if `multiply`, else their `or`."""
+    _check_expansion(tokens, parts, multiply=multiply)
+    if multiply:
+        return [tuple(itertools.chain(*chosen)) for chosen in itertools.product(*parts)]
+    return list(itertools.chain(*parts))
+
+
+def _check_expansion(tokens: Tokens, parts: list[list[Clause]], *, multiply: bool) -> None:
+    copies = math.prod(map(len, parts))
+    total = sum(
+        sum(max(len(clause), 1) for clause in part) * (copies // len(part) if multiply else 1)
+        for part in parts
+        if part
+    )
+    if total > MAX_CONDITIONS:
+        tokens.fail(f"with brackets multiplied out, the limit is {MAX_CONDITIONS:,} conditions")
+
+
+def _operand(tokens: Tokens, *, depth: int, negated: bool) -> list[Clause]:
+    while tokens.accept("not"):
+        negated = not negated
+    if tokens.sees("(") and depth == MAX_NESTING:
+        tokens.fail(f"the limit for nesting is {MAX_NESTING} brackets")
+    if tokens.accept("("):
+        clauses = _either(tokens, depth=depth + 1, negated=negated)
+        tokens.expect(")")
+        return clauses
+    if tokens.sees("true") or tokens.sees("false"):
+        return [()] if (tokens.take().lower() == "true") != negated else []
+    condition = _condition(tokens)
+    return [(negation(condition) if negated else condition,)]
+
+
+def _condition(tokens: Tokens) -> Condition:
+    if tokens.sees("length of") or tokens.sees("count of") or tokens.peek(1) in _COMPARISONS:
+        return _quantity(tokens)
+    events = [_event(tokens)]
+    while tokens.accept("followed"):
+        tokens.expect("later by")
+        events.append(_event(tokens))
+    return Found(tuple(events), _place(tokens, events))
+
+
+def _quantity(tokens: Tokens) -> Condition:
+    start, limits = tokens.index, []
+    if tokens.peek(1) in _COMPARISONS:
+        number = tokens.integer()
+        limits.append((_MIRRORED[tokens.take()], number))
+    event, window = None, Window()
+    if tokens.accept("count of"):
+        event = _event(tokens)
+        window = _place(tokens, [event])
+    else:
+        tokens.expect("length of sequence")
+    if tokens.peek() in _COMPARISONS:
+        limits.append((tokens.take(), tokens.integer()))
+    if not limits:
+        tokens.expected("a comparison such as '≥ 2'")
+    low = max((n + (sign == ">") for sign, n in limits if sign in "≥>="), default=0)
+    high = min((n - (sign == "<") for sign, n in limits if sign in "≤<="), default=None)
+    if high is not None and high < low:
+        tokens.fail("no number lies within these bounds", start)
+    return Length(low, high) if event is None else Count(event, low, high, window)
+
+
+def _place(tokens: Tokens, events: list[Event]) -> Window:
+    start = tokens.index
+    if tokens.accept("at"):
+        if len(events) > 1 or not isinstance(events[0], Pattern):
+            tokens.fail("'at' places a single pattern; use 'in window'", start)
+        tokens.accept("position")
+        first = _step(tokens)
+        if first < 0 <= first + events[0].span - 1:
+            tokens.fail("the pattern starts here and would run past t", start)
+        return Window(first, first + events[0].span - 1)
+    if not tokens.accept("in"):
+        if events[-1].says_where and tokens.peek() not in _COMPARISONS:
+            tokens.expected("'at', 'in sequence' or 'in window'")
+        return Window()
+    if tokens.accept("sequence"):
+        return Window()
+    if not tokens.accept("window"):
+        tokens.expected("'sequence' or 'window'")
+    tokens.expect("[")
+    first = _step(tokens)
+    tokens.expect(";")
+    window = Window(first, _step(tokens))
+    tokens.expect("]")
+    if window.width is not None and window.width < 1:
+        tokens.fail("the window ends before it starts", start)
+    return window
+
+
+def _step(tokens: Tokens) -> int:
+    if tokens.accept("t"):
+        return -1 - tokens.integer() if tokens.accept("-") else -1
+    if not tokens.peek().isdecimal():
+        tokens.expected("a step such as 't-3' or '5'")
+    if (number := tokens.integer()) == 0:
+        tokens.fail("positions count from 1", tokens.index - 1)
+    return number - 1
+
+
+def _event(tokens: Tokens) -> Event:
+    return _pattern(tokens)
+
+
+def _pattern(tokens: Tokens) -> Pattern:
+    start, elements, mismatches = tokens.index, _elements(tokens), 0
+    if tokens.accept("with"):
+        tokens.expect("at most")
+        mismatches = tokens.integer()
+        if mismatches >= len(elements):
+            tokens.fail("with so many mismatches anything matches", tokens.index - 1)
+        if not tokens.accept("mismatch"):
+            tokens.expect("mismatches")
+    if either_strand := tokens.accept("on"):
+        tokens.expect("either strand")
+        if not all(symbol in COMPLEMENT for element in elements for symbol in element.symbols):
+            tokens.fail("only a pattern of A, C, G and T has another strand", start)
+    return Pattern(elements, mismatches, either_strand)
+
+
+def _elements(tokens: Tokens) -> tuple[Element, ...]:
+    elements, offset = {_element(tokens, 0)}, 0
+    while tokens.peek() in ("-", "&"):
+        if tokens.take() == "-":
+            offset += 1 + _gap(tokens)
+        elements.add(_element(tokens, offset))
+    return tuple(sorted(elements))
+
+
+def _gap(tokens: Tokens) -> int:
+    steps = 0
+    while tokens.accept("*"):
+        if tokens.accept("{"):
+            steps += tokens.integer()
+            tokens.expect("}")
+        else:
+            steps += 1
+        if not tokens.accept("-"):
+            tokens.expected("'-' and a symbol, since a pattern cannot end with '*'")
+    return steps
+
+
+def _element(tokens: Tokens, offset: int) -> Element:
+    if not tokens.accept("["):
+        return Element(offset, (tokens.name("a symbol"),))
+    negated = tokens.accept("^")
+    symbols = {tokens.name("a symbol")}
+    while not tokens.accept("]"):
+        if not tokens.accept(","):
+            tokens.expected("',' or ']'")
+        symbols.add(tokens.name("a symbol"))
+    return Element(offset, tuple(sorted(symbols)), negated)

@@ -1,0 +1,102 @@
+"""Patterns of symbols, such as `B-*-[C,D] with at most 1 mismatch`."""
+
+import itertools
+import json
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError
+
+COMPLEMENT = dict(zip("ACGTNacgtn", "TGCANtgcan", strict=True))
+_WILDCARDS_SPELT_OUT = 3
+
+
+class Element(NamedTuple):
+    """The step `offset` after a pattern's start holds one of `symbols`, or if `negated` none."""
+
+    offset: int
+    symbols: tuple[str, ...]
+    negated: bool = False
+
+    def __str__(self) -> str:
+        listed = ",".join(map(quoted, self.symbols))
+        if self.negated:
+            return f"[^{listed}]"
+        return listed if len(self.symbols) == 1 else f"[{listed}]"
+
+    def present(self, data: Sequences) -> np.ndarray:
+        """`[rows of data.values]` bool."""
+        if data.vocabulary is None:
+            raise InputError(f"the rule looks for the symbol {self}, but the data is numeric")
+        found = np.zeros(len(data.values), bool)
+        for index in [data.vocabulary.index(s) for s in self.symbols if s in data.vocabulary]:
+            for slot in data.values.T:
+                found |= slot == index
+        return ~found if self.negated else found
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """All but at most `mismatches` of the elements hold. They are sorted, the first at offset 0."""
+
+    elements: tuple[Element, ...]
+    mismatches: int = 0
+    either_strand: bool = False
+
+    says_where: ClassVar[bool] = True
+
+    @property
+    def size(self) -> int:
+        return len(self.elements)
+
+    @property
+    def span(self) -> int:
+        return self.elements[-1].offset + 1
+
+    def width(self, data: Sequences) -> int:
+        return self.span
+
+    def column(self, data: Sequences) -> None:
+        return None
+
+    def strands(self) -> list["Pattern"]:
+        """The one-stranded patterns of which any may occur."""
+        if not self.either_strand:
+            return [self]
+        mirrored = sorted(
+            Element(self.span - 1 - offset, tuple(sorted(COMPLEMENT[s] for s in symbols)), negated)
+            for offset, symbols, negated in self.elements
+        )
+        return [replace(self, either_strand=False), Pattern(tuple(mirrored), self.mismatches)]
+
+    def starts(self, data: Sequences) -> np.ndarray:
+        found = np.zeros(len(data.values), bool)
+        count = max(len(found) - self.span + 1, 0)
+        for strand in self.strands():
+            agreeing = np.zeros(count, np.min_scalar_type(self.size))
+            for element in strand.elements:
+                agreeing += element.present(data)[element.offset :][:count].view(np.uint8)
+            found[:count] |= agreeing >= self.size - self.mismatches
+        return found
+
+    def __str__(self) -> str:
+        parts, reached = [], 0
+        for offset, together in itertools.groupby(self.elements, lambda element: element.offset):
+            gap = offset - reached
+            parts += ["*"] * gap if gap <= _WILDCARDS_SPELT_OUT else [f"*{{{gap}}}"]
+            parts.append("&".join(map(str, together)))
+            reached = offset + 1
+        text = "-".join(parts)
+        if self.mismatches:
+            text += f" with at most {self.mismatches} mismatch{'es' * (self.mismatches > 1)}"
+        return text + " on either strand" * self.either_strand
+
+
+def quoted(symbol: str) -> str:
+    """A single letter stands bare; anything else is a JSON string."""
+    if len(symbol) == 1 and symbol.isalpha():
+        return symbol
+    return json.dumps(symbol, ensure_ascii=not symbol.isprintable())
