@@ -1,0 +1,56 @@
+"""The paper's network: three convolutions, two dense layers, one logit."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+
+_HE = nn.initializers.variance_scaling(2.0, "fan_in", "uniform")
+
+
+class Conv(nn.Module):
+    """A strided convolution as one matmul; `nn.Conv` trains many times slower in a CPU `scan`.
+
+    `[batch, time, channels] -> [batch, about time / stride, features]`. The kernel spans `reach`
+    strides, and the input's end is padded with zeros to a whole number of them.
+    """
+
+    features: int
+    stride: int
+    reach: int = 2
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> jax.Array:
+        batch, time, channels = x.shape
+        kernel = self.param("kernel", _HE, (self.reach * self.stride, channels, self.features))
+        bias = self.param("bias", nn.initializers.zeros, (self.features,))
+        blocks = max(-(-time // self.stride), self.reach)
+        x = jnp.pad(x, ((0, 0), (0, blocks * self.stride - time), (0, 0)))
+        folded = x.reshape(batch, blocks, self.stride * channels)
+        steps = blocks - self.reach + 1
+        # Shift whichever side of the matmul is narrower, since shifting copies it.
+        if self.stride * channels <= self.reach * self.features:
+            patches = jnp.concatenate([folded[:, i : i + steps] for i in range(self.reach)], 2)
+            return _dot(patches, kernel.reshape(-1, self.features)) + bias[None, None]
+        taps = kernel.reshape(self.reach, -1, self.features).swapaxes(0, 1)
+        products = _dot(folded, taps.reshape(-1, self.reach * self.features))
+        products = products.reshape(batch, blocks, self.reach, self.features)
+        return sum((products[:, i : i + steps, i] for i in range(self.reach)), bias[None, None])
+
+
+class Network(nn.Module):
+    """`[batch, window, channels] -> [batch]` logits and the last convolution's activations."""
+
+    features: tuple[int, ...] = (16, 32, 32)
+    hidden: int = 32
+
+    @nn.compact
+    def __call__(self, x: jax.Array) -> tuple[jax.Array, jax.Array]:
+        stride = 4 if x.shape[1] >= 512 else 2
+        for features in self.features:
+            x = nn.relu(Conv(features, stride)(x))
+        hidden = nn.relu(nn.Dense(self.hidden, kernel_init=_HE)(x.reshape(x.shape[0], -1)))
+        return nn.Dense(1, kernel_init=nn.initializers.lecun_uniform())(hidden)[:, 0], x
+
+
+def _dot(x: jax.Array, matrix: jax.Array) -> jax.Array:
+    return (x.reshape(-1, x.shape[2]) @ matrix).reshape(*x.shape[:2], -1)
