@@ -99,3 +99,12 @@ class Sequences:
         """The row in `values` of every step of every case, in order."""
         shifts = self.starts - (np.cumsum(self.lengths) - self.lengths)
         return np.arange(self.lengths.sum()) + np.repeat(shifts, self.lengths)
+
+    def compact(self) -> "Sequences":
+        """The cases alone, end to end, without their details. Copies values only if it must."""
+        ends = self.starts + self.lengths
+        in_place = len(self) and (self.starts[1:] == ends[:-1]).all()
+        values = self.values[self.starts[0] : ends[-1]] if in_place else self.values[self.rows()]
+        return Sequences.packed(
+            values, self.lengths, vocabulary=self.vocabulary, channels=self.channels, rate=self.rate
+        )

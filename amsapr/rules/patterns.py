@@ -74,13 +74,18 @@ class Pattern:
 
     def starts(self, data: Sequences) -> np.ndarray:
         found = np.zeros(len(data.values), bool)
-        count = max(len(found) - self.span + 1, 0)
         for strand in self.strands():
-            agreeing = np.zeros(count, np.min_scalar_type(self.size))
-            for element in strand.elements:
-                agreeing += element.present(data)[element.offset :][:count].view(np.uint8)
-            found[:count] |= agreeing >= self.size - self.mismatches
+            agreeing = strand.agreeing(data)
+            found[: len(agreeing)] |= agreeing >= self.size - self.mismatches
         return found
+
+    def agreeing(self, data: Sequences) -> np.ndarray:
+        """How many elements hold, for each row at which the whole pattern has room to start."""
+        count = max(len(data.values) - self.span + 1, 0)
+        agreeing = np.zeros(count, np.min_scalar_type(self.size))
+        for element in self.elements:
+            agreeing += element.present(data)[element.offset :][:count].view(np.uint8)
+        return agreeing
 
     def __str__(self) -> str:
         parts, reached = [], 0

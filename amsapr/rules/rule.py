@@ -121,10 +121,4 @@ def _packed_pieces(data: Sequences) -> Iterator[Sequences]:
     piece_of = np.cumsum(data.lengths) * data.values.shape[1] // _VALUES_AT_ONCE
     edges = [0, *(np.flatnonzero(np.diff(piece_of)) + 1).tolist(), len(data)]
     for start, stop in itertools.pairwise(edges):
-        part = data[start:stop]
-        ends = part.starts + part.lengths
-        in_place = len(part) and (part.starts[1:] == ends[:-1]).all()
-        values = data.values[part.starts[0] : ends[-1]] if in_place else data.values[part.rows()]
-        yield Sequences.packed(
-            values, part.lengths, vocabulary=data.vocabulary, channels=data.channels, rate=data.rate
-        )
+        yield data[start:stop].compact()
