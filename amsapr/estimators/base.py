@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -16,6 +16,10 @@ from amsapr.data.schema import Schema
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 from amsapr.model import Model, Scorer, probability
+
+if TYPE_CHECKING:
+    from amsapr.evaluation import Evaluation
+    from amsapr.report import Explanation
 
 
 class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -84,6 +88,15 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
         predicted = self._log_odds(data) > self.model_.threshold
         actual = self.model_.labels.is_positive(data.labels if y is None else y)
         return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
+
+    def explain(
+        self, X: Any, y: Any = None, *, evaluation: "Evaluation | None" = None
+    ) -> "Explanation":
+        """Why each case scored as it did; given the result of `evaluate`, how far to trust it."""
+        from amsapr.report import Explanation
+
+        check_is_fitted(self)
+        return Explanation(self.model_, self._sequences(X), y, evaluation)
 
     @property
     def _direction(self) -> int:

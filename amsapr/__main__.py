@@ -1,0 +1,3 @@
+from amsapr.cli import main
+
+main()

@@ -1,0 +1,49 @@
+"""`amsapr predict` and `amsapr explain`."""
+
+from argparse import Namespace
+from typing import Any
+
+from amsapr.cli.console import as_text, print_csv, tell
+from amsapr.cli.parser import read_flags
+from amsapr.data.sequences import Sequences
+from amsapr.model import Model, probability
+from amsapr.readers import read_described
+from amsapr.storage import load_evaluation, load_model
+
+
+def predict(args: Namespace) -> None:
+    model = load_model(args.model)
+    data = _read(model, args)
+    log_odds = model.log_odds(data)
+    names = [as_text(str(label)) for label in (model.labels.negative, model.labels.positive)]
+    ids = range(len(data)) if data.ids is None else map(as_text, data.ids.tolist())
+    scores = map("{:.9g}".format, probability(log_odds).tolist())
+    labels = map(names.__getitem__, (log_odds > model.threshold).tolist())
+    print_csv(("id", "score", "label"), zip(ids, scores, labels, strict=True))
+
+
+def explain(args: Namespace) -> None:
+    from amsapr.report import Explanation, check_report_target
+
+    check_report_target(args.out)
+    model = load_model(args.model)
+    explanation = Explanation(model, _read(model, args), evaluation=load_evaluation(args.model))
+    explanation.save(args.out)
+    print(explanation)
+    tell(f"wrote {args.out}")
+
+
+def like(model: Model) -> dict[str, Any]:
+    """How to read files for this model. One fitted on arrays has only its schema to go by."""
+    if model.read_options is not None:
+        return model.read_options
+    if model.schema.vocabulary is not None:
+        single = all(len(symbol) == 1 for symbol in model.schema.vocabulary)
+        return {} if single else {"tokens": "words"}
+    return {"channels": list(model.schema.channels)} if model.schema.channels else {}
+
+
+def _read(model: Model, args: Namespace) -> Sequences:
+    reading = read_described(*args.data, like=like(model), **read_flags(args))
+    tell(*reading.summary)
+    return reading.data

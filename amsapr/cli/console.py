@@ -1,0 +1,50 @@
+"""Results go to standard output; progress and notices to standard error."""
+
+import csv
+import re
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
+from typing import Any
+
+from amsapr.readers import ReadOptions
+
+_FLAGS = {option.name for option in fields(ReadOptions)} | {"folds", "seed", "threshold"}
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+_SIGN_OR_NUMBER = re.compile(r"[+-]([0-9.]+(e[+-]?[0-9]+)?)?")
+
+
+def tell(*lines: str) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
+
+
+def with_flags(message: str) -> str:
+    """The library names an option as `keep_case`; here it is --keep-case."""
+    return re.sub(
+        r"`(\w+)`", lambda m: "--" + m[1].replace("_", "-") if m[1] in _FLAGS else m[0], message
+    )
+
+
+def show_warning() -> Callable[..., None]:
+    """A stand-in for `warnings.showwarning` that says each thing once, without source lines."""
+    said = set()
+
+    def show(message: Any, *_: Any, **__: Any) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            tell(f"note: {with_flags(str(message))}")
+
+    return show
+
+
+def as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that looks like a formula, unless an apostrophe leads."""
+    risky = cell.startswith(_FORMULA_STARTS) and not _SIGN_OR_NUMBER.fullmatch(cell)
+    return "'" + cell if risky else cell
+
+
+def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(rows)

@@ -1,0 +1,108 @@
+"""`amsapr fit` and `amsapr evaluate`."""
+
+import json
+import pkgutil
+from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from amsapr import evaluation
+from amsapr.cli.console import tell
+from amsapr.cli.parser import read_flags
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError, listing, notify
+from amsapr.evaluation.crossval import CannotSplit
+from amsapr.readers import read_described
+from amsapr.report import check_report_target
+from amsapr.report.words import learnt
+from amsapr.storage import ESTIMATORS, save
+from amsapr.storage.archive import check_model_target
+
+if TYPE_CHECKING:
+    from amsapr.estimators.base import SequenceClassifier
+
+
+def fit(args: Namespace) -> None:
+    check_model_target(args.out)
+    if args.report and args.report.resolve() == args.out.resolve():
+        raise InputError("--out and --report name the same file")
+    estimator, data = _prepared(args, print)
+    estimator.fit(data)
+    result = None
+    if args.folds:
+        try:
+            result = _cross_validated(estimator, data, args)
+            print(f"\n{result}")
+        except CannotSplit as reason:
+            notify(str(reason))
+    save(estimator, args.out, evaluation=result)
+    print(f"\n{learnt(estimator.model_)}")
+    tell(f"wrote {args.out}")
+    _report(estimator, data, result, args)
+
+
+def evaluate(args: Namespace) -> None:
+    estimator, data = _prepared(args, tell if args.json else print)
+    result = _cross_validated(estimator, data, args)
+    print(json.dumps(result.summary(), indent=2) if args.json else f"\n{result}")
+    if args.report:
+        _report(estimator.fit(data), data, result, args)
+
+
+def _prepared(
+    args: Namespace, say: Callable[[str], None]
+) -> tuple["SequenceClassifier", Sequences]:
+    """Reads the data and says what it is. Nothing slow starts before the outputs are checked."""
+    if args.report:
+        check_report_target(args.report)
+    if args.folds == 1:
+        raise InputError("`folds` must be at least 2, got 1")
+    reading = read_described(*args.data, **read_flags(args))
+    data = reading.data
+    for line in reading.summary:
+        say(line)
+    if data.labels is None:
+        raise InputError(
+            "no labels were found: give a file or folder for each class, or say where they are "
+            "with `label`, `labels`, `incidents` or `event`"
+        )
+    kind = args.model or ("rules" if data.is_symbolic else "cnn")
+    estimator = pkgutil.resolve_name(ESTIMATORS[kind])(random_state=args.seed)
+    estimator.set_params(**_settings(args.set, estimator.get_params()))
+    _, labels, is_positive = estimator._labelled(data, None, None)
+    say(f"Positive class: {labels.positive} ({is_positive.sum():,} of {len(data):,} cases)")
+    return estimator, data
+
+
+def _settings(assignments: list[str], known: dict[str, Any]) -> dict[str, Any]:
+    names = sorted(set(known) - {"positive", "random_state", "channels_first"})
+    settings = {}
+    for assignment in assignments:
+        name, equals, text = assignment.partition("=")
+        name = name.replace("-", "_")
+        if not equals or name not in names:
+            raise InputError(
+                f"--set {assignment}: expected NAME=VALUE, with one of {listing(names)}"
+            )
+        settings[name] = text
+        with suppress(json.JSONDecodeError):
+            settings[name] = json.loads(text.lower().replace("none", "null"))
+    return settings
+
+
+def _cross_validated(
+    estimator: "SequenceClassifier", data: Sequences, args: Namespace
+) -> evaluation.Evaluation:
+    return evaluation.evaluate(estimator, data, folds=args.folds, seed=args.seed, progress=True)
+
+
+def _report(
+    estimator: "SequenceClassifier",
+    data: Sequences,
+    result: evaluation.Evaluation | None,
+    args: Namespace,
+) -> None:
+    if args.report:
+        estimator.explain(data, evaluation=result).save(args.report)
+        tell(f"wrote {args.report}")

@@ -1,0 +1,113 @@
+"""Saving and loading models. A file names no code: its kind picks from the table below."""
+
+import os
+import pkgutil
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from amsapr.data.labels import Labels
+from amsapr.data.schema import Schema
+from amsapr.errors import InputError
+from amsapr.model import Model
+from amsapr.storage.archive import Archive, open_archive, write_archive
+
+if TYPE_CHECKING:
+    from amsapr.estimators.base import SequenceClassifier
+    from amsapr.evaluation.result import Evaluation
+
+__all__ = ["load", "load_evaluation", "load_model", "save"]
+
+_EVALUATION = "evaluation.json"
+# The keys are written into files, so they never change.
+ESTIMATORS = {
+    "cnn": "amsapr.estimators.multiscale:MultiScaleClassifier",
+    "rules": "amsapr.estimators.rule:RuleClassifier",
+}
+SCORERS = {
+    "paper": "amsapr.training.paper:PaperScorer",
+    "rule": "amsapr.rules.scorer:RuleScorer",
+}
+
+
+def save(
+    model: "SequenceClassifier", path: str | os.PathLike, *, evaluation: "Evaluation | None" = None
+) -> None:
+    """Writes a fitted estimator to one file, with its `evaluate` result for later reports.
+
+    An earlier model at `path` is replaced in one step; any other file is left alone.
+    """
+    estimator_kind = _kind(model, ESTIMATORS)
+    if not hasattr(model, "model_"):
+        raise InputError("the model is not fitted yet; call fit before save")
+    fitted, parameters = model.model_, model.get_params()
+    if isinstance(parameters["random_state"], np.random.RandomState):
+        parameters["random_state"] = None
+    settings, arrays = fitted.scorer.dump()
+    manifest = {
+        "estimator": {"kind": estimator_kind, "parameters": parameters},
+        "schema": asdict(fitted.schema),
+        "labels": asdict(fitted.labels),
+        "threshold": fitted.threshold,
+        "read_options": fitted.read_options,
+        "scorer": {"kind": _kind(fitted.scorer, SCORERS), "settings": settings},
+    }
+    documents = {} if evaluation is None else {_EVALUATION: evaluation.dump()}
+    write_archive(Path(path), manifest, arrays, documents)
+
+
+def load(path: str | os.PathLike) -> "SequenceClassifier":
+    """The fitted estimator that `save` wrote."""
+    with open_archive(Path(path)) as archive:
+        about = archive.manifest["estimator"]
+        estimator = _class(about["kind"], ESTIMATORS)(**_tuples(about["parameters"]))
+        estimator.model_ = _model(archive)
+    return estimator
+
+
+def load_model(path: str | os.PathLike) -> Model:
+    """The bare model, without the time that importing scikit-learn takes."""
+    with open_archive(Path(path)) as archive:
+        return _model(archive)
+
+
+def load_evaluation(path: str | os.PathLike) -> "Evaluation | None":
+    """The evaluation that was saved with the model, if any."""
+    from amsapr.evaluation.result import Evaluation
+
+    with open_archive(Path(path)) as archive:
+        document = archive.document(_EVALUATION)
+        return None if document is None else Evaluation.restore(document)
+
+
+def _model(archive: Archive) -> Model:
+    manifest = archive.manifest
+    scorer = _class(manifest["scorer"]["kind"], SCORERS)
+    return Model(
+        schema=Schema(**_tuples(manifest["schema"])),
+        labels=Labels(**_tuples(manifest["labels"])),
+        scorer=scorer.restore(manifest["scorer"]["settings"], archive.arrays()),
+        threshold=float(manifest["threshold"]),
+        read_options=manifest["read_options"],
+    )
+
+
+def _kind(thing: object, table: dict[str, str]) -> str:
+    """Goes by name, so that saving one kind of model does not import the others."""
+    name = f"{type(thing).__module__}:{type(thing).__qualname__}"
+    for kind, known in table.items():
+        if known == name:
+            return kind
+    raise InputError(f"only amsapr's own classifiers can be saved, not a {type(thing).__name__}")
+
+
+def _class(kind: str, table: dict[str, str]) -> Any:
+    if kind not in table:
+        raise InputError(f"the model is of the kind {kind!r}, which needs a newer amsapr")
+    return pkgutil.resolve_name(table[kind])
+
+
+def _tuples(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(v) if isinstance(v, list) else v for name, v in values.items()}
