@@ -1,0 +1,86 @@
+"""Every condition of one or two symbols, as bitsets."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from amsapr.discrete import bitsets
+from amsapr.discrete.source import Candidates
+from amsapr.discrete.symbols import costs
+from amsapr.discrete.symbols.corpus import Corpus
+from amsapr.discrete.symbols.count_edits import bounds, tally, thresholds
+from amsapr.discrete.symbols.pattern_edits import MAX_GAP
+from amsapr.discrete.symbols.sites import single
+from amsapr.rules import Count, Element, Found, Length, Pattern, Window
+
+_MAX_PAIRS = 4096
+_MAX_PLACED = 16_384
+
+
+def seeds(corpus: Corpus) -> Iterator[Candidates]:
+    yield Candidates.joined(list(bounds(corpus.data.lengths, (0, None), costs.LENGTH, 1, Length)))
+    if not corpus.alphabet:
+        return
+    symbol = costs.class_cost(corpus.choices, 1, False)
+    counts = tally(corpus, corpus.ids, corpus.case)
+    singles = [single(name) for name in corpus.alphabet]
+    yield Candidates.grid(
+        bitsets.pack(counts > 0), costs.FOUND + symbol, 1, lambda s: Found((singles[s],))
+    )
+    yield thresholds(counts, costs.COUNT + symbol, 1, lambda s: Count(singles[s]))
+    yield Candidates.joined([_placed(corpus, from_end, symbol) for from_end in corpus.anchors])
+    yield _pairs(corpus, symbol)
+    yield Candidates.grid(
+        _ordered(corpus),
+        costs.FOUND + costs.LINK + 2 * symbol,
+        2,
+        lambda first, second: Found((singles[first], singles[second])),
+    )
+
+
+def _placed(corpus: Corpus, from_end: bool, symbol: float) -> Candidates:
+    kinds, rows = len(corpus.alphabet) + 1, np.arange(len(corpus.case))
+    depth = min(corpus.reach, _MAX_PLACED // kinds)
+    skipped = (corpus.reach - depth) * from_end
+    column = np.clip(corpus.columns(rows, from_end) - skipped, 0, depth + 1)
+    bits = corpus.scatter(
+        (depth + 2) * kinds, column[:, None] * kinds + corpus.ids, corpus.case[:, None]
+    )
+
+    def build(column: int, index: int) -> Found:
+        step = corpus.step(column + skipped, from_end)
+        return Found((single(corpus.alphabet[index]),), Window(step, step))
+
+    cost = costs.FOUND + symbol + costs.position_cost(corpus)
+    return Candidates.grid(bits.reshape(depth + 2, kinds, -1)[1:-1, :-1], cost, 1, build)
+
+
+def _pairs(corpus: Corpus, symbol: float) -> Candidates:
+    """Two symbols a fixed distance apart."""
+    kinds, ids, case = len(corpus.alphabet) + 1, corpus.ids, corpus.case
+    distances = range(1, 1 + max(min(MAX_GAP, _MAX_PAIRS // kinds**2, corpus.reach - 1), 1))
+    bits = np.zeros((len(distances), kinds * kinds, bitsets.padded(corpus.cases) // 64), np.uint64)
+    for planes, distance in zip(bits, distances, strict=True):
+        later = np.where((case[distance:] == case[:-distance])[:, None], ids[distance:], kinds - 1)
+        for slot in ids.T:
+            which = slot[:-distance, None] * kinds + later
+            planes |= corpus.scatter(kinds * kinds, which, case[:-distance, None])
+
+    def build(index: int, first: int, second: int) -> Found:
+        pair = ((0, first), (distances[index], second))
+        return Found((Pattern(tuple(Element(o, (corpus.alphabet[s],)) for o, s in pair)),))
+
+    spacing = np.array([costs.spacing_cost([0, distance]) for distance in distances])
+    cost = costs.FOUND + 2 * symbol + spacing[:, None, None]
+    return Candidates.grid(bits.reshape(len(bits), kinds, kinds, -1)[:, :-1, :-1], cost, 2, build)
+
+
+def _ordered(corpus: Corpus) -> np.ndarray:
+    """`[alphabet, alphabet, words]`: the first symbol comes before the second."""
+    shape, steps = (len(corpus.alphabet) + 1, corpus.cases), len(corpus.case)
+    first, last = np.full(shape, steps, np.int32), np.full(shape, -1, np.int32)
+    for slot in corpus.ids.T:
+        index = slot * np.intp(corpus.cases) + corpus.case
+        np.minimum.at(first.ravel(), index, np.arange(steps, dtype=np.int32))
+        np.maximum.at(last.ravel(), index, np.arange(steps, dtype=np.int32))
+    return np.array([bitsets.pack(row < last[:-1]) for row in first[:-1]])

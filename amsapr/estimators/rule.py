@@ -1,0 +1,68 @@
+"""The rule learner as a scikit-learn estimator."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError, notify
+from amsapr.estimators.base import SequenceClassifier
+from amsapr.model import Scorer
+from amsapr.rulefit import symbols
+from amsapr.rules import Rule
+from amsapr.rules.scorer import ClauseReport, RuleScorer
+
+
+class RuleClassifier(SequenceClassifier):
+    """Learns a short rule. The printed rule is the model: `predict` follows `rule_.matches`.
+
+    Args:
+        max_size: The most conditions that the rule may have, as `Rule.size` counts them.
+        positive: The label or labels that share a cause; by default 1, true or the rarer class.
+        channels_first: Signals come as `[cases, channels, time]`.
+        random_state: Seeds the network and the resampling.
+
+    Attributes:
+        rule_: The learnt `Rule`; `if false ...` when nothing beats chance.
+        clauses_: A `ClauseReport` for each clause: held-out support, precision and stability.
+    """
+
+    def __init__(
+        self,
+        *,
+        max_size: int | None = None,
+        positive: Any = None,
+        channels_first: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.max_size = max_size
+        self.positive = positive
+        self.channels_first = channels_first
+        self.random_state = random_state
+
+    @property
+    def rule_(self) -> Rule:
+        return self._scorer.rule
+
+    @property
+    def clauses_(self) -> tuple[ClauseReport, ...]:
+        return self._scorer.clauses
+
+    @property
+    def _scorer(self) -> RuleScorer:
+        check_is_fitted(self)
+        assert isinstance(self.model_.scorer, RuleScorer)
+        return self.model_.scorer
+
+    def _learn(self, data: Sequences, is_positive: np.ndarray, seed: int) -> tuple[Scorer, float]:
+        size = self.max_size
+        if size is not None and not (isinstance(size, numbers.Integral) and size >= 1):
+            raise InputError(f"`max_size` must be a whole number from 1, or None; got {size!r}")
+        if not data.is_symbolic:
+            raise InputError("RuleClassifier takes symbol sequences, but was given numeric signals")
+        scorer = symbols.fit(data, is_positive, seed, size)
+        if not scorer.rule.clauses:
+            notify("no rule was found that tells the classes apart better than chance would")
+        return scorer, scorer.threshold

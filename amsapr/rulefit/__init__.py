@@ -1,0 +1,1 @@
+"""Fitting a rule: the network proposes, and the discrete stage decides."""

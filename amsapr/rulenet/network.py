@@ -1,0 +1,100 @@
+"""One network's weights and its forward pass."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import chex
+import jax
+import jax.numpy as jnp
+from jax.typing import ArrayLike
+
+from amsapr import logic
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Everything static.
+
+    Attributes:
+        length: Steps in a batch. Cases are aligned on their last step, `t`.
+        features: Binary features at each step.
+        window: The steps that a pattern looks at.
+        scales: The distances between those steps. Each scale has its own restarts.
+        patterns: Patterns in a network, and also its clauses.
+        restarts: Networks at each scale.
+        steps: The steps over which the weights harden and sparsity rises.
+        size_penalty: The loss for each weight left on, at the last step.
+        scale_temperature: AMS's η.
+    """
+
+    length: int
+    features: int
+    window: int = 10
+    scales: tuple[int, ...] = (1, 2, 4)
+    patterns: int = 3
+    restarts: int = 4
+    steps: int = 200
+    learning_rate: float = 0.2
+    size_penalty: float = 0.002
+    scale_learning_rate: float = 0.5
+    scale_temperature: float = 1.0
+
+
+class Batch(NamedTuple):
+    """`x` is `[batch, length, features]` and `real` `[batch, length]`, false on padding.
+
+    All hold zeros and ones. A step may have any number of features, and padding has none.
+    """
+
+    x: jax.Array
+    real: jax.Array
+    is_positive: jax.Array
+
+
+class Weights(NamedTuple):
+    """Between 0 and 1; in a `State`, their logits.
+
+    Attributes:
+        required: `[patterns, window, features]` the AND layer: the step has the feature.
+        forbidden: The same shape: the step lacks it. Forbidding the rest allows a set of symbols.
+        where: `[patterns, length]` the Conv-OR layer: the positions that count.
+        literals: `[clauses, 2 * patterns]` the second AND layer: each pattern, then its absence.
+        clauses: `[clauses]` the last OR layer.
+    """
+
+    required: jax.Array
+    forbidden: jax.Array
+    where: jax.Array
+    literals: jax.Array
+    clauses: jax.Array
+
+
+def slot_offsets(window: int, scale: ArrayLike) -> jax.Array:
+    """Where a pattern looks, from its position. `-> [window]`."""
+    return (jnp.arange(window) - window // 2) * scale
+
+
+def forward(weights: Weights, x: jax.Array, real: jax.Array, scale: ArrayLike) -> jax.Array:
+    """The rule's truth for one case. `[length, features], [length] -> scalar`."""
+    found = logic.conv_or(_hits(weights, x, real, scale), weights.where)
+    fired = logic.conjunction(jnp.concatenate([found, 1.0 - found]), weights.literals)
+    return logic.disjunction(fired, weights.clauses)
+
+
+def _hits(weights: Weights, x: jax.Array, real: jax.Array, scale: ArrayLike) -> jax.Array:
+    """The AND layer at every position, as one matrix product. `-> [patterns, length]`."""
+    patterns, window, features = weights.required.shape
+    chex.assert_shape([x, real], [(weights.where.shape[1], features), (len(x),)])
+    real = real.astype(jnp.float32)
+    steps = jnp.concatenate([x.astype(jnp.float32), real[:, None]], axis=1)
+    rows = jnp.arange(len(x))[:, None] + slot_offsets(window, scale)[None, :]
+    seen = steps.at[rows].get(mode="fill", fill_value=0, wrap_negative_indices=False)
+    # `required` fails on 1 − x and `forbidden` on 1 − (real − x), so padding fails both.
+    required, forbidden = logic.log_not(weights.required), logic.log_not(weights.forbidden)
+    kernel = jnp.concatenate([forbidden - required, -forbidden.sum(2, keepdims=True)], axis=2)
+    unused = (required + forbidden).sum(axis=(1, 2))[:, None]
+    scores = jnp.einsum("twf,pwf->pt", seen, kernel, precision="highest") + unused
+    # A pattern that asks for nothing asks that the position exists: a condition on length.
+    return jnp.exp(jnp.minimum(scores, 0.0)) - jnp.exp(unused) * (1.0 - real)[None, :] * jnp.exp(
+        unused
+    )

@@ -1,0 +1,70 @@
+"""The symbol suite: distinct sequences with their labels, DNA and peptides upper-cased."""
+
+import csv
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Task = tuple[list[Any], np.ndarray]
+
+
+def splice(folder: Path, kind: str) -> Task:
+    rows = _rows(folder / "splice" / "splice.data")
+    return _distinct((sequence.upper(), label == kind) for label, _, sequence in rows)
+
+
+def promoters(folder: Path) -> Task:
+    rows = _rows(folder / "promoters" / "promoters.data")
+    return _distinct((sequence.upper(), label == "+") for label, _, sequence in rows)
+
+
+def peptides(folder: Path) -> Task:
+    rows = _rows(folder / "peptides" / "ACPs_Breast_cancer.csv")[1:]
+    active = ("very active", "mod. active")
+    return _distinct((sequence.upper(), label in active) for _, sequence, label in rows)
+
+
+def ctcf(folder: Path, part: str = "train") -> Task:
+    lines = (folder / "ctcf" / f"CTCF.{part}.fasta").read_text().split()
+    pairs = zip(lines[::2], lines[1::2], strict=True)
+    return _distinct((sequence.upper(), header == ">1") for header, sequence in pairs)
+
+
+def hdfs(folder: Path) -> Task:
+    sessions, labels = _distinct(
+        (tuple(line.split()), name == "abnormal")
+        for name in ("normal", "abnormal")
+        for line in (folder / "hdfs" / f"{name}.txt").read_text().splitlines()
+    )
+    return [list(session) for session in sessions], labels
+
+
+def ibm(folder: Path, name: str) -> Task:
+    """One of the paper's synthetic sets, such as `dataset1_balanced`, duplicates included."""
+    rows = _rows(folder / "ibm-synthetic" / f"{name}.csv")[1:]
+    return [sequence for sequence, _ in rows], np.array([float(label) == 1 for _, label in rows])
+
+
+SUITE: dict[str, Callable[[Path], Task]] = {
+    "splice EI": lambda folder: splice(folder, "EI"),
+    "splice IE": lambda folder: splice(folder, "IE"),
+    "promoters": promoters,
+    "peptides": peptides,
+    "CTCF": ctcf,
+    "HDFS": hdfs,
+}
+
+
+def _rows(path: Path) -> list[list[str]]:
+    lines = path.read_text().splitlines()
+    return [[cell.strip() for cell in row] for row in csv.reader(lines) if row]
+
+
+def _distinct(pairs: Iterable[tuple[Any, bool]]) -> Task:
+    """A sequence that repeats keeps its first label."""
+    labels: dict[Any, bool] = {}
+    for sequence, label in pairs:
+        labels.setdefault(sequence, label)
+    return list(labels), np.array(list(labels.values()))

@@ -1,0 +1,1 @@
+"""Planted rules, and whether the learner finds them."""
