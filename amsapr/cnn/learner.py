@@ -121,13 +121,18 @@ def advance(
 ) -> tuple[State, Losses]:
     """One turn of the method: `k` steps on fresh crops, then φ's update. Losses are `[k]`."""
 
-    def one(state: State, places: Places) -> tuple[State, Losses]:
-        return step(config, state, _batch(config, series, places, mesh), strength)
+    # Each step crops the next one's batch. Cropped in the same step, XLA's CPU backend fuses the
+    # gather with the network's first reshape, and it runs eight times slower.
+    def one(carry: tuple[State, Batch], upcoming: Places) -> tuple[tuple[State, Batch], Losses]:
+        state, losses = step(config, *carry, strength)
+        return (state, _batch(config, series, upcoming, mesh)), losses
 
     keys = jax.random.split(key, config.update_every + 1)
     # φ is fixed for these steps, so their random numbers can be drawn together.
     places = jax.vmap(lambda key: _draw_places(config, state, key, series))(keys[1:])
-    state, losses = jax.lax.scan(one, state, places)
+    first = _batch(config, series, jax.tree.map(lambda x: x[0], places), mesh)
+    upcoming = jax.tree.map(lambda x: jnp.roll(x, -1, axis=0), places)
+    (state, _), losses = jax.lax.scan(one, (state, first), upcoming)
     state = jax.lax.cond(
         (state.phi > _NEVER / 2).sum() > 1,
         lambda: update_scales(config, state, keys[0], series, strength, mesh=mesh)[0],

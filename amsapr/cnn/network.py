@@ -10,8 +10,8 @@ _HE = nn.initializers.variance_scaling(2.0, "fan_in", "uniform")
 class Conv(nn.Module):
     """A strided convolution as one matmul; `nn.Conv` trains many times slower in a CPU `scan`.
 
-    `[batch, time, channels] -> [batch, about time / stride, features]`. The kernel spans `reach`
-    strides, and the input's end is padded with zeros to a whole number of them.
+    `[batch, time, channels] -> [batch, ceil(time / stride), features]`. The kernel spans `reach`
+    strides, and reads zeros past the end of the input.
     """
 
     features: int
@@ -23,18 +23,17 @@ class Conv(nn.Module):
         batch, time, channels = x.shape
         kernel = self.param("kernel", _HE, (self.reach * self.stride, channels, self.features))
         bias = self.param("bias", nn.initializers.zeros, (self.features,))
-        blocks = max(-(-time // self.stride), self.reach)
+        blocks = -(-time // self.stride)
         x = jnp.pad(x, ((0, 0), (0, blocks * self.stride - time), (0, 0)))
         folded = x.reshape(batch, blocks, self.stride * channels)
-        steps = blocks - self.reach + 1
         # Shift whichever side of the matmul is narrower, since shifting copies it.
-        if self.stride * channels <= self.reach * self.features:
-            patches = jnp.concatenate([folded[:, i : i + steps] for i in range(self.reach)], 2)
+        if self.stride * channels < self.reach * self.features:
+            patches = jnp.concatenate([_ahead(folded, i) for i in range(self.reach)], axis=2)
             return _dot(patches, kernel.reshape(-1, self.features)) + bias[None, None]
         taps = kernel.reshape(self.reach, -1, self.features).swapaxes(0, 1)
         products = _dot(folded, taps.reshape(-1, self.reach * self.features))
-        products = products.reshape(batch, blocks, self.reach, self.features)
-        return sum((products[:, i : i + steps, i] for i in range(self.reach)), bias[None, None])
+        parts = jnp.split(products, self.reach, axis=2)
+        return sum((_ahead(part, i) for i, part in enumerate(parts)), bias[None, None])
 
 
 class Network(nn.Module):
@@ -50,6 +49,10 @@ class Network(nn.Module):
             x = nn.relu(Conv(features, stride)(x))
         hidden = nn.relu(nn.Dense(self.hidden, kernel_init=_HE)(x.reshape(x.shape[0], -1)))
         return nn.Dense(1, kernel_init=nn.initializers.lecun_uniform())(hidden)[:, 0], x
+
+
+def _ahead(x: jax.Array, steps: int) -> jax.Array:
+    return jnp.pad(x[:, steps:], ((0, 0), (0, min(steps, x.shape[1])), (0, 0)))
 
 
 def _dot(x: jax.Array, matrix: jax.Array) -> jax.Array:
