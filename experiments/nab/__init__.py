@@ -1,0 +1,1 @@
+"""The AMS paper's first experiment, on the Numenta Anomaly Benchmark."""
