@@ -1,11 +1,27 @@
-"""The way from sources to cases."""
+"""The way from sources to cases: read each file, label it, join them all, then cut."""
 
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from amsapr.data.schema import RATE_TOLERANCE
 from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError, listing
+from amsapr.readers import events, formats, labelling, windows
+from amsapr.readers.cells import spelling
+from amsapr.readers.incidents import from_annotations
+from amsapr.readers.leaks import without_leaks
+from amsapr.readers.marking import labelled_by
+from amsapr.readers.parts import Part, Runs, joined, repeated
+from amsapr.readers.request import Request
+from amsapr.readers.sources import Source, find_sources
+from amsapr.readers.timing import spoken
+from amsapr.readers.tokens import split_texts
+
+_FEW_RECORDINGS, _LONG_RECORDING = 6, 512
 
 
 @dataclass(frozen=True)
@@ -29,6 +45,200 @@ class Reading:
 
 
 def read_sources(
-    sources: tuple[Any, ...], like: Any, given: dict[str, Any], *, whole: bool
+    named: tuple[Any, ...], like: Any, given: dict[str, Any], *, whole: bool
 ) -> Reading:
-    raise NotImplementedError
+    request = Request.of(like, given, whole=whole)
+    try:
+        part = _everything(find_sources(named, request), request)
+    except OSError as error:
+        raise InputError(
+            f"{error.filename or 'a file'} cannot be read: {error.strerror or error}"
+        ) from None
+    data, incidents, cut = part.data, None, windows.Cut(None, None, None)
+    if request.options.event:
+        data = events.cut_before_event(data, request)
+    if data.is_symbolic:
+        _refuse_signal_options(request)
+        data = events.compacted(data) if part.kind == "events" or request.options.event else data
+    elif whole:
+        cut = windows.Cut.asked(request, data.rate)
+        incidents = _incident_rows(part, request)
+        data = windows.stretches(data, cut.window)
+    else:
+        data = _signal_cases(part, request)
+    data = _finished(data, request)
+    request.notify_oddities()
+    summary = (_overview(part, data), *request.summary(), *_class_counts(data))
+    return Reading(data, summary, incidents, cut.window, cut.stride, cut.lead)
+
+
+def _everything(sources: list[Source], request: Request) -> Part:
+    options = request.options
+    part = joined(_labelled_parts(sources, request), request)
+    if part.texts is not None:
+        data = split_texts(part.texts, part.data, request)
+        part = Part("sequences" if data.is_symbolic else "series", data)
+    if options.labels is not None:
+        table = formats.side_table(options.labels, "labels", request)
+        part = replace(part, data=labelling.from_second_table(part.data, table), runs=None)
+    if request.training and not options.channels:
+        part = without_leaks(part, request)
+    return part
+
+
+def _labelled_parts(sources: list[Source], request: Request) -> Iterator[Part]:
+    options = request.options
+    incidents = (
+        None if options.incidents is None else formats.read_incidents(options.incidents, request)
+    )
+    places = {source.folder or source.stem for source in sources} - {None}
+    for named in sources:
+        for source, part in formats.parts_of(named, request):
+            part = _at_given_rate(part, request)
+            if source.group is not None and part.data.groups is None:
+                part = part.with_data(groups=repeated(source.group, len(part.data)))
+            if incidents:
+                request.show("label", f"the incidents in {incidents.name}")
+                yield labelled_by(
+                    part, incidents, request, alone=len(sources) == 1 and source is named
+                )
+            else:
+                yield _with_own_labels(part, source, places, request)
+
+
+def _with_own_labels(part: Part, source: Source, places: set[Any], request: Request) -> Part:
+    """By a manifest, else the file's content, its folder, its annotations or its name."""
+    options = request.options
+    if source.label is not None:
+        return replace(part, runs=None).with_data(labels=repeated(source.label, len(part.data)))
+    if part.is_labelled or options.event or options.labels is not None:
+        return part
+    # The names of many recordings are no classes, unless the user says so.
+    stem = (
+        source.stem if part.kind != "recordings" or len(places) == 2 or options.positive else None
+    )
+    by_place = source.folder or stem
+    if part.annotations is not None and _goes_by_annotations(part, source, places, request):
+        request.show("label", "the annotations")
+        own = from_annotations(part.annotations, part.name)
+        return labelled_by(part, own, request, alone=True)
+    if by_place is None or not (
+        request.training or spelling(by_place) in request.facts.get("classes", ())
+    ):
+        return part
+    request.show("label", "the folder's name" if source.folder else "the file's name")
+    return part.with_data(labels=repeated(by_place, len(part.data)))
+
+
+def _goes_by_annotations(part: Part, source: Source, places: set[Any], request: Request) -> bool:
+    """`places` are the classes that the files' folders or names suggest."""
+    if request.options.positive:
+        return places.isdisjoint(request.options.positive) and (
+            request.training or bool(part.annotations)
+        )
+    texts = {text for _, _, text in part.annotations or ()}
+    are_notes = len(texts) > 1 and all(start == end for start, end, _ in part.annotations or ())
+    if are_notes:
+        request.show("annotations", f"{listing(sorted(texts))}; `positive` makes one a label")
+    return source.folder is None and len(places) != 2 and bool(texts) and not are_notes
+
+
+def _at_given_rate(part: Part, request: Request) -> Part:
+    rate, found = request.options.rate, part.data.rate
+    if not rate or part.data.is_symbolic or part.texts:
+        return part
+    if found and abs(found / rate - 1) > RATE_TOLERANCE:
+        request.remark("`rate` overrides the rate in the file", f"{found:g} Hz in {part.name}")
+        if part.data.times is not None and part.data.times.dtype.kind == "f":
+            part = part.with_data(times=None)
+    return part.with_data(rate=float(rate))
+
+
+def _refuse_signal_options(request: Request) -> None:
+    unused = {"window", "stride", "rate", "channels"} | (
+        set() if request.options.event else {"lead"}
+    )
+    for name in sorted(unused & request.given):
+        raise InputError(
+            f"`{name}` is for signals, but the data is read as symbols; check `layout`"
+        )
+    if request.whole:
+        raise InputError("expected a recording of numeric signals, but the data is read as symbols")
+
+
+def _signal_cases(part: Part, request: Request) -> Sequences:
+    """Whole recordings if each has one label, otherwise windows."""
+    data, runs, options = part.data, part.runs, request.options
+    if runs is not None:
+        changes = runs.starts[1:][runs.labels[1:] != runs.labels[:-1]]
+        if np.isin(changes, data.starts).all() and options.incidents is None:
+            data, runs = replace(data, labels=runs.at(data.starts)), None
+    is_asked = options.window or options.stride or options.lead
+    if not (is_asked or (request.training and (runs is not None or _is_few_and_long(data)))):
+        return data
+    if data.labels is not None:
+        runs = Runs(data.starts, data.labels)
+        if data.groups is None and min(Counter(data.labels.tolist()).values()) > 1:
+            data = replace(data, groups=data.ids)
+    return windows.windowed(data, runs, request)
+
+
+def _is_few_and_long(data: Sequences) -> bool:
+    """Whether each class is given as one or two long recordings, too few to be the cases."""
+    is_labelled = data.labels is not None and len(set(data.labels.tolist())) > 1
+    return is_labelled and len(data) < _FEW_RECORDINGS and data.lengths.min() >= _LONG_RECORDING
+
+
+def _incident_rows(part: Part, request: Request) -> np.ndarray | None:
+    if part.runs is None:
+        return None
+    positive = windows.positive_labels(part.runs, len(part.data.values), request)
+    if positive is None:
+        request.remark(
+            "the labels are not used; name those of incidents with `positive`",
+            listing(set(part.runs.labels)),
+        )
+        return None
+    return windows.spans_of(part.runs, positive, part.data)
+
+
+def _finished(data: Sequences, request: Request) -> Sequences:
+    labels = None if data.labels is None else labelling.typed(data.labels, request)
+    if request.training and labels is not None:
+        classes = np.unique(labels).tolist()
+        request.infer(classes=list(map(spelling, classes[: labelling.MOST_CLASSES])))
+    request.infer(channels=data.channels and list(data.channels))
+    groups = None if data.groups is None else data.groups.astype(str)
+    return replace(data, labels=labels, groups=groups, read_options=request.saved())
+
+
+def _overview(part: Part, data: Sequences) -> str:
+    low, high = data.lengths.min(initial=data.lengths.max(initial=0)), data.lengths.max(initial=0)
+    length = f"{low:,}" if low == high else f"{low:,} to {high:,}"
+    files = len(set(np.asarray(part.data.sources).tolist()))
+    origin = part.name if files == 1 else f"{files:,} files"
+    if data.vocabulary is not None:
+        content = f"{length} steps over {_count(len(data.vocabulary), 'symbol')}"
+    else:
+        content = f"{length} samples, {_count(data.values.shape[1], 'channel')}"
+        content += f" ({listing(data.channels, 8)})" if data.channels else ""
+        if data.rate:
+            content += (
+                f", at {data.rate:g} Hz"
+                if data.rate >= 1
+                else f", one every {spoken(1 / data.rate)}"
+            )
+    return f"{_count(len(data), 'window' if data.windowed else 'case')} from {origin}: {content}"
+
+
+def _class_counts(data: Sequences) -> Iterator[str]:
+    if data.groups is not None:
+        yield f"groups: {len(set(data.groups.tolist())):,}"
+    if data.labels is not None:
+        counts = sorted(Counter(data.labels.tolist()).items())
+        more = f" and {len(counts) - 10} more" if len(counts) > 10 else ""
+        yield "classes: " + ", ".join(f"{label} ({count:,})" for label, count in counts[:10]) + more
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,90 @@
+"""What the text of one cell means: a number, a date, a missing value or a column's name."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from amsapr.errors import InputError
+
+_MISSING_WORDS = ("na", "n/a", "#n/a", "nan", "null", "<na>", "nat")
+MISSING = frozenset(
+    ["", "?", "-", "None", "NaN", "NaT", *_MISSING_WORDS, *map(str.upper, _MISSING_WORDS)]
+)
+_NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
+PLAIN_NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\d[.,]\d+([eE][-+]?\d\d?)?)", re.ASCII)
+_DATE = re.compile(
+    r"(\d{1,4}([-/.])\d{1,2}\2\d{2,4}|\d{1,2}[-/ ][a-z]{3,9}\.?[-/ ]\d{2,4})(?![\w.,])"
+    r"|\d{4}-\d\d-\d\dT|[a-z]{3,9}\.? \d{1,2},? \d{4}|\d{8}T\d{4}",
+    re.IGNORECASE,
+)
+TIME_OF_DAY = re.compile(r"\d+:\d\d(:\d\d)?([.,]\d+)?( ?[ap]m)?", re.IGNORECASE)
+_GROUPED = {
+    ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
+    ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
+}
+
+
+def is_missing(cell: str) -> bool:
+    """For labels and times. Beside "+" or "Mild", "-" and "None" are classes."""
+    return cell in MISSING and cell not in ("-", "None")
+
+
+def kind(cell: str) -> str:
+    """One of "missing", "date", "number" and "text"."""
+    if cell in MISSING:
+        return "missing"
+    if cell.isdigit():
+        return "number"
+    if _DATE.match(cell) or TIME_OF_DAY.fullmatch(cell):
+        return "date"
+    return "number" if _NUMBER.fullmatch(cell) else "text"
+
+
+def column_kind(cells: Sequence[str]) -> str:
+    """The kind of most of the cells that are not missing, judged from a spread of them."""
+    present = [cell for cell in cells if cell not in MISSING]
+    kinds = [kind(cell) for cell in present[:: len(present) // 12 + 1]]
+    return max(("number", "date", "text"), key=kinds.count) if kinds else "missing"
+
+
+def number(cell: str, decimal: str | None = ".") -> float:
+    """NaN for a missing value. Thousands may be grouped only where the decimal mark is known."""
+    if cell in MISSING:
+        return math.nan
+    plain = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
+    if decimal and _GROUPED[decimal].fullmatch(plain):
+        plain = plain.replace("," if decimal == "." else ".", "")
+    if "_" in plain or (decimal == "," and "." in plain):
+        raise ValueError(cell)
+    return float(plain.replace(",", ".") if decimal == "," else plain)
+
+
+def decimal_mark(cells: Sequence[str], file: str) -> str | None:
+    """The decimal mark that these numbers show, if they show one."""
+    commas = [cell for cell in cells if "," in cell and kind(cell) == "number"]
+    if not commas:
+        return "." if any("." in cell for cell in cells) else None
+    if any(
+        cell.rfind(",") > cell.rfind(".") and not _GROUPED["."].fullmatch(cell) for cell in commas
+    ):
+        return ","
+    if any("." in cell and not _GROUPED[","].fullmatch(cell) for cell in cells):
+        return "."
+    raise InputError(
+        f"{file}: in {commas[0]!r} the comma may be a decimal mark or may group thousands; "
+        "set `decimal` to ',' or '.'"
+    )
+
+
+def key(name: str) -> str:
+    """A name without regard to case, blanks or punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).casefold())
+
+
+def spelling(label: object) -> str:
+    """One spelling for 1, 1.0 and "1.00". Text such as "007" stays as it is."""
+    text = str(label)
+    if PLAIN_NUMBER.fullmatch(text):
+        return str(float(text.replace(",", "."))).removesuffix(".0")
+    return text

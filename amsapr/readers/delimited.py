@@ -1,0 +1,255 @@
+"""Tables in text files, read a block at a time.
+
+Arrow parses a block that is regular. Any other block is gone through row by row, which copes
+with blank rows and odd spellings, or else names the line and the column at fault.
+"""
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from amsapr.errors import InputError
+from amsapr.readers import cells
+from amsapr.readers.buffer import Buffer
+from amsapr.readers.clock import Clock, Locate
+from amsapr.readers.request import Request
+from amsapr.readers.sniff import Head, sniff, split
+from amsapr.readers.table import Coded, Columns, Table
+from amsapr.readers.text import open_text
+
+BLOCK_CHARACTERS = 1 << 22
+_HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 200, 1 << 17, 12
+_CODED = pa.dictionary(pa.int32(), pa.string())
+
+
+@dataclass(frozen=True)
+class _Wanted:
+    numbers: Sequence[int]
+    texts: Sequence[int]
+    time: Sequence[int]
+    decimal: str | None
+
+
+@dataclass(frozen=True)
+class _Block:
+    numbers: np.ndarray
+    texts: list[Coded]
+    time: pa.Array | None
+    lines: np.ndarray
+
+
+def read_head(path: Path, request: Request) -> Head:
+    lines: list[str] = []
+    with open_text(path) as file:
+        size = 0
+        for line in itertools.islice(file, _HEAD_LINES):
+            lines.append(line)
+            size += len(line)
+            if size > _HEAD_CHARACTERS and len(lines) >= _FEWEST_HEAD_LINES:
+                break
+    options = request.options
+    roles = (options.label, options.case, options.time, options.sequence, options.activity)
+    names = {cells.key(name) for name in (*roles, *options.channels) if name}
+    separator = {"\\t": "\t", "tab": "\t"}.get(options.separator or "", options.separator)
+    if separator and len(separator) != 1:
+        raise InputError(f"`separator` must be one character or 'tab', got {separator!r}")
+    try:
+        head = sniff(lines, separator, options.header, names)
+    except csv.Error as error:
+        raise InputError(f"{path}: a quotation mark is never closed ({error})") from None
+    if not head.rows:
+        raise InputError(f"{path} has no rows of data")
+    return head
+
+
+class TextTable(Table):
+    def __init__(self, path: Path, head: Head, request: Request) -> None:
+        self._path, self._head = path, head
+        padded = (row[: head.width] + [""] * (head.width - len(row)) for row in head.rows)
+        header = head.header and head.header[: head.width]
+        super().__init__(str(path), header, list(zip(*padded, strict=True)), request)
+
+    def load(
+        self,
+        *,
+        numbers: Sequence[int] = (),
+        texts: Iterable[int | None] = (),
+        time: Sequence[int] = (),
+    ) -> Columns:
+        if self._head.titles:
+            example = f"{self.name}: {self._head.titles[0][:60]!r}"
+            self.request.remark("text above the data is passed over", example)
+        coded = sorted({column for column in texts if column is not None})
+        wanted = _Wanted(numbers, coded, time, self._decimal([*numbers, *time]))
+        values, lines, codes = Buffer(), Buffer(), [Buffer() for _ in coded]
+        seen: list[dict[str, int]] = [{} for _ in coded]
+        clock = Clock(self.names[time[0]] if time else "", wanted.decimal, self.request)
+        for block in self._blocks(wanted):
+            values.append(block.numbers)
+            lines.append(block.lines)
+            for text, known, buffer in zip(block.texts, seen, codes, strict=True):
+                recoded = [known.setdefault(value.strip(), len(known)) for value in text.values]
+                buffer.append(np.array(recoded, np.int32)[text.codes])
+            if block.time is not None:
+                clock.add(block.time, lambda row, at=block.lines: self.place(at[row], time[0]))  # type: ignore[misc]
+        found = zip(coded, codes, seen, strict=True)
+        return Columns(
+            values.array(),
+            {column: Coded(buffer.array(), list(known)) for column, buffer, known in found},
+            clock.times() if time else None,
+            lines.array(),
+            clock.is_zoned,
+        )
+
+    def _decimal(self, columns: Sequence[int]) -> str | None:
+        numeric = (self.head[c] for c in columns[:100] if self.kind(c) == "number")
+        found = list(itertools.chain.from_iterable(numeric))
+        return self.request.options.decimal or cells.decimal_mark(found, self.name)
+
+    def _blocks(self, wanted: _Wanted) -> Iterator[_Block]:
+        line = self._head.first_line
+        with open_text(self._path) as file:
+            for _ in range(line - 1):
+                file.readline()
+            while text := file.read(BLOCK_CHARACTERS) + file.readline():
+                if '"' in text and text.count('"') % 2:  # the block ends inside quotes
+                    text += _to_closing_quote(file)
+                block = self._regular(text, line, wanted) or self._row_by_row(text, line, wanted)
+                if len(block.lines):
+                    yield block
+                line += text.count("\n")
+
+    def _regular(self, text: str, line: int, wanted: _Wanted) -> _Block | None:
+        """The block, if each line is a full row whose cells are plainly what their role needs."""
+        text = text.rstrip("\n")
+        count = text.count("\n") + 1
+        roles = (wanted.numbers, wanted.texts, wanted.time)
+        types = {
+            str(c): t
+            for role, t in zip(roles, (pa.float64(), _CODED, pa.string()), strict=True)
+            for c in role
+        }
+        # Arrow's cost for each column outweighs its speed in a very wide table.
+        if self.width > 20 * count or len(types) < sum(map(len, roles)) or len(wanted.time) > 1:
+            return None
+        if self._head.separator == " " and (text[:1] == " " or "\t" in text or "  " in text):
+            text = "\n".join(" ".join(row.split()) for row in text.split("\n"))
+        try:
+            table = self._arrow(text.encode(), types, wanted.decimal)
+        except pa.ArrowInvalid:
+            return None
+        if table.num_rows != count:
+            return None
+        batch = table.combine_chunks().to_batches()[0]
+        numbers = np.empty((count, 0))
+        if wanted.numbers:
+            chosen = batch.select([str(column) for column in wanted.numbers])
+            numbers = np.asarray(chosen.to_tensor(null_to_nan=True))
+        coded = (batch[str(column)] for column in wanted.texts)
+        texts = [Coded(np.from_dlpack(c.indices), c.dictionary.to_pylist()) for c in coded]
+        if not np.isfinite(numbers).all() and np.isinf(numbers).any():
+            return None
+        if _has_blank_row(text, self._head.separator) or (texts and ' "' in text):
+            return None
+        time = batch[str(wanted.time[0])] if wanted.time else None
+        return _Block(numbers, texts, time, np.arange(line, line + count))
+
+    def _arrow(self, data: bytes, types: dict[str, pa.DataType], decimal: str | None) -> pa.Table:
+        separator = self._head.separator
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(column_names=[str(c) for c in range(self.width)]),
+            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=separator != " " and '"'),
+            pyarrow.csv.ConvertOptions(
+                column_types=types,
+                include_columns=list(types),
+                null_values=list(cells.MISSING),
+                decimal_point=decimal or ".",
+            ),
+        )
+
+    def _row_by_row(self, text: str, first_line: int, wanted: _Wanted) -> _Block:
+        try:
+            texts = [line + "\n" for line in text.split("\n")]
+            numbered = split(texts, self._head.separator, first_line)
+        except csv.Error as error:
+            raise InputError(
+                f"{self.place(first_line)} or below: a quotation mark is never closed ({error})"
+            ) from None
+        numbers = np.empty((len(numbered), len(wanted.numbers)))
+        for index, (line, row) in enumerate(numbered):
+            if len(row) != self.width:
+                self._check_width(line, row)
+            numbers[index] = row_of_numbers(
+                [row[column] for column in wanted.numbers],
+                wanted.decimal,
+                lambda at, line=line: self.place(line, wanted.numbers[at]),  # type: ignore[misc]
+            )
+        rows = np.arange(len(numbered))
+        coded = [Coded(rows, [row[column] for _, row in numbered]) for column in wanted.texts]
+        time = None
+        if wanted.time:
+            joined = [" ".join(row[column] for column in wanted.time) for _, row in numbered]
+            time = pa.array(joined, pa.string())
+        return _Block(numbers, coded, time, np.array([line for line, _ in numbered], np.int64))
+
+    def _check_width(self, line: int, row: list[str]) -> None:
+        """Pads a row that only lacks empty columns at the end, and refuses any other misfit."""
+        if len(row) > self.width and not any(row[self.width :]):
+            return
+        lacking = range(len(row), self.width)
+        if lacking and not any(
+            any(self.head[c]) or (self.has_header and self.names[c]) for c in lacking
+        ):
+            row += [""] * len(lacking)
+            return
+        place = (
+            self.place(line, len(row))
+            if lacking
+            else f"{self.place(line)}, column {self.width + 1}"
+        )
+        raise InputError(
+            f"{place}: the row has {len(row)} cells where the others have {self.width}; "
+            + ("is the file cut off?" if lacking else "is a separator inside a cell not quoted?")
+        )
+
+
+def row_of_numbers(row: list[str], decimal: str | None, locate: Locate) -> np.ndarray:
+    """The cells as numbers. `locate` says where cell `i` is, for a refusal."""
+    try:
+        if decimal != "," and np.isfinite(numbers := np.array(row, float)).all():
+            return numbers
+    except ValueError:
+        pass
+    numbers = np.empty(len(row))
+    for index, cell in enumerate(row):
+        try:
+            numbers[index] = cells.number(cell.strip(), decimal)
+        except ValueError:
+            hint = "; check `decimal`" if cells.kind(cell) == "number" else ""
+            raise InputError(f"{locate(index)}: {cell[:60]!r} is not a number{hint}") from None
+        if np.isinf(numbers[index]):
+            raise InputError(f"{locate(index)}: {cell!r} is infinite; leave a gap empty or NaN")
+    return numbers
+
+
+def _has_blank_row(text: str, separator: str) -> bool:
+    """Whether some line holds nothing but separators and blanks."""
+    nothing = f'[ \t"{re.escape(separator)}]+(\n|$)'
+    return bool(re.match(nothing, text) or re.search("\n" + nothing, text))
+
+
+def _to_closing_quote(lines: Iterable[str]) -> str:
+    taken = []
+    for line in itertools.islice(lines, 1000):
+        taken.append(line)
+        if line.count('"') % 2:
+            break
+    return "".join(taken)

@@ -1,0 +1,143 @@
+"""Labels: which column has them, a second file of them, and their final type."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError, listing
+from amsapr.readers.cells import PLAIN_NUMBER, is_missing, kind, spelling
+from amsapr.readers.request import Request
+from amsapr.readers.table import Coded, Columns, Table
+from amsapr.readers.text import stem
+
+MOST_CLASSES = 60
+
+
+def label_column(table: Table, taken: Iterable[int | None] = ()) -> int | None:
+    """The column that the user names or a model remembers, else one with a label's name."""
+    chosen, options = table.chosen("label"), table.request.options
+    if chosen is not None and ("label" in table.request.given or not options.labels):
+        return chosen
+    if options.labels is not None or options.incidents is not None or options.event:
+        return None
+    # Beside an x, a y is a coordinate.
+    axes = [table.find("y")] if table.has_header and table.find("x") is not None else []
+    numeric_axes = [c for c in axes if table.kind(table.require("x", "label")) == "number"]
+    wanted = [table.find(name) for name in options.channels]
+    named = table.named("label", [*taken, *numeric_axes, *wanted])
+    return next((column for column in named if is_discrete(table.head[column])), None)
+
+
+def is_discrete(cells: Sequence[str]) -> bool:
+    """Whether the cells could be classes: a few words or whole numbers."""
+    distinct = {spelling(cell) for cell in set(cells) if not is_missing(cell)}
+    has_fractions = any(kind(cell) == "number" and "." in cell for cell in distinct)
+    return len(distinct) <= MOST_CLASSES and not has_fractions
+
+
+def are_classes(cells: Sequence[str], request: Request) -> bool:
+    """Whether cells that have no name are labels: a model's own, or else few and recurring."""
+    distinct = {spelling(cell) for cell in set(cells) if not is_missing(cell)}
+    if "classes" in request.facts:
+        return bool(distinct) and distinct <= set(request.facts["classes"])
+    return bool(distinct) and is_discrete(cells) and len(distinct) <= max(2, len(cells) // 2)
+
+
+def checked_labels(table: Table, columns: Columns, column: int | None) -> Coded | None:
+    """A missing label is refused in training data. In new data it makes the labels unusable."""
+    if column is None:
+        return None
+    labels = columns.texts[column]
+    missing = [code for code, value in enumerate(labels.values) if is_missing(value)]
+    if not missing:
+        return labels
+    if not table.request.training:
+        if len(missing) < len(labels.values):
+            table.request.remark("some labels are missing, so none are used", table.name)
+        return None
+    row = np.argmax(np.isin(labels.codes, missing))
+    raise InputError(f"{table.place(columns.lines[row], column)}: the label is missing")
+
+
+def checked_names(table: Table, columns: Columns, column: int | None, role: str) -> Coded | None:
+    """A column of case or group names. "NA" is a name, but an empty cell is refused."""
+    if column is None:
+        return None
+    names = columns.texts[column]
+    if "" in names.values:
+        row = np.argmax(names.codes == names.values.index(""))
+        raise InputError(f"{table.place(columns.lines[row], column)}: the {role} is missing")
+    return names
+
+
+def from_second_table(data: Sequences, table: Table) -> Sequences:
+    """`data` with the labels, and any groups, of a table that has a row for each case."""
+    label = next(iter(table.named("label")), table.width - 1)
+    if "label" in table.request.given and table.request.options.label:
+        label = found if (found := table.find(table.request.options.label)) is not None else label
+    remembered = table.find(table.request.inferred.get("case", "")) if table.has_header else None
+    names = [remembered, *table.named("case"), *table.named("file"), *range(table.width)]
+    case = next((column for column in names if column not in (None, label)), None)
+    group = next(iter(table.named("group", [case])), None)
+    columns = table.load(texts=[label, case, group])
+    if case is not None:
+        rows = _rows_by_id(data, columns.texts[case].at().tolist(), columns.texts[label], table)
+    elif len(rows := np.arange(len(columns.lines))) != len(data):
+        raise InputError(f"{table.name} has {len(rows)} labels for {len(data)} cases")
+    labels = checked_labels(table, columns, label)
+    groups = checked_names(table, columns, group, "group")
+    table.request.show("label", f"column {table.title(label)} of {table.name}")
+    return replace(
+        data, labels=labels and labels.at(rows), groups=groups.at(rows) if groups else data.groups
+    )
+
+
+def typed(labels: np.ndarray, request: Request) -> np.ndarray:
+    """Text as numbers or booleans where all of it is. Words that differ in case only are one."""
+    counts = Counter(labels.tolist())
+    convert = _converter(list(counts))
+    if convert:
+        meanings = {text: convert(text) for text in counts}
+    else:
+        usual = {text.casefold(): text for text, _ in reversed(counts.most_common())}
+        meanings = {text: usual[text.casefold()] if len(text) > 1 else text for text in counts}
+        for text in (text for text in counts if meanings[text] != text):
+            request.remark("labels that differ only in letter case are one", repr(text))
+    codes = {text: code for code, text in enumerate(meanings)}
+    rows = np.fromiter(map(codes.__getitem__, labels.tolist()), np.intp, len(labels))
+    return np.array(list(meanings.values()))[rows]
+
+
+def _converter(texts: list[str]) -> Callable[[str], object] | None:
+    if set(texts) <= {"True", "False"}:
+        return "True".__eq__
+    if not all(map(PLAIN_NUMBER.fullmatch, texts)):
+        return None
+    if all(text.lstrip("+-").isdigit() for text in texts):
+        return int
+    return lambda text: float(spelling(text))
+
+
+def _rows_by_id(data: Sequences, names: list[str], labels: Coded, table: Table) -> np.ndarray:
+    row_of: dict[str, int] = {}
+    for row, name in enumerate(names):
+        if labels.codes[row_of.setdefault(name, row)] != labels.codes[row]:
+            raise InputError(f"{table.name} gives the case {name!r} two different labels")
+
+    def find(name: str) -> int | None:
+        if name in row_of:
+            return row_of[name]
+        return row_of.get(Path(name).name, row_of.get(stem(Path(name))))
+
+    ids = [data.name(index) for index in range(len(data))]
+    rows = [find(name) for name in ids]
+    if bare := [name for name, row in zip(ids, rows, strict=True) if row is None]:
+        raise InputError(
+            f"{table.name} has no label for the cases {listing(bare, 5)}; "
+            f"it names {listing(row_of, 5)}"
+        )
+    return np.array(rows)

@@ -1,0 +1,156 @@
+"""The labels that incidents and annotations give a recording's rows."""
+
+import itertools
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from amsapr.errors import InputError, listing
+from amsapr.readers.clock import seconds
+from amsapr.readers.incidents import Incident, Incidents
+from amsapr.readers.parts import Part, Runs
+from amsapr.readers.request import Request
+from amsapr.readers.text import stem
+
+UNANNOTATED = "unannotated"
+_SLACK = 1e-6  # of a sample, so that 4.1 s at 160 Hz is sample 656
+
+
+def labelled_by(part: Part, incidents: Incidents, request: Request, *, alone: bool) -> Part:
+    """The recordings with a label on every row. `alone`: no other file is being read."""
+    if part.data.is_symbolic or part.texts:
+        raise InputError(f"`incidents` are for recordings, but {part.name} holds {part.kind}")
+    alone = alone and len(part.data) == 1
+    positive = request.options.positive
+    has_texts = any(incident.text for incident in incidents.all)
+    inside = next(iter(positive), "1")
+    outside = UNANNOTATED if has_texts or incidents.name == part.name or inside == "0" else "0"
+    texts = {incident.text for incident in incidents.all}
+    if has_texts and texts <= {"0", "1"}:
+        outside = "0"
+    by_recording: dict[str | None, list[Incident]] = {}
+    for incident in incidents.all:
+        by_recording.setdefault(incident.recording, []).append(incident)
+    spans = []
+    for case in range(len(part.data)):
+        mine = _of_case(part, case, incidents, by_recording, request, alone)
+        spans += [
+            (*rows, i.text or inside) for i in mine if (rows := _rows(i, part, case, request))
+        ]
+    if not has_texts and any(a[1] > b[0] for a, b in itertools.pairwise(sorted(spans))):
+        request.remark("incidents that overlap are merged", part.name)
+    runs = _painted(spans, len(part.data.values), outside, positive)
+    return replace(part, runs=runs).with_data(labels=None)
+
+
+def _of_case(
+    part: Part,
+    case: int,
+    incidents: Incidents,
+    by_recording: dict[str | None, list[Incident]],
+    request: Request,
+    alone: bool,
+) -> list[Incident]:
+    if set(by_recording) <= {None} and incidents.listed is None:
+        if not alone and any(not isinstance(i.start, np.datetime64) for i in incidents.all):
+            raise InputError(
+                f"{incidents.name} does not say which recording each incident is in; "
+                "add a column 'file' or 'case'"
+            )
+        return incidents.all
+    path = Path(os.path.abspath(part.name))
+    tails = ["/".join(path.parts[-count:]) for count in range(len(path.parts) - 1, 0, -1)]
+    names = [
+        part.data.name(case),
+        part.name,
+        str(path),
+        *tails,
+        *(t.removesuffix(".gz") for t in tails),
+        stem(path),
+    ]
+    known = incidents.listed or tuple(name for name in by_recording if name)
+    by_file = (
+        {
+            Path(name).name: name
+            for name in known
+            if [Path(n).name for n in known].count(Path(name).name) == 1
+        }
+        if alone
+        else {}
+    )
+    name = next(
+        (name for name in names if name in by_recording or name in (incidents.listed or ())),
+        by_file.get(path.name),
+    )
+    if name is None and (incidents.listed is not None or (alone and request.training)):
+        raise InputError(
+            f"{incidents.name} does not list {part.name}; it lists {listing(known, 3)}"
+        )
+    return by_recording.get(name, []) if name else []
+
+
+def _rows(incident: Incident, part: Part, case: int, request: Request) -> tuple[int, int] | None:
+    """The incident's first and past-the-last rows. An instant gets the row at or after it."""
+    data = part.data
+    offset, length = int(data.starts[case]), int(data.lengths[case])
+    start, end = _on_own_clock(incident, part, case, request)
+    if data.times is None or incident.in_samples:
+        scale = 1 if incident.in_samples else data.rate or 1
+        first = int(np.ceil(start * scale - _SLACK))
+        last = end * scale
+        stop = (
+            int(np.floor(last + _SLACK)) + 1
+            if incident.includes_end
+            else int(np.ceil(last - _SLACK))
+        )
+        is_outside = first >= length or end < 0
+    else:
+        times = data.times[offset : offset + length]
+        first = int(np.searchsorted(times, start))
+        stop = int(np.searchsorted(times, end, "right" if incident.includes_end else "left"))
+        is_outside = first == length or end < times[0]
+    if is_outside:
+        request.remark("incidents that lie outside the data are passed over", incident.place)
+        return None
+    first = max(first, 0)
+    return offset + first, offset + min(max(stop, first + 1), length)
+
+
+def _on_own_clock(incident: Incident, part: Part, case: int, request: Request) -> tuple[Any, Any]:
+    """The start and end as the recording counts time: by its `times`, or in seconds from 0."""
+    times, pair = part.data.times, np.array([incident.start, incident.end])
+    is_dated = times is not None and times.dtype.kind == "M"
+    if pair.dtype.kind == "M":
+        if not is_dated and part.start is None:
+            raise InputError(
+                f"{incident.place} gives dates, but {part.name} has none; "
+                "give seconds from the start, or sample numbers"
+            )
+        if incident.is_zoned != part.is_zoned:
+            request.remark(
+                "of the recording and its incidents only one has a time zone; the other is read as UTC",
+                incident.place,
+            )
+        return tuple(pair if is_dated else seconds(pair - part.start))
+    if incident.origin is not None and part.start is not None:
+        pair = pair + seconds(incident.origin - part.start)
+    if is_dated and not incident.in_samples:
+        request.show("incident times", "seconds from the recording's start")
+        pair = np.asarray(times)[part.data.starts[case]] + np.rint(pair * 1e6).astype("m8[us]")
+    elif times is None and not part.data.rate:
+        request.show("incident times", "sample numbers from 0")
+    return tuple(pair)
+
+
+def _painted(
+    spans: list[tuple[int, int, str]], rows: int, outside: str, positive: tuple[str, ...]
+) -> Runs:
+    """Where annotations overlap, a positive one wins, and then the shorter."""
+    edges = np.unique([0, *(row for start, stop, _ in spans for row in (start, stop))])
+    labels = np.full(len(edges), outside, object)
+    for start, stop, text in sorted(spans, key=lambda s: (s[2] in positive, s[0] - s[1])):
+        labels[np.searchsorted(edges, start) : np.searchsorted(edges, stop)] = text
+    return Runs(edges[edges < rows], labels[edges < rows])

@@ -1,0 +1,43 @@
+"""The column names that say what a column is for, best first. They are compared by `cells.key`."""
+
+import re
+
+from amsapr.readers.cells import key
+
+ROLES = {
+    "label": "label class classlabel target y labels outcome anomaly isanomaly anomalous abnormal "
+    "fault faulty failure attack seizure incident groundtruth normalattack",
+    "group": "group groupid subject subjectid patient patientid participant participantid",
+    "case": "case caseid caseconceptname id sequenceid seriesid seqid traceid session sessionid "
+    "blockid recordingid recording trialid trial runid run instance instanceid unit unitid "
+    "machineid deviceid userid customerid orderid entityid",
+    "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
+    "seconds secs elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus timens "
+    "timestampms timestampus timestampns timemin timeh",
+    "order": "step timestep sample samples index idx frame cycle row rownumber position order",
+    "sequence": "sequence seq sequences peptide protein dna rna eventsequence events tokens trace "
+    "text string",
+    "activity": "activity conceptname activityname event eventname eventtype action eventtemplate "
+    "eventid token symbol",
+    "file": "file path filename filepath files recording clip",
+    "start": "start starttime begin onset from startdate starts startsec startsample startindex",
+    "end": "end endtime stop to until finish enddate ends endsec endsample endindex offset",
+    "duration": "duration length durations durationsec",
+    "name": "name accession identifier",
+}
+NAMES = {role: tuple(names.split()) for role, names in ROLES.items()}
+KNOWN = frozenset(name for names in NAMES.values() for name in names) | {"value"}
+
+_ABOUT_LABELS = re.compile(
+    r"label|class$|target|anomal|changepoint|outlier|fault|failure|attack|seizure|incident|truth"
+)
+_ID = re.compile(r"(?i:(^|[\W_])(u?u?id|index|idx)$|^unnamed)|[a-z]I[dD]$")
+
+
+def is_about_labels(name: str) -> bool:
+    return bool(_ABOUT_LABELS.search(key(name))) or key(name) in NAMES["label"]
+
+
+def is_identifier(name: str) -> bool:
+    known = NAMES["order"] + NAMES["group"] + NAMES["case"]
+    return not name or bool(_ID.search(name)) or key(name) in known

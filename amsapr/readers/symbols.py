@@ -1,0 +1,121 @@
+"""Sequences as text: in a table's column, or one a line."""
+
+from typing import Any
+
+import numpy as np
+
+from amsapr.data.convert import as_sequences
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError, listing
+from amsapr.readers.cells import key
+from amsapr.readers.frames import FrameTable
+from amsapr.readers.labelling import are_classes, checked_labels, checked_names, label_column
+from amsapr.readers.layouts import sequence_column
+from amsapr.readers.names import is_identifier
+from amsapr.readers.parts import Part, line_details
+from amsapr.readers.request import Request
+from amsapr.readers.sniff import Head
+from amsapr.readers.sources import Source
+from amsapr.readers.table import Columns, Table
+from amsapr.readers.text import numbered_lines
+
+_TOTALS = ("total", "totals", "sum", "grandtotal")
+
+
+def read_sequences(table: Table, source: Source) -> Part:
+    sequence = sequence_column(table)
+    if sequence is None:
+        raise InputError(f"{table.name}: name the column of sequences with `sequence`")
+    objects = table.objects(sequence) if isinstance(table, FrameTable) else None
+    label, group = label_column(table, [sequence]), table.role("group", [sequence])
+    others = [c for c in range(table.width) if c not in (sequence, label, group)]
+    others = [c for c in others if c not in map(table.find, table.request.options.ignore)]
+    named = [*table.named("case", [sequence, label, group]), *table.named("name", [sequence])]
+    case = table.chosen("case") if table.request.options.case else None
+    case = next(iter(named), None) if case is None else case
+    others = [column for column in others if column != case]
+    wanted = [label, group, case, *(others if label is None or case is None else ())]
+    columns = table.load(texts=[None if objects else sequence, *wanted])
+    if label is None:
+        label = _unnamed_label(table, columns, others, source)
+    if case is None:
+        case = _unnamed_id(table, columns, [column for column in others if column != label])
+    table.report(sequence=sequence, label=label, group=group, case=case)
+    labels = checked_labels(table, columns, label)
+    groups = checked_names(table, columns, group, "group")
+    details = line_details(
+        source, columns.lines, None if case is None else columns.texts[case].at()
+    )
+    details |= {"labels": labels and labels.at(), "groups": groups and groups.at()}
+    if objects:
+        data = as_sequences(objects)
+        return Part("events" if data.is_symbolic else "series", data).with_data(**details)
+    texts = columns.texts[sequence].at().tolist()
+    _check_rows(table, columns, sequence, texts)
+    return unsplit(texts, **details)
+
+
+def read_lines(source: Source, head: Head, request: Request) -> Part:
+    numbered = list(numbered_lines(source.origin))
+    comments = next((i for i, (_, text) in enumerate(numbered) if not text.startswith("# ")), 0)
+    lines, texts = map(list, zip(*numbered[comments:], strict=True))
+    labels = None
+    if request.options.label == "1":
+        cut = None if head.separator == " " else head.separator
+        pairs = [[*text.split(cut, 1), ""] for text in texts]
+        firsts = [pair[0].strip() for pair in pairs]
+        if "label" in request.given or (
+            request.options.layout == "lines" and are_classes(firsts, request)
+        ):
+            labels, texts = np.array(firsts, object), [pair[1] for pair in pairs]
+            request.show("label", "the first token of each line")
+    elif "label" in request.given:
+        raise InputError(
+            f"{source.name} has a case on each line and no columns, so `label` can only be 1, "
+            "the first token"
+        )
+    return unsplit(texts, labels=labels, **line_details(source, np.array(lines)))
+
+
+def unsplit(texts: list[str], **details: Any) -> Part:
+    nothing = np.empty((0, 1), np.int8)
+    return Part("sequences", Sequences.packed(nothing, np.zeros(len(texts)), **details), texts)
+
+
+def _check_rows(table: Table, columns: Columns, sequence: int, texts: list[str]) -> None:
+    if "" in texts:
+        place = table.place(columns.lines[texts.index("")], sequence)
+        raise InputError(f"{place}: the sequence is empty")
+    first = columns.texts.get(0)
+    if first and len(texts) > 2 and key(last := first.values[first.codes[-1]]) in _TOTALS:
+        if np.count_nonzero(first.codes == first.codes[-1]) == 1:
+            place = table.place(columns.lines[-1])
+            raise InputError(f"{place}: {last!r} starts a row of totals, not a case; remove it")
+
+
+def _unnamed_label(table: Table, columns: Columns, others: list[int], source: Source) -> int | None:
+    request = table.request
+    if request.options.labels is not None or request.options.event:
+        return None
+    found = [c for c in others if are_classes(columns.texts[c].at().tolist(), request)]
+    if not request.training:
+        return found[0] if len(found) == 1 else None
+    if source.stem or source.folder:  # a named column of a class's own file is something else
+        found = [] if table.has_header else found
+    found = [column for column in found if len(columns.texts[column].values) > 1]
+    if len(found) > 1:
+        raise InputError(
+            f"{table.name}: the columns {listing(table.names[c] for c in found)} could each be "
+            "the label; name it with `label`"
+        )
+    return found[0] if found else None
+
+
+def _unnamed_id(table: Table, columns: Columns, others: list[int]) -> int | None:
+    for column in others:
+        is_name = (
+            is_identifier(table.names[column]) if table.has_header else table.kind(column) == "text"
+        )
+        if is_name and 2 * len(columns.texts[column].values) > len(columns.lines):
+            return column
+    return None

@@ -1,0 +1,85 @@
+"""The order and spacing of samples, and durations as users write them."""
+
+import re
+
+import numpy as np
+
+from amsapr.errors import InputError
+from amsapr.readers.buffer import blocks
+from amsapr.readers.clock import seconds
+
+_UNITS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
+_UNITS |= {
+    "h": 3600,
+    "hr": 3600,
+    "hour": 3600,
+    "d": 86400,
+    "day": 86400,
+    "w": 604800,
+    "week": 604800,
+}
+_RATE_SAMPLE = 1 << 18
+
+
+def steps_outside(times: np.ndarray, starts: np.ndarray, low: float, high: float) -> np.ndarray:
+    """The rows that follow the row before by under `low` or over `high` seconds, within a case."""
+    later, earlier, found = times[1:], times[:-1], []
+    for block in blocks(later):
+        steps = seconds(later[block] - earlier[block])
+        found.append(np.flatnonzero((steps < low) | (steps > high)) + block.start + 1)
+    rows = np.concatenate(found)
+    return rows[~np.isin(rows, starts)]
+
+
+def rate_of(times: np.ndarray, starts: np.ndarray) -> float | None:
+    """Samples a second, gaps apart, or None if the samples are not evenly spaced."""
+    steps = seconds(np.diff(times[:_RATE_SAMPLE]))
+    steps = np.delete(steps, starts[(starts > 0) & (starts <= len(steps))] - 1)
+    moving = steps[steps > 0]
+    if not moving.size:
+        return None
+    usual = np.median(moving)
+    regular = moving[np.abs(moving - usual) <= 0.5 * usual]
+    if len(regular) < 0.7 * len(moving):
+        return None
+    # A clock that ticks more slowly than the samples come repeats itself all the time.
+    per_tick = len(steps) / len(moving) if len(moving) < 0.75 * len(steps) else 1
+    if per_tick > 1 and len(ticks := np.flatnonzero(steps > 0)) > 2:
+        per_tick = np.diff(ticks).mean()
+    return float(f"{per_tick / regular.mean():.9g}")
+
+
+def in_seconds(text: str, option: str) -> float | None:
+    """A duration with a unit, in seconds. None for a bare whole number, which counts steps."""
+    text = text.strip().lower()
+    if text.isdecimal() and int(text):
+        return None
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?([a-z]+)", text)
+    unit = match and _UNITS.get(match[2], _UNITS.get(match[2].removesuffix("s")))
+    if not match or not unit or not float(match[1]):
+        raise InputError(
+            f"`{option}` is {text!r}; expected a number of samples, or a time such as 30s, 5min or 2h"
+        )
+    return float(match[1]) * unit
+
+
+def in_samples(text: str | None, rate: float | None, option: str) -> int | None:
+    if text is None:
+        return None
+    if (duration := in_seconds(text, option)) is None:
+        return int(text)
+    if rate is None:
+        raise InputError(
+            f"`{option}` is a time, {text}, but the sampling rate is unknown; "
+            "set `rate`, or give a number of samples"
+        )
+    if not round(duration * rate):
+        raise InputError(f"`{option}`, {text}, is shorter than one sample, {spoken(1 / rate)}")
+    return round(duration * rate)
+
+
+def spoken(duration: float) -> str:
+    for unit in ("d", "h", "min", "s"):
+        if duration >= (2 * _UNITS[unit] if unit != "s" else 1):
+            return f"{duration / _UNITS[unit]:.3g} {unit}"
+    return f"{duration * 1000:.3g} ms"
