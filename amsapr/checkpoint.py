@@ -1,7 +1,6 @@
 """The state of a training run on disk, so that a killed run goes on where it stopped."""
 
 import hashlib
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ import jax
 import numpy as np
 
 from amsapr.errors import InputError
+from amsapr.storage.arrays import orbax
 
 Tree = TypeVar("Tree")
 
@@ -31,17 +31,17 @@ class Checkpoints:
         """The previous checkpoint goes only when this one is whole."""
         # NumPy leaves restore on any number of devices.
         leaves = {str(i): np.asarray(leaf) for i, leaf in enumerate(jax.tree.leaves(tree))}
-        with self._manager() as manager:
-            manager.save(number, args=_orbax().args.StandardSave({"run": self._mark, **leaves}))
+        with self._open() as (manager, args):
+            manager.save(number, args=args.StandardSave({"run": self._mark, **leaves}))
 
     def latest(self, like: Tree) -> tuple[int, Tree] | None:
         """The last number saved and its tree, with the structure of `like` and NumPy leaves."""
-        with self._manager() as manager:
+        with self._open() as (manager, args):
             number = manager.latest_step()
             if number is None:
                 return None
             try:
-                saved = manager.restore(number, args=_orbax().args.StandardRestore())
+                saved = manager.restore(number, args=args.StandardRestore())
             except Exception as error:  # orbax wraps a failed read in a plain Exception
                 raise InputError(
                     f"the checkpoint in {self.folder} is damaged; delete it to start again"
@@ -59,32 +59,14 @@ class Checkpoints:
         return np.frombuffer(hashlib.sha256(self.run).digest(), np.uint8)
 
     @contextmanager
-    def _manager(self) -> Iterator[Any]:
-        with _root_logger_kept():
-            options = _orbax().CheckpointManagerOptions(
-                max_to_keep=1,
-                step_prefix="checkpoint",
-                enable_async_checkpointing=False,
+    def _open(self) -> Iterator[tuple[Any, Any]]:
+        """orbax's manager of the folder, and its module of arguments."""
+        with orbax() as ocp:
+            options = ocp.CheckpointManagerOptions(
+                max_to_keep=1, step_prefix="checkpoint", enable_async_checkpointing=False
             )
             try:
-                with _orbax().CheckpointManager(Path(self.folder).resolve(), options=options) as m:
-                    yield m
+                with ocp.CheckpointManager(Path(self.folder).resolve(), options=options) as manager:
+                    yield manager, ocp.args
             except OSError as error:
                 raise InputError(f"cannot keep checkpoints in {self.folder}: {error}") from None
-
-
-def _orbax() -> Any:
-    import orbax.checkpoint  # slow to import, and most runs keep no checkpoints
-
-    return orbax.checkpoint
-
-
-@contextmanager
-def _root_logger_kept() -> Iterator[None]:
-    """orbax logs through absl, which gives the caller's root logger a handler if it has none."""
-    placeholder = logging.NullHandler()
-    logging.root.addHandler(placeholder)
-    try:
-        yield
-    finally:
-        logging.root.removeHandler(placeholder)

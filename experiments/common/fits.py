@@ -42,7 +42,10 @@ _GRAM_CROPS = 32
 
 @dataclass(frozen=True)
 class Task:
-    """A file or a subject. `data.labels` is true for positives; `mark` changes with the data."""
+    """A file or a subject. `data.labels` is true for positives; `mark` changes with the data.
+
+    `test` is scored by every fold's model, and takes no part in any choice.
+    """
 
     name: str
     data: Sequences
@@ -143,6 +146,10 @@ class Fit:
         if folder:
             shutil.rmtree(folder)
         return log_odds, 0.0, details
+
+
+def digest(*arrays: Any) -> str:
+    return hashlib.sha256(b"".join(np.asarray(array).tobytes() for array in arrays)).hexdigest()
 
 
 def metrics(is_positive: np.ndarray, log_odds: np.ndarray, threshold: float) -> dict[str, float]:

@@ -33,11 +33,12 @@ def define(name: str, *, folds: int, steps: int) -> None:
 
 
 def options(**particular: Any) -> "Options":
+    scales = tuple(numbers("scales", int))
     from amsapr.training import Options
 
     try:
         return Options(
-            scales=tuple(numbers("scales", int)),
+            scales=scales,
             temperature=FLAGS.temperature,
             update_every=FLAGS.update_every,
             steps=FLAGS.steps,

@@ -1,0 +1,1 @@
+"""The AMS paper's second experiment: predicting seizures from EEG."""
