@@ -87,7 +87,7 @@ def from_matrix(
     array = array.view(np.uint8) if array.dtype.kind == "b" else array
     array = array[:, None] if array.ndim == 1 else array
     if array.ndim == 2 and (
-        cases == len(array) or holds_rows_of_series(array.shape[1], source, request)
+        cases == len(array) or holds_rows_of_series(len(array), array.shape[1], source, request)
     ):
         array = array[:, :, None]
     if array.shape[-1] > array.shape[-2]:
@@ -193,7 +193,7 @@ def _from_vectors(
         request.remark("arrays of another length are left out", f"{name!r} in {source.name}")
     if len(columns) == 1:  # its name is often the file's own, and no channel's
         request.show("variable", listing(columns))
-        return from_matrix(*columns.values(), source, request)  # type: ignore[call-arg]
+        return from_matrix(next(iter(columns.values())), source, request)
     return read_samples(FrameTable(source.name, pd.DataFrame(columns), request), source)
 
 

@@ -48,6 +48,16 @@ def column_kind(cells: Sequence[str]) -> str:
     return max(("number", "date", "text"), key=kinds.count) if kinds else "missing"
 
 
+def has_fractions(cells: Sequence[str]) -> bool:
+    return any(
+        kind(cell) == "number" and "." in spelling(cell.replace(",", ".")) for cell in cells[:40]
+    )
+
+
+def mean_length(cells: Sequence[str]) -> float:
+    return sum(map(len, cells)) / len(cells)
+
+
 def number(cell: str, decimal: str | None = ".") -> float:
     """NaN for a missing value. Thousands may be grouped only where the decimal mark is known."""
     if cell in MISSING:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -38,7 +39,9 @@ class Clock:
         self._zones: set[str] = set()
         self.is_zoned = False
 
-    def add(self, texts: pa.Array, locate: Locate) -> None:
+    def add(self, texts: pa.Array | list[str], locate: Locate) -> None:
+        """`locate` says where cell `i` is, for a refusal."""
+        texts = _arrow_strings(texts) if isinstance(texts, list) else texts
         if not self._readings:
             self._first, self._first_place = texts[0].as_py().strip(), locate(0)
             self.is_zoned = bool(_ZONE.search(self._first))
@@ -128,7 +131,7 @@ def from_numbers(numbers: np.ndarray, name: str, request: Request) -> np.ndarray
     first, unit = float(numbers[0]), _UNIT.search(name)
     for scale in (1.0, 1e-3, 1e-6, 1e-9):
         if _UNIX_YEARS[0] < first * scale < _UNIX_YEARS[1]:
-            return _converted(numbers, lambda x, s=scale: np.rint(x * (s * 1e6)).astype("M8[us]"))
+            return _converted(numbers, partial(_from_unix, scale))
     if unit:
         return _converted(numbers, lambda x: x * _SECONDS[unit[1].lower()])
     if _SPREADSHEET_YEARS[0] < first < _SPREADSHEET_YEARS[1] and re.search(
@@ -146,8 +149,20 @@ def seconds(times: Any) -> Any:
     return times / np.timedelta64(1, "s") if times.dtype.kind == "m" else times
 
 
+def _arrow_strings(texts: list[str]) -> pa.Array:
+    """As `pa.array(texts)`, which would import pandas."""
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    return pa.LargeStringArray.from_buffers(len(texts), *buffers)
+
+
 def _converted(numbers: np.ndarray, convert: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
     return gathered(convert(numbers[block]) for block in blocks(numbers))
+
+
+def _from_unix(scale: float, ticks: np.ndarray) -> np.ndarray:
+    return np.rint(ticks * (scale * 1e6)).astype("M8[us]")
 
 
 def _from_spreadsheet(days: np.ndarray) -> np.ndarray:

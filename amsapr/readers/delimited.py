@@ -26,6 +26,7 @@ from amsapr.readers.text import open_text
 
 BLOCK_CHARACTERS = 1 << 22
 _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 200, 1 << 17, 12
+_END = "\uffff"  # a row after the last, which an unclosed quote swallows
 _CODED = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -41,7 +42,7 @@ class _Wanted:
 class _Block:
     numbers: np.ndarray
     texts: list[Coded]
-    time: pa.Array | None
+    time: pa.Array | list[str] | None
     lines: np.ndarray
 
 
@@ -178,11 +179,13 @@ class TextTable(Table):
     def _row_by_row(self, text: str, first_line: int, wanted: _Wanted) -> _Block:
         try:
             texts = [line + "\n" for line in text.split("\n")]
-            numbered = split(texts, self._head.separator, first_line)
+            *numbered, (last, end) = split([*texts, _END], self._head.separator, first_line)
         except csv.Error as error:
             raise InputError(
                 f"{self.place(first_line)} or below: a quotation mark is never closed ({error})"
             ) from None
+        if end != [_END]:
+            raise InputError(f"{self.place(last)}: a quotation mark is never closed")
         numbers = np.empty((len(numbered), len(wanted.numbers)))
         for index, (line, row) in enumerate(numbered):
             if len(row) != self.width:
@@ -196,8 +199,7 @@ class TextTable(Table):
         coded = [Coded(rows, [row[column] for _, row in numbered]) for column in wanted.texts]
         time = None
         if wanted.time:
-            joined = [" ".join(row[column] for column in wanted.time) for _, row in numbered]
-            time = pa.array(joined, pa.string())
+            time = [" ".join(row[column] for column in wanted.time) for _, row in numbered]
         return _Block(numbers, coded, time, np.array([line for line, _ in numbered], np.int64))
 
     def _check_width(self, line: int, row: list[str]) -> None:

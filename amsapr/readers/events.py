@@ -10,10 +10,9 @@ from amsapr.errors import InputError, listing
 from amsapr.readers.cells import is_missing, spelling
 from amsapr.readers.clock import seconds
 from amsapr.readers.labelling import checked_names, label_column
-from amsapr.readers.layouts import event_columns
 from amsapr.readers.parts import Part, repeated
-from amsapr.readers.recordings import time_columns
 from amsapr.readers.request import Request
+from amsapr.readers.roles import event_columns, order_columns, time_columns
 from amsapr.readers.sources import Source
 from amsapr.readers.table import Columns, Table
 from amsapr.readers.timing import in_seconds, steps_outside
@@ -28,10 +27,7 @@ def read_events(table: Table, source: Source) -> Part:
         )
     label, group = label_column(table, [case, activity]), table.role("group", [case, activity])
     clock = time_columns(table, [case, activity, label])
-    time = (
-        clock
-        or [c for c in table.named("order", [case, activity]) if table.kind(c) == "number"][:1]
-    )
+    time = clock or order_columns(table, [case, activity])
     columns = table.load(texts=[case, activity, label, group], time=time)
     for column, role in ((case, "case"), (activity, "activity"), (group, "group")):
         checked_names(table, columns, column, role)
@@ -67,9 +63,8 @@ def cut_before_event(data: Sequences, request: Request) -> Sequences:
     if vocabulary is None:
         raise InputError("`event` is for event logs and symbols; for signals, use `incidents`")
     if request.training and (unknown := [name for name in names if name not in vocabulary]):
-        raise InputError(
-            f"the event {listing(unknown)} never occurs; there are {listing(sorted(vocabulary), 40)}"
-        )
+        known = listing(sorted(vocabulary), 40)
+        raise InputError(f"the event {listing(unknown)} never occurs; there are {known}")
     wanted = [index for index, symbol in enumerate(vocabulary) if symbol in names]
     rows = np.append(np.flatnonzero(np.isin(data.values, wanted).any(axis=1)), len(data.values))
     first = rows[np.searchsorted(rows, data.starts)]

@@ -7,7 +7,7 @@ import numpy as np
 
 from amsapr.errors import InputError
 from amsapr.readers.cells import key, spelling
-from amsapr.readers.labelling import are_classes
+from amsapr.readers.labelling import MOST_CLASSES, are_classes
 from amsapr.readers.names import NAMES
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.request import Request
@@ -15,6 +15,7 @@ from amsapr.readers.sources import Source
 from amsapr.readers.symbols import unsplit
 from amsapr.readers.text import numbered_lines
 
+_MOST_FIELD_CLASSES = 5
 _KEYED = re.compile(r"([A-Za-z_]+)\s*[=:]\s*([^\s|;,\]]+)")
 
 
@@ -72,20 +73,21 @@ def _header_labels(
         candidates |= _fields(fields, "field") | _fields(
             [re.split(r"[\W_]+", h) for h in headers], "word"
         )
-    found: dict[tuple[str, ...], str] = {}
-    for where, cells in candidates.items():
-        distinct = set(map(spelling, set(cells)))
-        is_strand = distinct == {"+", "-"} and len(fields[0]) > 2
-        if (
-            are_classes(cells, request)
-            and not is_strand
-            and (len(distinct) > 1 or "classes" in request.facts)
-        ):
-            if where == "the header" or len(distinct) <= 5:
-                found.setdefault(tuple(cells), where)
-        if found and where == "the header":
-            break
+    found = {
+        tuple(cells): where
+        for where, cells in reversed(candidates.items())
+        if _could_be(cells, where, len(fields[0]), request)
+    }
     return _only(found, source, request)
+
+
+def _could_be(cells: list[str], where: str, fields: int, request: Request) -> bool:
+    distinct = set(map(spelling, set(cells)))
+    if distinct == {"+", "-"} and fields > 2:  # a strand
+        return False
+    fewest = 1 if "classes" in request.facts else 2
+    most = MOST_CLASSES if where == "the header" else _MOST_FIELD_CLASSES
+    return fewest <= len(distinct) <= most and are_classes(cells, request)
 
 
 def _fields(rows: list[list[str]], word: str) -> dict[str, list[str]]:
@@ -95,8 +97,11 @@ def _fields(rows: list[list[str]], word: str) -> dict[str, list[str]]:
 
 
 def _only(found: dict[tuple[str, ...], str], source: Source, request: Request) -> list[str] | None:
-    by_field = {cells: where for cells, where in found.items() if "word" not in where}
-    found = by_field or found
+    """The whole header comes before its fields, and they come before its words."""
+    for level in ("the header", "field"):
+        if preferred := {cells: at for cells, at in found.items() if level in (at, *at.split())}:
+            found = preferred
+            break
     if len(found) > 1 and request.training:
         raise InputError(
             f"{source.name}: {' and '.join(found.values())} could each be the label; "

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from amsapr.errors import InputError
-from amsapr.readers import arrays, edf, incidents, layouts, series, symbols
+from amsapr.readers import arrays, edf, incidents, layouts, roles, series, symbols
 from amsapr.readers.delimited import TextTable, read_head
 from amsapr.readers.events import read_events
 from amsapr.readers.fasta import read_fasta
@@ -132,10 +132,10 @@ def _from_table(table: Table, source: Source) -> Part | Table:
     layout = layouts.layout_of(table, source)
     if layout == "manifest":
         return table
-    if layout == "samples" and not table.has_header and table.width > 4 * len(table.head[0]):
-        if len(table.head[0]) < layouts.SERIES_WIDTH * 4 and "layout" not in table.request.given:
-            numbers = table.load(numbers=range(table.width)).numbers
-            return arrays.from_matrix(numbers.T, replace(source, is_member=True), table.request)
+    rows, is_guess = len(table.head[0]), table.request.given.isdisjoint(["layout", "label"])
+    if layout == "samples" and is_guess and not table.has_header and table.width > 4 * rows:
+        numbers = table.load(numbers=range(table.width)).numbers  # perhaps a channel on each row
+        return arrays.from_matrix(numbers, replace(source, is_member=True), table.request)
     return _BY_LAYOUT[layout](table, source)
 
 
@@ -149,7 +149,7 @@ def _parquet(path: Path) -> Any:
 
 
 def _members(table: Table, source: Source) -> list[Source]:
-    file = layouts.file_column(table)
+    file = roles.file_column(table)
     file = next(iter(table.named("file")), 0) if file is None else file
     given = table.request.given
     label = label_column(table, [file]) if table.has_header or "label" in given else None
@@ -177,6 +177,6 @@ def _members(table: Table, source: Source) -> list[Source]:
             raise InputError(
                 f"{table.place(columns.lines[row], file)}: there is no file {folder / name}"
             )
-        label_text, group_text = (c and c.values[c.codes[row]] for c in (labels, groups))
+        label_text, group_text = (c.values[c.codes[row]] if c else None for c in (labels, groups))
         members.append(Source(path, str(path), name, label_text, group_text, is_member=True))
     return members

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from amsapr.errors import InputError
 from amsapr.readers.clock import Clock, from_numbers, seconds
@@ -12,7 +11,7 @@ from amsapr.readers.delimited import row_of_numbers
 from amsapr.readers.request import Request
 from amsapr.readers.table import Coded, Columns, Table
 
-_HEAD_ROWS = 200
+_HEAD_ROWS, _HEAD_CELLS = 200, 50_000
 
 
 class FrameTable(Table):
@@ -34,7 +33,9 @@ class FrameTable(Table):
         if frame.empty:
             raise InputError(f"{name} has no rows of data")
         self._frame = frame
-        top = frame.head(_HEAD_ROWS).to_numpy(object, na_value="")
+        top = frame.head(min(_HEAD_ROWS, _HEAD_CELLS // frame.shape[1] + 12)).to_numpy(
+            object, na_value=""
+        )
         head: list[Sequence[str]] = [[_text(value) for value in column] for column in top.T]
         header = [str(column).strip() for column in frame.columns] if has_header else None
         super().__init__(name, header, head, request)
@@ -88,7 +89,7 @@ class FrameTable(Table):
                 return from_numbers(series.to_numpy(float), name, self.request), False
         texts = map(" ".join, zip(*(self._coded(c).at() for c in columns), strict=True))
         clock = Clock(name, self.request.options.decimal, self.request)
-        clock.add(pa.array(list(texts)), lambda row: self.place(row + 1, columns[0]))
+        clock.add(list(texts), lambda row: self.place(row + 1, columns[0]))
         return clock.times(), clock.is_zoned
 
 

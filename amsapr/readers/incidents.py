@@ -1,12 +1,12 @@
 """Lists of incidents: a table, JSON, pairs in Python, or EDF annotations."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from amsapr.errors import InputError, listing
 from amsapr.readers.cells import key
@@ -40,13 +40,24 @@ class Incident:
     origin: np.datetime64 | None = None
 
 
-@dataclass(frozen=True)
 class Incidents:
-    """`listed` are the recordings that the file knows of, where it also lists the quiet ones."""
+    """A list of incidents, by the recording that each belongs to.
 
-    name: str
-    all: list[Incident]
-    listed: tuple[str, ...] | None = None
+    Attributes:
+        by_recording: Under None are those that name no recording.
+        is_complete: The list names every recording, even those with no incident.
+        unclaimed: The named recordings that no file or case has matched yet.
+    """
+
+    def __init__(
+        self, name: str, found: list[Incident], listed: Iterable[str] | None = None
+    ) -> None:
+        self.name, self.is_complete = name, listed is not None
+        self.texts = {incident.text for incident in found if incident.text}
+        self.by_recording: dict[str | None, list[Incident]] = {key: [] for key in listed or ()}
+        for incident in found:
+            self.by_recording.setdefault(incident.recording or None, []).append(incident)
+        self.unclaimed = {name for name in self.by_recording if name}
 
 
 def from_annotations(
@@ -77,63 +88,66 @@ def from_json(path: Path, request: Request) -> Incidents:
             ) from None
     if not isinstance(content, dict):
         return from_pairs(content, str(path), request)
-    found = []
-    for name, pairs in content.items():
-        incidents = from_pairs(pairs, f"{path}, {name}", request).all
-        found += [replace(incident, recording=name) for incident in incidents]
-    return Incidents(str(path), found, tuple(content))
+    found = [
+        replace(incident, recording=name)
+        for name, pairs in content.items()
+        for incident in _pairs(pairs, f"{path}, {name}", request)
+    ]
+    return Incidents(str(path), found, content)
 
 
 def from_pairs(pairs: Any, name: str, request: Request) -> Incidents:
+    return Incidents(name, _pairs(pairs, name, request))
+
+
+def _pairs(pairs: Any, name: str, request: Request) -> list[Incident]:
     try:
         pairs = [(p["start"], p["end"]) if isinstance(p, dict) else p for p in pairs]
         texts = [str(time) for start, end in pairs for time in (start, end)]
     except (TypeError, ValueError, KeyError):
         raise InputError(f"{name}: expected a list of [start, end] pairs") from None
     places = [f"{name}, incident {number + 1}" for number in range(len(pairs))]
-    return Incidents(name, _parsed(texts, places, "", request))
+    return _parsed(texts, places, "", request)
 
 
 def from_table(table: Table) -> Incidents:
-    start = next(iter(table.named("start")), None)
-    end = next(iter(table.named("end")), None)
-    duration = next(iter(table.named("duration")), None) if end is None else None
-    timed = [c for c in range(table.width) if table.kind(c) == "date"] or [
-        c for c in range(table.width) if table.kind(c) == "number"
-    ]
-    if start is None and len(timed) == 2:
-        start, end = timed
-    if start is None or (end is None and duration is None):
-        raise InputError(
-            f"{table.name} needs the columns 'start' and 'end'; it has {listing(table.names)}"
-        )
-    unnamed = [c for c in range(table.width) if table.kind(c) == "text" and not table.has_header]
-    recording = next(
-        iter(table.named("file") + table.named("case") + table.named("group") + unnamed), None
-    )
-    if recording is not None and key(table.names[recording]) == "id":  # the incident's own
-        recording = None
-    label = next(iter(table.named("label")), None)
-    columns = table.load(
-        numbers=[] if duration is None else [duration], texts=[start, end, recording, label]
-    )
-    pairs = zip(
-        columns.texts[start].at(), columns.texts[start if end is None else end].at(), strict=True
-    )
+    start, end, duration = _time_columns(table)
+    recording, label = _recording_column(table), next(iter(table.named("label")), None)
+    columns = table.load(numbers=duration, texts=[start, end, recording, label])
+    texts = np.stack([columns.texts[start].at(), columns.texts[end].at()], axis=1).ravel().tolist()
     places = [table.place(line) for line in columns.lines]
-    found = _parsed(
-        [text for pair in pairs for text in pair], places, table.names[start], table.request
-    )
-    labels = checked_labels(table, columns, label)
+    found = _parsed(texts, places, table.names[start], table.request)
+    if duration:
+        found = list(map(_lasting, found, columns.numbers[:, 0]))
     in_samples = any(word in key(table.names[start]) for word in ("sample", "index", "row"))
-    for row, incident in enumerate(found):
-        if duration is not None:
-            incident = replace(
-                incident, end=_later(incident, columns.numbers[row, 0]), includes_end=False
-            )
-        text, name = (c and c.values[c.codes[row]] for c in (labels, columns.texts.get(recording)))  # type: ignore[arg-type]
-        found[row] = replace(incident, text=text, recording=name, in_samples=in_samples)
+    labels, nothing = checked_labels(table, columns, label), [None] * len(found)
+    names = nothing if recording is None else columns.texts[recording].at()
+    details = zip(found, labels.at() if labels else nothing, names, strict=True)
+    found = [
+        replace(i, text=text, recording=name, in_samples=in_samples) for i, text, name in details
+    ]
     return Incidents(table.name, found)
+
+
+def _time_columns(table: Table) -> tuple[int, int, list[int]]:
+    """The start, the end (or the start again) and, in place of an end, the duration."""
+    starts, ends, durations = (table.named(role) for role in ("start", "end", "duration"))
+    if starts and (ends or durations):
+        return starts[0], (ends or starts)[0], [] if ends else durations[:1]
+    for wanted in ("date", "number"):
+        if len(timed := [c for c in range(table.width) if table.kind(c) == wanted]) == 2:
+            return timed[0], timed[1], []
+    raise InputError(
+        f"{table.name} needs the columns 'start' and 'end'; it has {listing(table.names)}"
+    )
+
+
+def _recording_column(table: Table) -> int | None:
+    if not table.has_header:
+        return next((c for c in range(table.width) if table.kind(c) == "text"), None)
+    named = table.named("file") + table.named("case") + table.named("group")
+    # A plain id is the incident's own.
+    return next((column for column in named if key(table.names[column]) != "id"), None)
 
 
 def _parsed(texts: list[str], places: list[str], column: str, request: Request) -> list[Incident]:
@@ -141,7 +155,7 @@ def _parsed(texts: list[str], places: list[str], column: str, request: Request) 
     if not texts:
         return []
     clock = Clock(column, request.options.decimal, request)
-    clock.add(pa.array(texts), lambda index: places[index // 2])
+    clock.add(texts, lambda index: places[index // 2])
     times = clock.times().reshape(-1, 2)
     found = []
     for (start, end), place, last in zip(times, places, texts[1::2], strict=True):
@@ -153,9 +167,9 @@ def _parsed(texts: list[str], places: list[str], column: str, request: Request) 
     return found
 
 
-def _later(incident: Incident, duration: float) -> Any:
+def _lasting(incident: Incident, duration: float) -> Incident:
     if not duration >= 0:
         raise InputError(f"{incident.place}: the duration is missing or negative")
-    if isinstance(incident.start, np.datetime64):
-        return incident.start + np.timedelta64(round(duration * 1e6), "us")
-    return incident.start + duration
+    is_dated = isinstance(incident.start, np.datetime64)
+    length = np.timedelta64(round(duration * 1e6), "us") if is_dated else duration
+    return replace(incident, end=incident.start + length, includes_end=False)

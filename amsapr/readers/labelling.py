@@ -4,13 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.cells import PLAIN_NUMBER, is_missing, kind, spelling
+from amsapr.readers.parts import line_details
 from amsapr.readers.request import Request
+from amsapr.readers.sources import Source
 from amsapr.readers.table import Coded, Columns, Table
 from amsapr.readers.text import stem
 
@@ -74,6 +77,23 @@ def checked_names(table: Table, columns: Columns, column: int | None, role: str)
     return names
 
 
+def row_details(
+    table: Table,
+    source: Source,
+    columns: Columns,
+    *,
+    label: int | None,
+    group: int | None,
+    case: int | None,
+) -> dict[str, Any]:
+    """The labels, groups, ids and places of a table with a case on each row."""
+    labels = checked_labels(table, columns, label)
+    groups = checked_names(table, columns, group, "group")
+    ids = None if case is None else columns.texts[case].at()
+    details = {"labels": labels and labels.at(), "groups": groups and groups.at()}
+    return details | line_details(source, columns.lines, ids)
+
+
 def from_second_table(data: Sequences, table: Table) -> Sequences:
     """`data` with the labels, and any groups, of a table that has a row for each case."""
     label = next(iter(table.named("label")), table.width - 1)
@@ -91,9 +111,8 @@ def from_second_table(data: Sequences, table: Table) -> Sequences:
     labels = checked_labels(table, columns, label)
     groups = checked_names(table, columns, group, "group")
     table.request.show("label", f"column {table.title(label)} of {table.name}")
-    return replace(
-        data, labels=labels and labels.at(rows), groups=groups.at(rows) if groups else data.groups
-    )
+    data = replace(data, groups=groups.at(rows)) if groups else data
+    return replace(data, labels=labels.at(rows) if labels else None)
 
 
 def typed(labels: np.ndarray, request: Request) -> np.ndarray:

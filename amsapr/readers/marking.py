@@ -2,6 +2,7 @@
 
 import itertools
 import os
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,73 +24,53 @@ def labelled_by(part: Part, incidents: Incidents, request: Request, *, alone: bo
     """The recordings with a label on every row. `alone`: no other file is being read."""
     if part.data.is_symbolic or part.texts:
         raise InputError(f"`incidents` are for recordings, but {part.name} holds {part.kind}")
-    alone = alone and len(part.data) == 1
-    positive = request.options.positive
-    has_texts = any(incident.text for incident in incidents.all)
+    positive, are_own = request.options.positive, incidents.name == part.name
     inside = next(iter(positive), "1")
-    outside = UNANNOTATED if has_texts or incidents.name == part.name or inside == "0" else "0"
-    texts = {incident.text for incident in incidents.all}
-    if has_texts and texts <= {"0", "1"}:
-        outside = "0"
-    by_recording: dict[str | None, list[Incident]] = {}
-    for incident in incidents.all:
-        by_recording.setdefault(incident.recording, []).append(incident)
-    spans = []
-    for case in range(len(part.data)):
-        mine = _of_case(part, case, incidents, by_recording, request, alone)
-        spans += [
-            (*rows, i.text or inside) for i in mine if (rows := _rows(i, part, case, request))
-        ]
-    if not has_texts and any(a[1] > b[0] for a, b in itertools.pairwise(sorted(spans))):
+    outside = UNANNOTATED if are_own or incidents.texts - {"0", "1"} or inside == "0" else "0"
+    spans = [
+        (*rows, incident.text or inside)
+        for case in range(len(part.data))
+        for incident in _of_case(part, case, incidents, alone and len(part.data) == 1)
+        if (rows := _rows(incident, part, case, request))
+    ]
+    if not incidents.texts and any(a[1] > b[0] for a, b in itertools.pairwise(sorted(spans))):
         request.remark("incidents that overlap are merged", part.name)
     runs = _painted(spans, len(part.data.values), outside, positive)
     return replace(part, runs=runs).with_data(labels=None)
 
 
-def _of_case(
-    part: Part,
-    case: int,
-    incidents: Incidents,
-    by_recording: dict[str | None, list[Incident]],
-    request: Request,
-    alone: bool,
-) -> list[Incident]:
-    if set(by_recording) <= {None} and incidents.listed is None:
-        if not alone and any(not isinstance(i.start, np.datetime64) for i in incidents.all):
-            raise InputError(
-                f"{incidents.name} does not say which recording each incident is in; "
-                "add a column 'file' or 'case'"
-            )
-        return incidents.all
-    path = Path(os.path.abspath(part.name))
-    tails = ["/".join(path.parts[-count:]) for count in range(len(path.parts) - 1, 0, -1)]
-    names = [
-        part.data.name(case),
-        part.name,
-        str(path),
-        *tails,
-        *(t.removesuffix(".gz") for t in tails),
-        stem(path),
-    ]
-    known = incidents.listed or tuple(name for name in by_recording if name)
-    by_file = (
-        {
-            Path(name).name: name
-            for name in known
-            if [Path(n).name for n in known].count(Path(name).name) == 1
-        }
-        if alone
-        else {}
-    )
-    name = next(
-        (name for name in names if name in by_recording or name in (incidents.listed or ())),
-        by_file.get(path.name),
-    )
-    if name is None and (incidents.listed is not None or (alone and request.training)):
+def _of_case(part: Part, case: int, incidents: Incidents, alone: bool) -> list[Incident]:
+    """Those that name the case, its file or its group, and those that name nothing."""
+    listed = incidents.by_recording
+    shared = listed.get(None, [])
+    if not alone and any(not isinstance(incident.start, np.datetime64) for incident in shared):
         raise InputError(
-            f"{incidents.name} does not list {part.name}; it lists {listing(known, 3)}"
+            f"{incidents.name} does not say which recording each incident is in; "
+            "add a column 'file' or 'case'"
         )
-    return by_recording.get(name, []) if name else []
+    name = next((name for name in _names_of(part, case, listed) if name in listed), None)
+    if name is None and incidents.is_complete:
+        raise InputError(
+            f"{incidents.name} does not list {part.name}; it lists {listing(listed, 3)}"
+        )
+    incidents.unclaimed -= {name}
+    return shared + (listed[name] if name else [])
+
+
+def _names_of(part: Part, case: int, listed: Iterable[str | None]) -> Iterator[str]:
+    """What a list of incidents may call the case, the most exact first."""
+    path = Path(os.path.abspath(part.name))
+    yield from (part.data.name(case), part.name, str(path))
+    for first in range(1, len(path.parts)):
+        yield (tail := "/".join(path.parts[first:]))
+        yield tail.removesuffix(".gz")
+    yield stem(path)
+    if part.data.groups is not None:
+        yield part.data.groups[case]
+    # The file may have been moved out of the folder that the list knows it in.
+    if len(moved := [name for name in listed if name and name.endswith("/" + path.name)]) == 1:
+        folder = Path(moved[0]).parent.name
+        yield from [] if (path.parent.parent / folder / path.name).exists() else moved
 
 
 def _rows(incident: Incident, part: Part, case: int, request: Request) -> tuple[int, int] | None:
@@ -131,7 +112,7 @@ def _on_own_clock(incident: Incident, part: Part, case: int, request: Request) -
             )
         if incident.is_zoned != part.is_zoned:
             request.remark(
-                "of the recording and its incidents only one has a time zone; the other is read as UTC",
+                "only one of a recording and its incidents has a time zone; the other is UTC",
                 incident.place,
             )
         return tuple(pair if is_dated else seconds(pair - part.start))

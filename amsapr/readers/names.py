@@ -28,14 +28,18 @@ ROLES = {
 NAMES = {role: tuple(names.split()) for role, names in ROLES.items()}
 KNOWN = frozenset(name for names in NAMES.values() for name in names) | {"value"}
 
-_ABOUT_LABELS = re.compile(
-    r"label|class$|target|anomal|changepoint|outlier|fault|failure|attack|seizure|incident|truth"
-)
+_LABEL = re.compile(r"label|anomal|changepoint|outlier|failure|seizure|groundtruth|^rul$")
+_PERHAPS_LABEL = re.compile(r"class$|target|(?<!de)fault|attack|incident")
 _ID = re.compile(r"(?i:(^|[\W_])(u?u?id|index|idx)$|^unnamed)|[a-z]I[dD]$")
 
 
-def is_about_labels(name: str) -> bool:
-    return bool(_ABOUT_LABELS.search(key(name))) or key(name) in NAMES["label"]
+def is_label(name: str) -> bool:
+    """Whether a column of this name is a label or is made from one, whatever it holds."""
+    return bool(_LABEL.search(key(name)))
+
+
+def may_be_label(name: str) -> bool:
+    return bool(_PERHAPS_LABEL.search(key(name))) or key(name) in NAMES["label"]
 
 
 def is_identifier(name: str) -> bool:

@@ -1,5 +1,7 @@
 """What a user can say about their files. Light to import: the command line builds flags from it."""
 
+# ruff: noqa: RUF009 (`_option` returns a field)
+
 from dataclasses import dataclass, field, fields
 from typing import Any
 

@@ -65,7 +65,7 @@ def repeated(text: str, count: int) -> np.ndarray:
 
 
 def line_details(source: Source, lines: np.ndarray, ids: Any = None) -> dict[str, Any]:
-    """Where cases came from, for a file with a case on each line. A case with no id is `file:line`."""
+    """Ids and places for a file with a case on each line. A case with no id is `file:line`."""
     names = [None] * len(lines) if ids is None else list(ids)
     alone = source.is_member and len(lines) == 1
     made = (source.short if alone else f"{source.short}:{line}" for line in lines.tolist())

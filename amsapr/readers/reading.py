@@ -7,19 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from amsapr.data.schema import RATE_TOLERANCE
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers import events, formats, labelling, windows
+from amsapr.readers import events, labelling, windows
 from amsapr.readers.cells import spelling
-from amsapr.readers.incidents import from_annotations
-from amsapr.readers.leaks import without_leaks
-from amsapr.readers.marking import labelled_by
-from amsapr.readers.parts import Part, Runs, joined, repeated
+from amsapr.readers.gathering import gather
+from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source, find_sources
+from amsapr.readers.sources import find_sources
 from amsapr.readers.timing import spoken
-from amsapr.readers.tokens import split_texts
 
 _FEW_RECORDINGS, _LONG_RECORDING = 6, 512
 
@@ -49,7 +45,7 @@ def read_sources(
 ) -> Reading:
     request = Request.of(like, given, whole=whole)
     try:
-        part = _everything(find_sources(named, request), request)
+        part = gather(find_sources(named, request), request)
     except OSError as error:
         raise InputError(
             f"{error.filename or 'a file'} cannot be read: {error.strerror or error}"
@@ -70,88 +66,6 @@ def read_sources(
     request.notify_oddities()
     summary = (_overview(part, data), *request.summary(), *_class_counts(data))
     return Reading(data, summary, incidents, cut.window, cut.stride, cut.lead)
-
-
-def _everything(sources: list[Source], request: Request) -> Part:
-    options = request.options
-    part = joined(_labelled_parts(sources, request), request)
-    if part.texts is not None:
-        data = split_texts(part.texts, part.data, request)
-        part = Part("sequences" if data.is_symbolic else "series", data)
-    if options.labels is not None:
-        table = formats.side_table(options.labels, "labels", request)
-        part = replace(part, data=labelling.from_second_table(part.data, table), runs=None)
-    if request.training and not options.channels:
-        part = without_leaks(part, request)
-    return part
-
-
-def _labelled_parts(sources: list[Source], request: Request) -> Iterator[Part]:
-    options = request.options
-    incidents = (
-        None if options.incidents is None else formats.read_incidents(options.incidents, request)
-    )
-    places = {source.folder or source.stem for source in sources} - {None}
-    for named in sources:
-        for source, part in formats.parts_of(named, request):
-            part = _at_given_rate(part, request)
-            if source.group is not None and part.data.groups is None:
-                part = part.with_data(groups=repeated(source.group, len(part.data)))
-            if incidents:
-                request.show("label", f"the incidents in {incidents.name}")
-                yield labelled_by(
-                    part, incidents, request, alone=len(sources) == 1 and source is named
-                )
-            else:
-                yield _with_own_labels(part, source, places, request)
-
-
-def _with_own_labels(part: Part, source: Source, places: set[Any], request: Request) -> Part:
-    """By a manifest, else the file's content, its folder, its annotations or its name."""
-    options = request.options
-    if source.label is not None:
-        return replace(part, runs=None).with_data(labels=repeated(source.label, len(part.data)))
-    if part.is_labelled or options.event or options.labels is not None:
-        return part
-    # The names of many recordings are no classes, unless the user says so.
-    stem = (
-        source.stem if part.kind != "recordings" or len(places) == 2 or options.positive else None
-    )
-    by_place = source.folder or stem
-    if part.annotations is not None and _goes_by_annotations(part, source, places, request):
-        request.show("label", "the annotations")
-        own = from_annotations(part.annotations, part.name)
-        return labelled_by(part, own, request, alone=True)
-    if by_place is None or not (
-        request.training or spelling(by_place) in request.facts.get("classes", ())
-    ):
-        return part
-    request.show("label", "the folder's name" if source.folder else "the file's name")
-    return part.with_data(labels=repeated(by_place, len(part.data)))
-
-
-def _goes_by_annotations(part: Part, source: Source, places: set[Any], request: Request) -> bool:
-    """`places` are the classes that the files' folders or names suggest."""
-    if request.options.positive:
-        return places.isdisjoint(request.options.positive) and (
-            request.training or bool(part.annotations)
-        )
-    texts = {text for _, _, text in part.annotations or ()}
-    are_notes = len(texts) > 1 and all(start == end for start, end, _ in part.annotations or ())
-    if are_notes:
-        request.show("annotations", f"{listing(sorted(texts))}; `positive` makes one a label")
-    return source.folder is None and len(places) != 2 and bool(texts) and not are_notes
-
-
-def _at_given_rate(part: Part, request: Request) -> Part:
-    rate, found = request.options.rate, part.data.rate
-    if not rate or part.data.is_symbolic or part.texts:
-        return part
-    if found and abs(found / rate - 1) > RATE_TOLERANCE:
-        request.remark("`rate` overrides the rate in the file", f"{found:g} Hz in {part.name}")
-        if part.data.times is not None and part.data.times.dtype.kind == "f":
-            part = part.with_data(times=None)
-    return part.with_data(rate=float(rate))
 
 
 def _refuse_signal_options(request: Request) -> None:

@@ -9,6 +9,7 @@ from amsapr.readers.options import ReadOptions
 
 # Saved beside the options: the training table's number of columns, and its label values.
 _FACTS = ("width", "classes")
+_SYMBOL_LAYOUTS = ("lines", "sequences", "events")
 
 
 @dataclass
@@ -43,6 +44,17 @@ class Request:
         facts = {k: v for k, v in remembered.items() if k in _FACTS}
         training = like is None and not whole
         return cls(ReadOptions.of(hints | given), frozenset(given), facts, training, whole)
+
+    @property
+    def wants_symbols(self) -> bool:
+        options = self.options
+        return bool(options.tokens or options.event or options.layout in _SYMBOL_LAYOUTS)
+
+    @property
+    def wants_signals(self) -> bool:
+        options = self.options
+        signs = (options.channels, options.window, options.rate, options.incidents is not None)
+        return any(signs) or options.layout in ("samples", "series")
 
     def without(self, *names: str) -> "Request":
         """The same request, and the same findings, with some options unset."""

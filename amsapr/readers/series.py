@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
@@ -15,15 +14,14 @@ from amsapr.readers.clock import Clock
 from amsapr.readers.delimited import row_of_numbers
 from amsapr.readers.labelling import (
     are_classes,
-    checked_labels,
-    checked_names,
     is_discrete,
     label_column,
+    row_details,
 )
-from amsapr.readers.layouts import step_columns
-from amsapr.readers.names import is_about_labels, is_identifier
+from amsapr.readers.names import is_identifier, is_label, may_be_label
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.request import Request
+from amsapr.readers.roles import step_columns
 from amsapr.readers.sniff import Head
 from amsapr.readers.sources import Source
 from amsapr.readers.table import Table
@@ -43,15 +41,8 @@ def read_series(table: Table, source: Source) -> Part:
     steps = _steps(table, [column for column in free if column != case])
     columns = table.load(numbers=steps, texts=[label, group, case])
     table.report(label=label, group=group, case=case)
-    labels = checked_labels(table, columns, label)
-    groups = checked_names(table, columns, group, "group")
-    data = replace(
-        from_rows(columns.numbers[:, :, None]),
-        **line_details(source, columns.lines, None if case is None else columns.texts[case].at()),
-        labels=labels and labels.at(),
-        groups=groups and groups.at(),
-    )
-    return Part("series", data)
+    details = row_details(table, source, columns, label=label, group=group, case=case)
+    return Part("series", from_rows(columns.numbers[:, :, None])).with_data(**details)
 
 
 def from_rows(values: np.ndarray) -> Sequences:
@@ -139,7 +130,7 @@ def read_ts(source: Source, request: Request) -> Part:
 def _unnamed_label(table: Table, source: Source) -> int | None:
     """In a table with no header, the label comes first, as in the UCR archive, or last."""
     request = table.request
-    if table.has_header or source.is_member or request.options.labels is not None:
+    if table.has_header or source.has_class or request.options.labels is not None:
         return None
     trained, remembered = request.facts.get("width"), table.chosen("label")
     if remembered is not None and is_discrete(table.head[remembered]):
@@ -156,11 +147,11 @@ def _unnamed_label(table: Table, source: Source) -> int | None:
 
 
 def _steps(table: Table, free: list[int]) -> list[int]:
-    if table.has_header and len(counted := step_columns(table)) >= 4:
+    if table.has_header and (counted := step_columns(table)):
         free = [column for column in counted if column in free]
     elif table.has_header:
-        names = table.names
-        free = [c for c in free if not (is_identifier(names[c]) or is_about_labels(names[c]))]
+        tests = (is_identifier, is_label, may_be_label)
+        free = [c for c in free if not any(test(table.names[c]) for test in tests)]
     ignored = [table.find(name) for name in table.request.options.ignore]
     if not (steps := [column for column in free if column not in ignored]):
         raise InputError(f"{table.name} has no columns of values; check `layout`")
@@ -173,7 +164,7 @@ def _unpadded(case: np.ndarray) -> np.ndarray:
 
 
 def _ts_tags(lines: Iterator[tuple[int, str]], source: Source) -> dict[str, list[str]]:
-    tags = {}
+    tags: dict[str, list[str]] = {}
     for line, text in lines:
         tag, *words = text.split()
         if tag.lower() == "@data":
@@ -206,7 +197,7 @@ def _ts_case(text: str, clock: Clock | None, place: str) -> np.ndarray:
             raise InputError(
                 f"{place}: expected (time,value) pairs, at the same times in each channel"
             )
-        clock.add(pa.array(stamps[0]), lambda _: place)
+        clock.add(stamps[0], lambda _: place)
         channels = [[value for _, value in channel] for channel in pairs]
     else:
         channels = [channel.split(",") for channel in text.split(":")]

@@ -7,7 +7,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from amsapr.readers.cells import column_kind, key, kind
-from amsapr.readers.names import KNOWN
+from amsapr.readers.names import KNOWN, NAMES
 
 _SEPARATORS = ("\t", ";", "|", ",")
 _MOST_PREAMBLE = 40
@@ -78,6 +78,8 @@ def _separator(lines: list[str]) -> str:
     lines = lines if len(lines) <= 90 else lines[:10] + lines[-80:]
     if _has_decimal_commas_alone(lines):
         return " "
+    if lines and key(lines[0]) in NAMES["sequence"] and not any("\t" in line for line in lines):
+        return "\t"  # a single column, whose cells may hold blanks and commas
     # Tabs that pad a comma are not separators.
     lines = [re.sub(r",\t+", ",", line) for line in lines]
     best, best_score = " ", 0.0
@@ -96,11 +98,13 @@ def _has_decimal_commas_alone(lines: list[str]) -> bool:
     body = lines[1:]
     if not body or not all(map(_DECIMAL_COMMAS.fullmatch, body)) or "\t" in body[0]:
         return False
-    return "," not in lines[0] or any(re.search(r",0\d|\d +-?\d|^[^,]*$", line) for line in body)
+    if not _DECIMAL_COMMAS.fullmatch(lines[0]):
+        return "," not in lines[0]
+    return any(re.search(r",0\d|\d +-?\d|^[^,]*$", line) for line in lines)
 
 
 def _usual_width(rows: list[list[str]]) -> tuple[int, float]:
-    """The commonest width and its share, with no regard to title rows above the first to have it."""
+    """The commonest width and its share, not counting titles above the first row to have it."""
     widths = [len(row) for row in rows]
     counts = Counter(widths[len(widths) // 2 :] if len(widths) > 8 else widths)
     width = max(counts, key=lambda width: (counts[width], width))
@@ -123,6 +127,8 @@ def _header_and_start(
     def is_data(row: list[str]) -> bool:
         if len(row) != width:
             return all(kind(cell) != "text" for cell in row)
+        if any(cell.startswith("#") for cell in row[:40]) and row is not rows[0]:
+            return True  # a spreadsheet's error value
         if typed:
             return any(kind(row[c]) == found for c, found in typed.items())
         return width == 1 or sum(map(bool, row)) > 1
@@ -178,8 +184,9 @@ def _stands_out(row: list[str], rows: list[list[str]]) -> bool:
 
 
 def _is_units(row: list[str], typed: dict[int, str]) -> bool:
+    """Whether the row, which is just below the header, has units where the others have numbers."""
     cells = [row[column] for column in typed if column < len(row)]
-    if not any(cells) or any(kind(cell) in ("number", "date") for cell in cells):
+    if not any(cells) or any(kind(c) in ("number", "date") or c[:1] == "#" for c in cells):
         return False
     has_words = any(kind(cell) == "text" for cell in cells)
-    return set(row) <= {"", "-"} or (has_words and len(cells) == len(row))
+    return len(row) > 1 and (set(row) <= {"", "-"} or (has_words and len(cells) == len(row)))

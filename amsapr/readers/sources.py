@@ -16,6 +16,7 @@ DATA |= {".ts", ".npy", ".npz", ".mat", ".edf", ".bdf", ".parquet"}
 _DOCUMENT = re.compile(
     r"(readme|licen[cs]e|copying|notes?)(\.\w+)?|.*\.(md|rst|names)", re.IGNORECASE
 )
+_MANY_FILES = 6
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
 
 
@@ -27,7 +28,7 @@ class Source:
         name: For messages; `short` is for ids.
         label: Given by a manifest.
         folder: The class that the file's folder suggests; `stem` is what its name suggests.
-        is_member: The file is one of a folder per class, or of a manifest.
+        is_member: The file is one of many, and so likely to be a single case.
     """
 
     origin: Any
@@ -38,6 +39,10 @@ class Source:
     folder: str | None = None
     stem: str | None = None
     is_member: bool = False
+
+    @property
+    def has_class(self) -> bool:
+        return self.label is not None or self.folder is not None
 
 
 def find_sources(named: tuple[Any, ...], request: Request) -> list[Source]:
@@ -100,7 +105,10 @@ def _with_classes(paths: list[Path], request: Request) -> list[Source]:
     full = [Path(os.path.abspath(path)) for path in paths]
     root = os.path.commonpath([path.parent for path in full])
     below = [path.relative_to(root) for path in full]
-    sources = [Source(p, str(p), b.as_posix()) for p, b in zip(paths, below, strict=True)]
+    sources = [
+        Source(path, str(path), short.as_posix(), is_member=len(paths) >= _MANY_FILES)
+        for path, short in zip(paths, below, strict=True)
+    ]
     folders = [path.parts[:-1] for path in below]
     if not any(folders):
         return [replace(s, stem=name) for s, name in zip(sources, _stems(paths), strict=True)]
@@ -114,7 +122,7 @@ def _with_classes(paths: list[Path], request: Request) -> list[Source]:
         return sources
     classes, groups = _classes_and_groups(folders)
     return [
-        replace(source, folder=label, group=group, is_member=label is not None)
+        replace(source, folder=label, group=group, is_member=source.is_member or bool(label))
         for source, label, group in zip(sources, classes, groups, strict=True)
     ]
 

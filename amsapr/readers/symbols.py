@@ -9,11 +9,11 @@ from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.cells import key
 from amsapr.readers.frames import FrameTable
-from amsapr.readers.labelling import are_classes, checked_labels, checked_names, label_column
-from amsapr.readers.layouts import sequence_column
+from amsapr.readers.labelling import are_classes, label_column, row_details
 from amsapr.readers.names import is_identifier
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.request import Request
+from amsapr.readers.roles import sequence_columns
 from amsapr.readers.sniff import Head
 from amsapr.readers.sources import Source
 from amsapr.readers.table import Columns, Table
@@ -23,35 +23,27 @@ _TOTALS = ("total", "totals", "sum", "grandtotal")
 
 
 def read_sequences(table: Table, source: Source) -> Part:
-    sequence = sequence_column(table)
-    if sequence is None:
+    content = sequence_columns(table)
+    if not content:
         raise InputError(f"{table.name}: name the column of sequences with `sequence`")
-    objects = table.objects(sequence) if isinstance(table, FrameTable) else None
-    label, group = label_column(table, [sequence]), table.role("group", [sequence])
-    others = [c for c in range(table.width) if c not in (sequence, label, group)]
-    others = [c for c in others if c not in map(table.find, table.request.options.ignore)]
-    named = [*table.named("case", [sequence, label, group]), *table.named("name", [sequence])]
-    case = table.chosen("case") if table.request.options.case else None
-    case = next(iter(named), None) if case is None else case
-    others = [column for column in others if column != case]
-    wanted = [label, group, case, *(others if label is None or case is None else ())]
-    columns = table.load(texts=[None if objects else sequence, *wanted])
+    objects = table.objects(content[0]) if isinstance(table, FrameTable) else None
+    label, group = label_column(table, content), table.role("group", content)
+    case = table.role("case", [*content, label, group])
+    case = next(iter(table.named("name", content)), None) if case is None else case
+    passed = {*content, label, group, case, *map(table.find, table.request.options.ignore)}
+    others = [c for c in range(table.width) if c not in passed and None in (label, case)]
+    columns = table.load(texts=[label, group, case, *others, *(() if objects else content)])
     if label is None:
         label = _unnamed_label(table, columns, others, source)
     if case is None:
         case = _unnamed_id(table, columns, [column for column in others if column != label])
-    table.report(sequence=sequence, label=label, group=group, case=case)
-    labels = checked_labels(table, columns, label)
-    groups = checked_names(table, columns, group, "group")
-    details = line_details(
-        source, columns.lines, None if case is None else columns.texts[case].at()
-    )
-    details |= {"labels": labels and labels.at(), "groups": groups and groups.at()}
+    table.report(sequence=None if content[1:] else content[0], label=label, group=group, case=case)
+    details = row_details(table, source, columns, label=label, group=group, case=case)
     if objects:
         data = as_sequences(objects)
         return Part("events" if data.is_symbolic else "series", data).with_data(**details)
-    texts = columns.texts[sequence].at().tolist()
-    _check_rows(table, columns, sequence, texts)
+    texts = _texts(table, columns, content)
+    _check_rows(table, columns, content[0], texts)
     return unsplit(texts, **details)
 
 
@@ -64,9 +56,8 @@ def read_lines(source: Source, head: Head, request: Request) -> Part:
         cut = None if head.separator == " " else head.separator
         pairs = [[*text.split(cut, 1), ""] for text in texts]
         firsts = [pair[0].strip() for pair in pairs]
-        if "label" in request.given or (
-            request.options.layout == "lines" and are_classes(firsts, request)
-        ):
+        was_first = request.options.layout == "lines" and are_classes(firsts, request)
+        if "label" in request.given or was_first:
             labels, texts = np.array(firsts, object), [pair[1] for pair in pairs]
             request.show("label", "the first token of each line")
     elif "label" in request.given:
@@ -82,13 +73,24 @@ def unsplit(texts: list[str], **details: Any) -> Part:
     return Part("sequences", Sequences.packed(nothing, np.zeros(len(texts)), **details), texts)
 
 
+def _texts(table: Table, columns: Columns, content: list[int]) -> list[str]:
+    if len(content) == 1:
+        return columns.texts[content[0]].at().tolist()
+    table.request.show(
+        "sequence", f"columns {table.title(content[0])} to {table.title(content[-1])}"
+    )
+    are_letters = all(len(value) < 2 for c in content for value in columns.texts[c].values)
+    rows = zip(*(columns.texts[column].at() for column in content), strict=True)
+    return list(map(("" if are_letters else "\t").join, rows))
+
+
 def _check_rows(table: Table, columns: Columns, sequence: int, texts: list[str]) -> None:
     if "" in texts:
         place = table.place(columns.lines[texts.index("")], sequence)
         raise InputError(f"{place}: the sequence is empty")
-    first = columns.texts.get(0)
-    if first and len(texts) > 2 and key(last := first.values[first.codes[-1]]) in _TOTALS:
-        if np.count_nonzero(first.codes == first.codes[-1]) == 1:
+    if len(texts) > 2 and (first := columns.texts.get(0)):
+        last = first.values[first.codes[-1]]
+        if key(last) in _TOTALS and first.codes[-1] not in first.codes[:-1]:
             place = table.place(columns.lines[-1])
             raise InputError(f"{place}: {last!r} starts a row of totals, not a case; remove it")
 

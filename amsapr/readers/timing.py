@@ -58,7 +58,7 @@ def in_seconds(text: str, option: str) -> float | None:
     unit = match and _UNITS.get(match[2], _UNITS.get(match[2].removesuffix("s")))
     if not match or not unit or not float(match[1]):
         raise InputError(
-            f"`{option}` is {text!r}; expected a number of samples, or a time such as 30s, 5min or 2h"
+            f"`{option}` is {text!r}; expected a number of samples, or a time such as 30s or 2h"
         )
     return float(match[1]) * unit
 

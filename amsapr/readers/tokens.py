@@ -12,7 +12,7 @@ from amsapr.readers.cells import kind
 from amsapr.readers.delimited import row_of_numbers
 from amsapr.readers.request import Request
 
-_BETWEEN = ("->", ",", ";", "|", "\t", ">")
+_BETWEEN = ("\t", "->", ",", ";", "|", ">")
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
 _NUCLEOTIDES, _AMINO_ACIDS = "ACGTUN", "ACDEFGHIKLMNPQRSTVWYX"
 _SAMPLE = 2000
@@ -43,22 +43,18 @@ def _with_values(details: Sequences, data: Sequences) -> Sequences:
 def _how(sample: list[str], request: Request) -> str:
     """A model's way of splitting holds, unless new text plainly has another separator."""
     known = request.inferred.get("tokens", request.options.tokens)
-    if known == "characters" or "tokens" in request.given:
+    if known and (known == "characters" or "tokens" in request.given):
         return known
     if all(text[:1] + text[-1:] == "[]" for text in sample):
         return "list"
-    if known not in (None, "list") and any(len(_split(text, known)) > 1 for text in sample):
+    known = "words" if known == "list" else known
+    if known and any(len(_split(text, known)) > 1 for text in sample):
         return known
     for between in _BETWEEN:
         if 2 * sum(between in text for text in sample) >= len(sample):
             return between
-    if known not in (None, "list"):
-        return known
-    return (
-        "words"
-        if known or 10 * sum(len(text.split()) > 1 for text in sample) >= len(sample)
-        else "characters"
-    )
+    has_blanks = 10 * sum(len(text.split()) > 1 for text in sample) >= len(sample)
+    return known or ("words" if has_blanks else "characters")
 
 
 def _split(text: str, how: str) -> list[str]:

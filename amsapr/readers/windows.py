@@ -159,7 +159,7 @@ def _usual_stride(data: Sequences, window: int, lead: int | None) -> int:
 def _slide(
     parts: Sequences, window: int, stride: int, request: Request
 ) -> tuple[Sequences, np.ndarray]:
-    """The windows, and the row where each one's stretch ends. In new data no sample is left over."""
+    """The windows, and the row where each one's stretch ends. New data has no sample left over."""
     room = parts.lengths - window
     if request.training:
         if room.max() < 0:
@@ -167,7 +167,7 @@ def _slide(
                 f"a window of {window:,} samples is longer than the longest unbroken recording, "
                 f"{parts.lengths.max():,}; set a shorter `window`"
             )
-        for index in np.flatnonzero(room < 0):
+        for index in np.flatnonzero(room < 0).tolist():
             request.remark(
                 "stretches shorter than a window are left out",
                 f"{parts.name(index)} from sample {np.asarray(parts.positions)[index]}",

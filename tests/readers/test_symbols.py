@@ -1,0 +1,217 @@
+"""Sequence tables, token lines, FASTA and event logs."""
+
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from amsapr import InputError, Notice, read
+from tests.readers.helpers import rows, strings, tokens
+
+AWKWARD = ["NA", "007", "1e5", "0", "*", "a-b", "and"]
+DNA = ["ACGTNACGTT", "GGCATTACAG", "TTTTGACCAA", "CAGTCAGTCA"]
+
+
+def test_awkward_tokens_stay_text(write):
+    cases = [AWKWARD, AWKWARD[:2], AWKWARD[3:]]
+    assert tokens(read(write("a.txt", [" ".join(case) for case in cases]))) == cases
+    cases.append(["ER Triage", "NA"])
+    assert tokens(read(write("a.txt", [",".join(case) for case in cases]))) == cases
+    log = ["case,activity", *(f"{n},{token}" for n, case in enumerate(cases) for token in case)]
+    assert tokens(read(write("log.csv", log))) == cases
+
+
+def test_sequences_that_look_like_other_types_stay_text(write):
+    data = read(write("a.csv", "sequence,label\n0011,007\nNA,7\nT,7\n0100,7\n"))
+    assert strings(data) == ["0011", "NA", "T", "0100"] and data.labels.tolist() == [
+        "007",
+        "7",
+        "7",
+        "7",
+    ]
+
+
+@pytest.mark.parametrize(
+    "cell", ["E5 E22", "E5,E22", "E5 -> E22", "E5|E22", "[E5,E22]", "['E5', 'E22']"]
+)
+def test_ways_to_write_tokens_in_a_cell(write, cell):
+    assert (
+        tokens(read(write("a.csv", ["events,label", f'"{cell}",1', f'"{cell}",0'])))
+        == [["E5", "E22"]] * 2
+    )
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["5 22 5", "5 11", "9"],
+        ["5 22 5", "5 11 9", "9 9 9"],
+        ["open read", "open close", "read read"],
+    ],
+)
+def test_a_file_of_token_lines_per_class(write, lines):
+    data = read(write("normal.txt", lines), write("abnormal.txt", lines[:2]))
+    assert tokens(data) == [line.split() for line in lines + lines[:2]]
+    assert data.labels.tolist() == ["normal"] * 3 + ["abnormal"] * 2
+    assert data.ids[3] == "abnormal.txt:1"
+    assert tokens(read(write("new.txt", ["22", "11"]), like=data)) == [["22"], ["11"]]
+
+
+def test_a_label_at_the_start_of_each_line(write):
+    data = read(write("a.txt", ["bad 5 22", "ok 5", "ok 9 9 9"]), label=1)
+    assert tokens(data) == [["5", "22"], ["5"], ["9"] * 3] and data.labels[0] == "bad"
+    assert tokens(read(write("new.txt", ["5 22", "9"]), like=data)) == [["5", "22"], ["9"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ACGTNACGTT\nGGCATTACAG\n",
+        "sequence\nacgtnacgtt\nGGCATTACAG\n",
+        "x1,ACGTNACGTT\nx2,GGCATTACAG\n",
+        ">a\nACGTNACGTT\n>b\nGGCATTACAG",
+        "1,x1,ACGTNACGTT\n,x2,GGCATTACAG\n",
+    ],
+)
+def test_new_sequences_in_another_layout(write, text):
+    trained = read(write("train.data", rows([1, 0, 1, 0], ["n1", "n2", "n3", "n4"], DNA)))
+    assert trained.ids.tolist() == ["n1", "n2", "n3", "n4"]
+    assert strings(read(write("new.txt", text), like=trained)) == DNA[:2]
+
+
+def test_two_possible_label_columns_are_not_guessed(write):
+    path = write("a.csv", ["seq,batch,bound", *rows(DNA, "aabb", [0, 1, 0, 1])])
+    with pytest.raises(InputError, match="'batch', 'bound' could each be the label"):
+        read(path)
+    assert read(path, label="Bound", group="batch").groups.tolist() == list("aabb")
+
+
+def test_labels_that_differ_only_in_case_are_one(write):
+    with pytest.warns(Notice, match="letter case"):
+        data = read(write("a.csv", ["seq,class", *rows(DNA, ["Hit", "hit", "hit", "miss"])]))
+    assert data.labels.tolist() == ["hit", "hit", "hit", "miss"]
+
+
+def test_letter_case_counts_outside_dna_and_peptides(write):
+    assert strings(read(write("a.txt", ["xXyY", "Xyyx"]))) == ["xXyY", "Xyyx"]
+    assert strings(read(write("a.txt", ["acGT", "ACgt"]), keep_case=True)) == ["acGT", "ACgt"]
+
+
+FASTA = "".join(f">{n % 2}\n{dna}\n" for n, dna in enumerate(DNA))
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.fasta", FASTA.lower()),
+        ("a.fa", FASTA.replace("CA", "C\nA")),
+        ("a.FASTA", FASTA.replace("\n", "\r\n\r\n")),
+        ("a.fasta", "\ufeff" + FASTA),
+        ("a.fasta.gz", FASTA),
+        ("a.txt", FASTA),
+        ("a.fasta", "".join(f">s{n} label={n % 2} len=10\n{d}\n" for n, d in enumerate(DNA))),
+        ("a.fasta", "".join(f">s{n}|{n % 2}|train\n{d}\n" for n, d in enumerate(DNA))),
+        ("a.fasta", "".join(f">s{n}_{n % 2}\n{d}\n" for n, d in enumerate(DNA))),
+    ],
+)
+def test_fasta_reads_as_the_clean_file(write, name, text):
+    data = read(write(name, text))
+    assert strings(data) == DNA and data.labels.tolist() == [0, 1, 0, 1]
+
+
+def test_fasta_with_a_file_per_class(write):
+    records = [f">s{n} chr{n % 2}\n{dna}" for n, dna in enumerate(DNA)]
+    data = read(write("bound.fa", records), write("free.fa", records[:1]))
+    assert data.labels.tolist() == ["bound"] * 4 + ["free"] and data.ids[1] == "s1"
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (FASTA + ">1\n", "line 9: the record has no sequence"),
+        ("ACGT\n" + FASTA, "line 1: a FASTA record starts"),
+        (">a label=1\nAC\n>b\nAC", "line 3: the label is missing"),
+    ],
+)
+def test_faulty_fasta_is_refused(write, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read(write("a.fasta", text))
+
+
+LOG = """case_id;activity;timestamp;outcome
+NA;arrive;2024-01-01 08:00;
+b;test;2024-01-01 09:30;good
+b;arrive;2024-01-01 09:00;good
+NA;test;2024-01-01 09:00;
+NA;order bed;2024-01-01 10:00;bad
+NA;ICU;2024-01-01 10:00;
+NA;leave ICU;2024-01-02 10:00;
+c;ICU;2024-01-03 10:00;bad
+"""
+
+
+def test_an_event_log_labelled_by_a_column(write):
+    data = read(write("log.csv", LOG))
+    assert tokens(data) == [
+        ["arrive", "test", "order bed", "ICU", "leave ICU"],
+        ["arrive", "test"],
+        ["ICU"],
+    ]
+    assert data.ids.tolist() == ["NA", "b", "c"] and data.labels.tolist() == ["bad", "good", "bad"]
+    with pytest.raises(InputError, match=r"line 4.*'b' has two different labels"):
+        read(write("log.csv", LOG.replace("09:00;good", "09:00;bad")))
+    with pytest.raises(InputError, match="label of the case 'c' is missing"):
+        read(write("log.csv", LOG.removesuffix("bad\n")))
+
+
+def test_an_event_log_labelled_by_a_second_file(write):
+    log = write("log.csv", LOG)
+    assert read(log, labels=write("y.csv", "case,y\nc,0\nb,1\nNA,0\n")).labels.tolist() == [0, 1, 0]
+    with pytest.raises(InputError, match="no label for the cases 'NA'"):
+        read(log, labels=write("y.csv", "case,y\nc,0\nb,1\n"))
+
+
+def test_nothing_at_or_after_the_event_remains(write):
+    log = write("log.csv", LOG)
+    with pytest.warns(Notice, match="nothing before the event"):
+        data = read(log, event="ICU")
+    assert tokens(data) == [["arrive", "test"]] * 2 and data.labels.tolist() == [1, 0]
+    assert data.vocabulary == ("arrive", "test")
+    assert tokens(read(log, like=data)) == [["arrive", "test"], ["arrive", "test"], []]
+    assert tokens(read(log, event="ICU", lead="90min"))[0] == ["arrive"]
+    with pytest.raises(InputError, match=r"'icu' never occurs; there are 'ICU'"):
+        read(log, event="icu")
+
+
+def test_logs_in_several_files_share_a_vocabulary(write):
+    first = write("won.csv", "a,open,2024-01-01\na,pay,2024-01-02\n")
+    data = read(first, write("lost.csv", "b,quit,2024-01-02\nb,open,2024-01-01\n"))
+    assert tokens(data) == [["open", "pay"], ["open", "quit"]] and data.labels.tolist() == [
+        "won",
+        "lost",
+    ]
+
+
+def test_data_frames():
+    data = read(pd.DataFrame({"sequence": DNA, "label": [True, False] * 2}))
+    assert strings(data) == DNA and data.labels.tolist() == [True, False] * 2
+    assert tokens(read(pd.DataFrame({"trace": [["a b", "c"], ["c"]], "y": [0, 1]}))) == [
+        ["a b", "c"],
+        ["c"],
+    ]
+    times = pd.to_datetime(["2024-01-02", "2024-01-01"], utc=True)
+    log = pd.DataFrame(
+        {"case:concept:name": [7, 7], "concept:name": ["b", "a"], "time:timestamp": times}
+    )
+    assert tokens(read(log)) == [["a", "b"]]
+
+
+def test_reading_a_table_imports_nothing_slow(write):
+    slow = "{'jax', 'sklearn', 'pandas', 'scipy'}"
+    code = f"import sys, amsapr; amsapr.read(sys.argv[1]); print({slow} & set(sys.modules))"
+    for text in (LOG + "\n;;;\n", "\n".join(["sequence,y", *rows(DNA, [0, 1, 0, 1])])):
+        run = subprocess.run(
+            [sys.executable, "-c", code, write("a.csv", text)], capture_output=True, text=True
+        )
+        assert run.stdout == "set()\n", run.stderr
