@@ -43,7 +43,11 @@ def from_array(array: np.ndarray, *, channels_first: bool = False) -> Sequences:
             "Reshape your data: one series is X[None]"
         )
     if array.size == 0:
-        raise InputError(f"there are no values: X has shape {array.shape}")
+        what = "feature(s)" if len(array) else "case(s)"
+        raise InputError(
+            f"there are no values: X has 0 {what} (shape={array.shape}) "
+            "while a minimum of 1 is required."
+        )
     if array.ndim == 3 and channels_first:
         array = array.transpose(0, 2, 1)
     cases, length = array.shape[:2]

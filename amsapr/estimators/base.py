@@ -69,6 +69,11 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
     def positive_label_(self) -> Any:
         return self.model_.labels.positive
 
+    @property
+    def n_features_in_(self) -> int:
+        """The median length of the training cases. New cases may have any length."""
+        return self.model_.schema.length
+
     def predict(self, X: Any) -> np.ndarray:
         is_positive = self._log_odds(X) > self.model_.threshold
         return self.model_.labels.decode(is_positive)
