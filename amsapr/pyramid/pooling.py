@@ -1,0 +1,121 @@
+"""Filter a tile, sum up its activations, and pool the tiles of a whole series into features."""
+
+import functools
+import itertools
+from collections.abc import Callable
+
+import chex
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from amsapr.pyramid.levels import BLOCK, TILE, WIDTH, Array, Level, equal_lots
+
+FILTERS = 16  # in a bank, which is one AVX-512 vector
+STATISTICS = 15  # features for each filter
+SUMS = 8
+_TILES_AT_ONCE = 520  # fits in a core's cache; a power of two would make its rows collide there
+_TINY = 1e-6
+_ABOVE_ROUNDING = 1e-3
+
+
+def _fields(values: Array, real: Array, filters: Array, thresholds: Array) -> list[Array]:
+    """`[tiles, TILE + WIDTH - 1], [tiles, TILE], [tiles, WIDTH, filters], [tiles, filters]`
+    `-> [fields, blocks, tiles, filters]`: `SUMS` sums over each block, then its peaks.
+
+    Time is unrolled because XLA's CPU backend then fuses each statistic into one vector loop,
+    which is five times faster than its reductions.
+    """
+    chex.assert_shape([values, real], [(None, TILE + WIDTH - 1), (None, TILE)])
+    starts = range(0, TILE, BLOCK)
+    x = jnp.stack([values[:, start : start + BLOCK + WIDTH - 1].T for start in starts], axis=1)
+    real = real.reshape(len(real), -1, BLOCK).T[..., None]
+    taps = filters.swapaxes(0, 1)[:, None, None]
+    x, real, taps = jax.lax.optimization_barrier((x, real, taps))
+    z = sum(x[i : i + BLOCK, ..., None] * taps[i] for i in range(WIDTH)) * real
+    # Dividing by the bank's loudness at each step lets its filters compete, whatever the amplitude.
+    loudness = sum(jnp.square(one) for one in jnp.split(z, FILTERS, axis=3)) / FILTERS
+    softness = jax.lax.optimization_barrier(jax.lax.rsqrt(loudness + _TINY))
+    steps = list(z)
+    count = jnp.broadcast_to(sum(real), z.shape[1:])
+    energy = sum(z * z for z in steps)
+    sums = (
+        count,
+        energy,
+        sum(jnp.abs(z) for z in steps),
+        sum(z * jnp.abs(z) for z in steps),
+        sum(_over(z, thresholds[None]) for z in steps),
+        sum(_over(jnp.minimum(*pair), _ABOVE_ROUNDING) for pair in itertools.pairwise(steps)),
+        sum(jnp.maximum(z * soft - 1, 0) for z, soft in zip(steps, softness, strict=True)),
+        sum(jnp.maximum(-z * soft - 1, 0) for z, soft in zip(steps, softness, strict=True)),
+    )
+    local = jnp.log(energy / jnp.maximum(count, 1) + _TINY)
+    relative = local - sum(jnp.split(local, FILTERS, axis=2)) / FILTERS
+    extremes = (functools.reduce(jnp.maximum, steps), -functools.reduce(jnp.minimum, steps))
+    energies = [
+        jnp.where(count >= BLOCK // 2, value, -jnp.inf)
+        for value in (local, -local, relative, -relative)
+    ]
+    return [*sums, *extremes, *energies]
+
+
+@jax.jit
+def _by_block(*tiles: Array) -> Array:
+    return jnp.stack(_fields(*tiles)).swapaxes(1, 2)
+
+
+@jax.jit
+def _by_tile(*tiles: Array) -> Array:
+    fields = _fields(*tiles)
+    peaks = [functools.reduce(jnp.maximum, field) for field in fields[SUMS:]]
+    return jnp.stack([*map(sum, fields[:SUMS]), *peaks])
+
+
+def pooled(tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> Array:
+    """Features of whole series. `[cases, views, tiles, …] -> [cases, STATISTICS, views, …]`."""
+    fields = _run(_by_tile, tiles, filters, thresholds)
+    return _features(fields[:SUMS].sum(axis=1), fields[SUMS:].max(axis=1))
+
+
+def by_block(tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    """The same features for each block of one series. `-> [blocks, STATISTICS, views, filters]`."""
+    fields = _run(_by_block, tiles, filters, thresholds)[:, :, 0].swapaxes(2, 3)
+    fields = fields.reshape(len(fields), -1, *fields.shape[3:])
+    return _features(fields[:SUMS], fields[SUMS:])
+
+
+def _run(summarise: Callable, tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> Array:
+    """`[fields, tiles, cases, views, …]`, from NumPy tiles or traced ones."""
+    cases, views, count = tiles.real.shape[:3]
+    values, real = (x.transpose(2, 0, 1, 3).reshape(-1, x.shape[3]) for x in tiles)
+    view = np.arange(len(real)) % views
+    if isinstance(values, np.ndarray):
+        lots = equal_lots(len(real), _TILES_AT_ONCE)
+        parts = [summarise(values[i], real[i], filters[view[i]], thresholds[view[i]]) for i in lots]
+        fields = np.concatenate(parts, axis=1)[:, : len(real)]
+    else:
+        fields = summarise(values, real, filters[view], thresholds[view])
+    return fields.reshape(len(fields), count, cases, views, *fields.shape[2:])
+
+
+def _features(sums: Array, peaks: Array) -> Array:
+    """NaN marks a feature that too few real samples leave unknown."""
+    xp = sums.__array_namespace__()
+    count = xp.where(sums[0] > 0, sums[0], np.nan)
+    energy, size, lean, above, runs, leads, trails = sums[1:] / count[None]
+    highest, lowest, *local_energies = xp.where(peaks > -np.inf, peaks, np.nan)
+    energy = energy + _TINY
+    amplitude = xp.sqrt(energy)
+    return xp.stack(
+        [
+            *(xp.log(energy), size / amplitude, lean / energy, above, runs),
+            *(xp.sqrt(leads), xp.sqrt(trails), highest / amplitude, lowest / amplitude),
+            *(xp.asinh(10 * highest) + 0 * count, xp.asinh(10 * lowest) + 0 * count),
+            *local_energies,
+        ],
+        axis=1,
+    )
+
+
+def _over(z: Array, threshold: Array) -> Array:
+    return jnp.where(z > threshold, 1.0, 0.0)

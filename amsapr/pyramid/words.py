@@ -1,0 +1,147 @@
+"""Features of symbol sequences: one-hot filters, each of which fires on one word."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from amsapr.data.dna import COMPLEMENT, is_dna
+from amsapr.data.sequences import NO_SYMBOL, Sequences
+from amsapr.pyramid.head import COLUMNS
+
+_STEPS_AT_ONCE, _CASES_AT_ONCE, _SAMPLED_STEPS = 1 << 18, 512, 1 << 19
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so words collide about once in 2⁶⁴ pairs
+_ANCHOR_REACH = 256
+
+
+class Shape(NamedTuple):
+    """Which steps a word reads (`1`) and skips (`.`), and where it may lie."""
+
+    steps: str
+    place: str = "anywhere"  # or "start" or "end", counted from there; or "strand": on either one
+
+    @property
+    def offsets(self) -> list[int]:
+        return [offset for offset, step in enumerate(self.steps) if step == "1"]
+
+
+def _spaced(gaps: range) -> list[Shape]:
+    return [Shape("1" + "." * gap + "1") for gap in gaps]
+
+
+# For each scale: its widest word, the blocks of columns that it may fill, and its shapes.
+_SCALES = (
+    (1, 2, [Shape("1"), Shape("1", "start"), Shape("1", "end")]),
+    (2, 2, [Shape("11"), Shape("11", "start"), Shape("11", "end")]),
+    (4, 1, [*_spaced(range(1, 3)), Shape("111"), Shape("11.1"), Shape("1.11"), Shape("1111")]),
+    (8, 4, [*_spaced(range(3, 7)), *(Shape(s, "strand") for s in ("11111", "111111", "111.111"))]),
+    (16, 1, _spaced(range(7, 17))),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class WordBank:
+    """The commonest words of each scale, chosen without the labels. A feature is a word's count."""
+
+    vocabulary: Sequence[str]
+    is_dna: bool
+    is_ragged: bool
+    ends: np.ndarray  # [scales], where each scale's words end
+    words: np.ndarray  # [features] uint64, sorted within each scale
+
+    @classmethod
+    def fit(cls, data: Sequences, rng: np.random.Generator) -> Self:
+        order = rng.permutation(len(data))
+        sample = data[order[: 1 + np.searchsorted(np.cumsum(data.lengths[order]), _SAMPLED_STEPS)]]
+        reader = cls(
+            list(data.vocabulary or ()), is_dna(data), bool(np.ptp(data.lengths)), *np.zeros((2, 0))
+        )
+        kept = []
+        for (_, blocks, _), found in zip(_SCALES, reader._occurrences(sample), strict=True):
+            words, cases = [np.zeros(1, np.uint64)], [[len(sample)]]  # no scale is ever empty
+            for _, case, _, word in found:
+                distinct, index = np.unique(word, return_inverse=True)
+                words.append(distinct)
+                cases.append(np.bincount(np.unique(index * len(sample) + case) // len(sample)))
+            counts = np.concatenate(cases)
+            commonest = np.argsort(-counts, kind="stable")[: blocks * COLUMNS]
+            kept.append(np.unique(np.concatenate(words)[commonest[counts[commonest] > 1]]))
+        ends = np.cumsum([len(words) for words in kept])
+        return cls(reader.vocabulary, reader.is_dna, reader.is_ragged, ends, np.concatenate(kept))
+
+    @property
+    def scales(self) -> np.ndarray:
+        return np.array([width for width, _, _ in _SCALES])
+
+    def features(self, data: Sequences) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
+        """Batch by batch, the cases' indices and each scale's `[cases, features]`."""
+        load = np.cumsum(np.maximum(data.lengths, _STEPS_AT_ONCE // _CASES_AT_ONCE))
+        cuts = np.flatnonzero(np.diff(load // _STEPS_AT_ONCE)) + 1
+        for batch in np.split(np.arange(len(data)), cuts):
+            features = []
+            for width, hits in self._hits(data[batch]):
+                cells = np.concatenate([case * width + column for _, case, _, column in hits])
+                counts = np.bincount(cells, minlength=len(batch) * width).astype(np.float32)
+                features.append(np.sqrt(counts).reshape(len(batch), width))
+            yield batch, features
+
+    def locate(self, case: Sequences, shares: list[np.ndarray], sides: list) -> np.ndarray:
+        """Spreads the share of each word that one case holds over its symbols. `[time, 1]`."""
+        heat = np.zeros(case.lengths[0])
+        for (_, hits), share in zip(self._hits(case), shares, strict=True):
+            for shape, _, step, column in hits:
+                each = share[column] / np.bincount(column)[column] / len(shape.offsets)
+                for offset in shape.offsets:
+                    np.add.at(heat, step + offset, each)
+        return heat[:, None]
+
+    def _hits(self, data: Sequences) -> Iterator[tuple[int, list[tuple]]]:
+        """For each scale, its width and the occurrences of kept words, with the word's column."""
+        scales = np.split(self.words, self.ends[:-1])
+        for words, found in zip(scales, self._occurrences(data), strict=True):
+            hits = []
+            for shape, case, step, word in found:
+                column = np.searchsorted(words, word) % len(words)
+                hits.append((shape, *(x[words[column] == word] for x in (case, step, column))))
+            yield len(words), hits
+
+    def _occurrences(self, data: Sequences) -> Iterator[list[tuple]]:
+        """For each scale and shape: the shape, and each occurrence's case, first step and word."""
+        index_of = {symbol: index for index, symbol in enumerate(self.vocabulary)}
+        known = np.array([*(index_of.get(s, NO_SYMBOL) for s in data.vocabulary or ()), NO_SYMBOL])
+        ids = known[data.values[data.rows()]]
+        case = np.repeat(np.arange(len(data)), data.lengths)
+        step = np.arange(len(case)) - (np.cumsum(data.lengths) - data.lengths)[case]
+        left = data.lengths[case] - step
+        partner = np.array(
+            [*(index_of.get(COMPLEMENT.get(s, ""), NO_SYMBOL) for s in self.vocabulary), NO_SYMBOL]
+        )
+        salts = itertools.count(1)
+
+        def words_of(shape: Shape, salt: int) -> tuple:
+            place = {"start": step, "end": left}.get(shape.place, 0 * step)
+            is_wanted = shape.place != "end" or self.is_ragged
+            rows = np.flatnonzero((left >= len(shape.steps)) & (place < _ANCHOR_REACH) & is_wanted)
+            symbols = [ids[rows + offset] for offset in shape.offsets]
+            # Pairs take every combination of simultaneous symbols; longer words keep to one slot.
+            if len(symbols) == 2:
+                symbols = np.broadcast_arrays(symbols[0][:, :, None], symbols[1][:, None, :])
+            symbols = [x.reshape(len(rows), np.prod(x.shape[1:])) for x in symbols]
+            seed = (salt * _ANCHOR_REACH + place[rows])[:, None]
+            word = _hash(seed, symbols)
+            if shape.place == "strand" and self.is_dna:
+                word = np.minimum(word, _hash(seed, [partner[x] for x in reversed(symbols)]))
+            row, slot = np.nonzero(np.minimum.reduce(symbols) != NO_SYMBOL)
+            return shape, case[rows[row]], step[rows[row]], word[row, slot]
+
+        for _, _, shapes in _SCALES:
+            yield [words_of(shape, next(salts)) for shape in shapes]
+
+
+def _hash(seed: np.ndarray, symbols: Sequence[np.ndarray]) -> np.ndarray:
+    word = seed.astype(np.uint64)
+    for symbol in symbols:
+        word = word * _MIXER + symbol.astype(np.uint64)
+    return word
