@@ -39,7 +39,8 @@ def like(model: Model) -> dict[str, Any]:
         return model.read_options
     if model.schema.vocabulary is not None:
         single = all(len(symbol) == 1 for symbol in model.schema.vocabulary)
-        return {} if single else {"tokens": "words"}
+        has_lower = any(symbol.islower() for symbol in model.schema.vocabulary)
+        return {"tokens": "characters" if single else "words", "keep_case": has_lower}
     return {"channels": list(model.schema.channels)} if model.schema.channels else {}
 
 

@@ -1,6 +1,8 @@
 """`amsapr scan`."""
 
 from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +15,9 @@ from amsapr.errors import InputError, notify
 from amsapr.model import Model, probability
 from amsapr.readers import read_whole
 from amsapr.readers.reading import Reading
-from amsapr.storage import load_model
+from amsapr.storage import load_evaluation, load_model
+
+_WINDOWS_COMPARED = 500
 
 
 def scan(args: Namespace) -> None:
@@ -26,11 +30,13 @@ def scan(args: Namespace) -> None:
     threshold = _threshold(model, reading, found, args)
     alarms = found.alarms(threshold)
     _print(alarms, found)
-    tell(f"{len(alarms):,} alarms above a probability of {probability(np.array(threshold)):.6g}")
+    tell(f"alarms above a probability of {probability(np.array(threshold)):.6g}: {len(alarms):,}")
     if reading.incidents is not None:
+        if _was_trained_on(args.model, found):
+            notify("the model was trained on this recording, so these figures flatter it")
         result = found.detection(threshold, reading.incidents, reading.lead or 0)
         line = f"caught {result.caught} of {result.incidents} incidents; "
-        line += f"{result.false_alarms} false alarms"
+        line += f"false alarms: {result.false_alarms}"
         if found.data.rate:
             hours = found.hours(_not_ordinary(reading, found))
             line += f" in {hours:,.4g} h, {result.false_alarms / hours:.3g} per hour"
@@ -39,6 +45,20 @@ def scan(args: Namespace) -> None:
 
 def _scanned(model: Model, reading: Reading) -> scanning.Scan:
     return scanning.scan(model, reading.data, window=reading.window, stride=reading.stride)
+
+
+def _was_trained_on(path: Path, found: scanning.Scan) -> bool:
+    from amsapr.evaluation.result import digests
+
+    evaluation = load_evaluation(path)
+    if evaluation is None:
+        return False
+    some = slice(None, None, 1 + len(found.starts) // _WINDOWS_COMPARED)
+    windows = found.data[found.recording[some]]
+    starts, lengths = windows.starts + found.starts[some], (found.stops - found.starts)[some]
+    own = digests(replace(windows, starts=starts, lengths=lengths))
+    # Flat windows are alike in any recording, so one match proves nothing.
+    return len(np.intersect1d(own, evaluation.digests)) > 1
 
 
 def _not_ordinary(reading: Reading, found: scanning.Scan) -> np.ndarray | None:

@@ -55,7 +55,7 @@ def _numbered(keys: np.ndarray) -> np.ndarray:
 def _contents(data: Sequences) -> np.ndarray:
     """`[cases]`, equal for cases with the same values."""
     seen: dict[bytes, int] = {}
-    digests = (hashlib.sha1(np.ascontiguousarray(case)).digest() for case in data)
+    digests = (hashlib.sha1(np.ascontiguousarray(case).data).digest() for case in data)
     return np.array([seen.setdefault(digest, len(seen)) for digest in digests], np.int64)
 
 

@@ -21,16 +21,19 @@ class Planted:
 
 
 def tone_bursts(cases: int = 160, length: int = 500, *, seed: int = 0) -> Planted:
-    """Three noisy, swaying channels. A third of the cases have a brief tone in one of them."""
+    """Three channels that sway and knock. A third of the cases have a brief tone in one."""
     rng = np.random.default_rng(seed)
     seconds = np.arange(length)[None, :, None] / RATE
     each = (cases, 1, len(CHANNELS))
     sway = np.sin(2 * np.pi * (rng.uniform(0.2, 1, each) * seconds + rng.random(each)))
-    values = (sway + rng.normal(0, 0.5, (cases, length, len(CHANNELS)))) * rng.uniform(1, 2, each)
+    values = sway + rng.normal(0, 0.4, (cases, length, len(CHANNELS)))
+    knocks = rng.integers(length, size=(cases, 3, len(CHANNELS)))
+    np.put_along_axis(values, knocks, rng.normal(0, 3, knocks.shape), axis=1)
     places = _places(cases, length, _TONE_STEPS, rng)
     tone = np.sin(2 * np.pi * _TONE_HZ * np.arange(_TONE_STEPS) / RATE) * np.hanning(_TONE_STEPS)
     for case in np.flatnonzero(places[:, 1]):
-        values[case, slice(*places[case]), 1] += 4 * tone
+        values[case, slice(*places[case]), 1] += 2 * tone
+    values *= rng.uniform(1, 2, each)
     data = Sequences.packed(
         values.reshape(-1, len(CHANNELS)).astype(np.float32),
         np.full(cases, length),

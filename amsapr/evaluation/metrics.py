@@ -41,7 +41,8 @@ class Bootstrap:
         self._is_positive = is_positive
         self._counts = [len(np.unique(unit[mask])) for mask in (~is_positive, is_positive)]
         has_positive = np.bincount(unit, is_positive) > 0
-        pool, weights = np.zeros(len(has_positive), np.int64), [np.zeros((_DRAWS, 0))]
+        pool = np.zeros(len(has_positive), np.int64)
+        weights: list[np.ndarray] = []
         for members in filter(len, map(np.flatnonzero, (has_positive, ~has_positive))):
             # Pooling units at random leaves the variance as it is, and bounds the work.
             size = min(len(members), _MOST_UNITS // 2)

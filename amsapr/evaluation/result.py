@@ -60,11 +60,12 @@ class Evaluation:
 
     @classmethod
     def restore(cls, saved: dict[str, Any]) -> "Evaluation":
+        columns: dict[str, Any] = {k: np.array(saved[k], kind) for k, kind in _PER_CASE.items()}
         return cls(
             model=_estimates(saved["model"]),
             baselines={name: _estimates(row) for name, row in saved["baselines"].items()},
             **{name: saved[name] for name in ("positive", "method", "warnings", "rules")},
-            **{name: np.array(saved[name], kind) for name, kind in _PER_CASE.items()},
+            **columns,
         )
 
     def __repr__(self) -> str:
@@ -88,7 +89,7 @@ def digests(data: Sequences) -> np.ndarray:
             return codes[case[case != NO_SYMBOL]]
         return np.ascontiguousarray(case, np.float64)
 
-    joined = b"".join(hashlib.sha1(content(case)).digest()[:8] for case in data)
+    joined = b"".join(hashlib.sha1(content(case).data).digest()[:8] for case in data)
     return np.frombuffer(joined, "<i8")
 
 

@@ -52,7 +52,9 @@ def floating(
     a case may have no motif. The columns returned reach `width // 2` beyond each end.
     """
     usual, margin = background(letters, size), width // 2
-    strands = [(letters, marked)] + [(other_strand(letters), marked[:, ::-1])] * both_strands
+    strands = [(letters, marked)]
+    if both_strands:
+        strands.append((other_strand(letters), marked[:, ::-1]))
     padding = ((0, 0), (width, width))
     wide = np.hstack([np.pad(row, padding, constant_values=size) for row, _ in strands])
     marks = np.hstack([np.pad(row, padding) for _, row in strands])

@@ -26,15 +26,18 @@ class CaseView:
     origin: str
     places: list[tuple[str, str]]
     charts: list[Chart] = field(default_factory=list)
+    close_up: Chart | None = None
     text: list[tuple[str, bool]] = field(default_factory=list)
     is_words: bool = False
 
-    def text_chart(self) -> Chart:
-        """The symbols as the labels of an axis, for a figure."""
+    def drawable(self) -> list[Chart]:
+        """The charts of a figure, in which symbols are the labels of an axis."""
+        if self.charts:
+            return [*self.charts, *filter(None, [self.close_up])]
         steps = [(s, mark) for run, mark in self.text for s in ([run] if self.is_words else run)]
         x = Axis(-0.5, len(steps) - 0.5, [(i, symbol) for i, (symbol, _) in enumerate(steps)])
         bands = [(i - 0.5, i + 0.5) for i, (_, marked) in enumerate(steps) if marked]
-        return Chart(x, Axis(0, 1, []), bands=bands, form="words" if self.is_words else "strip")
+        return [Chart(x, Axis(0, 1, []), bands=bands, form="words" if self.is_words else "strip")]
 
 
 def case_view(
@@ -49,15 +52,17 @@ def case_view(
     for span in spans:
         by_reason.setdefault(span.reason, []).append(place(data, index, span))
     places = [(_few(found), reason) for reason, found in by_reason.items()][:_PLACES_LISTED]
-    view = CaseView(data.name(index), _origin(data, index), places)
+    name = data.name(index)
+    view = CaseView(f"case {name}" if name.isdigit() else name, _origin(data, index), places)
     if data.is_symbolic:
         is_words = data.values.shape[1] > 1 or any(len(s) > 1 for s in data.vocabulary or ())
         return replace(view, text=_runs(data, index, spans, is_words), is_words=is_words)
     marked = [span.channel for span in spans if span.channel is not None]
     shown = list(dict.fromkeys(marked or [*channels] or range(data.values.shape[1])))
     charts = [_trace(data, index, c, spans, beside) for c in shown[:_CHANNELS_SHOWN]]
-    if spans and data.lengths[index] > max(12 * (spans[0].stop - spans[0].start), 600):
-        charts.append(_close_up(data, index, shown[0], spans))
+    shown_steps = np.ptp(_surroundings(data, index))
+    if spans and shown_steps > max(12 * (spans[0].stop - spans[0].start), 600):
+        return replace(view, charts=charts, close_up=_close_up(data, index, shown[0], spans))
     return replace(view, charts=charts)
 
 
@@ -136,14 +141,31 @@ def _trace(
     data: Sequences, index: int, channel: int, spans: list[Span], beside: int | None
 ) -> Chart:
     line = Line.trace(data.case(index)[:, channel])
-    y = Axis.around(line.y)
+    (start, stop), lines = _surroundings(data, index), [line]
+    for first, end in ((start, 1), (int(data.lengths[index]) - 1, stop)):
+        if end - first > 1:
+            rows = slice(data.starts[index] + first, data.starts[index] + end)
+            lines.append(Line.trace(data.values[rows, channel], first, "other"))
+    values = np.concatenate([line.y for line in lines])
+    y = Axis.around(values)
     if beside is not None:
         other = Line.trace(data.case(beside)[:, channel]).y
-        both, widest = Axis.around(np.r_[line.y, other]), (y, Axis.around(other))
+        both, widest = Axis.around(np.r_[values, other]), (y, Axis.around(other))
         y = both if both.high - both.low < 8 * max(a.high - a.low for a in widest) else y
-    title = channel_name(data, channel) if data.values.shape[1] > 1 else ""
-    x = _time_axis(data, index, 0, int(data.lengths[index]) - 1)
-    return Chart(x, y, [line], _bands(spans, channel), title=title)
+    title = channel_name(data, channel).removeprefix("the ")
+    x = _time_axis(data, index, start, stop - 1)
+    return Chart(x, y, lines, _bands(spans, channel), title=title)
+
+
+def _surroundings(data: Sequences, index: int) -> tuple[int, int]:
+    """The steps to show: a window with as much again of its recording on each side."""
+    length = int(data.lengths[index])
+    if not data.windowed or data.sources is None:
+        return 0, length
+    same = data.sources == data.sources[index]
+    starts = data.starts[same] - data.starts[index]
+    stops = starts + data.lengths[same]
+    return max(int(starts.min()), -length), min(int(stops.max()), 2 * length)
 
 
 def _close_up(data: Sequences, index: int, channel: int, spans: list[Span]) -> Chart:
@@ -151,6 +173,7 @@ def _close_up(data: Sequences, index: int, channel: int, spans: list[Span]) -> C
     start, stop = max(spans[0].start - margin, 0), spans[0].stop + margin
     line = Line.trace(data.case(index)[start:stop, channel], start)
     x = _time_axis(data, index, start, min(stop, int(data.lengths[index])) - 1)
+    x = replace(x, ticks=x.ticks[:: 1 + (len(x.ticks) > 2)])
     return Chart(x, Axis.around(line.y), [line], _bands(spans, channel), title="Close-up")
 
 

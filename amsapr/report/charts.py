@@ -115,7 +115,8 @@ class Chart:
         return "".join(f"M{p}h0" if o else f"L{p}" for o, p in zip(opens, points, strict=True))
 
     def glyph_path(self, glyph: Glyph) -> str:
-        return "".join(f"M{' '.join(self._points(*ring.T, 1))}Z" for ring in glyph.rings)
+        rings = (self._points(ring[:, 0], ring[:, 1], digits=1) for ring in glyph.rings)
+        return "".join(f"M{' '.join(points)}Z" for points in rings)
 
     def _points(self, x: np.ndarray, y: np.ndarray, digits: int = 0) -> list[str]:
         across, down = self.x.share(x) * _GRID, np.clip(1 - self.y.share(y), -9, 9) * _GRID

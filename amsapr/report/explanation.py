@@ -21,6 +21,7 @@ from amsapr.report.motifs import shared_motif
 from amsapr.report.outcome import Outcome, outcome
 from amsapr.report.shapes import shared_shape
 from amsapr.report.shared import Shared
+from amsapr.report.symbols import with_symbol_uses
 from amsapr.report.verdict import finding, trust
 from amsapr.report.words import channel_name
 from amsapr.storage.atomic import check_target, replacing
@@ -73,14 +74,20 @@ class Explanation:
     @cached_property
     def shared(self) -> Shared:
         """What the flagged cases have in common."""
-        if self._sample is None:
+        flagged, ordinary = self._sample
+        if not len(flagged) or not len(ordinary):
             return Shared()
-        return (shared_motif if self.data.is_symbolic else shared_shape)(*self._sample)
+        if self.data.is_symbolic:
+            return with_symbol_uses(shared_motif(*self._marked), flagged, ordinary)
+        return shared_shape(*self._marked, ordinary)
 
     @cached_property
     def deletion(self) -> Deletion | None:
         """What deleting the marks does to the score; None without marked and ordinary cases."""
-        return None if self._sample is None else deletion(self.model.scorer, *self._sample)
+        (marked, evidence), ordinary = self._marked, self._sample[1]
+        if not len(marked) or not len(ordinary):
+            return None
+        return deletion(self.model.scorer, marked, evidence, ordinary)
 
     def rightly(self, *, flagged: bool) -> np.ndarray:
         """The flagged or unflagged cases, less those that the labels contradict, unless all."""
@@ -89,20 +96,21 @@ class Explanation:
         return np.flatnonzero(agreed if agreed.any() else chosen)
 
     @cached_property
-    def _sample(self) -> tuple[Sequences, list[list[Span]], Sequences] | None:
-        """Flagged cases that have marks, their marks, and ordinary cases: a bounded few of each."""
+    def _sample(self) -> tuple[Sequences, Sequences]:
+        """A bounded few of the flagged cases, and of the ordinary ones."""
         most = _SAMPLED_SEQUENCES if self.data.is_symbolic else _SAMPLED_SIGNALS
         affordable = _SAMPLED_VALUES / max(1, self.data.lengths.mean() * self.data.values.shape[1])
         count, rng = int(np.clip(affordable, 4, most)), np.random.default_rng(0)
-        flagged, ordinary = (
-            rng.permutation(self.rightly(flagged=f))[:count] for f in (True, False)
-        )
-        ordinary = ordinary[self.data.lengths[ordinary] > 0]
-        evidence = self.evidence_of(flagged)
-        marked = [place for place, spans in enumerate(evidence) if spans]
-        if not marked or not len(ordinary):
-            return None
-        return self.data[flagged[marked]], [evidence[i] for i in marked], self.data[ordinary]
+        classes = (self.rightly(flagged=flagged) for flagged in (True, False))
+        flagged, ordinary = (rng.permutation(c[self.data.lengths[c] > 0])[:count] for c in classes)
+        return self.data[flagged], self.data[ordinary]
+
+    @cached_property
+    def _marked(self) -> tuple[Sequences, list[list[Span]]]:
+        """The sampled flagged cases that have marks, and their marks."""
+        flagged = self._sample[0]
+        evidence = self.model.scorer.evidence(flagged) if len(flagged) else []
+        return flagged[np.array(list(map(bool, evidence)), bool)], list(filter(None, evidence))
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each marked stretch; `start:stop` slices its case."""
@@ -127,7 +135,7 @@ class Explanation:
         index = int(self.log_odds.argmax()) if case is None else range(len(self.data))[case]
         channels = () if self.data.is_symbolic else self.shared.channels
         view = case_view(self.data, index, self.evidence_of(index)[0], channels)
-        drawing = figure(view.charts or [view.text_chart()])
+        drawing = figure(view.drawable())
         drawing.suptitle(f"{view.name}: probability {self.scores[index]:.3f}", parse_math=False)
         return drawing
 

@@ -1,4 +1,4 @@
-"""What flagged symbol sequences share: a motif, drawn as a logo, and the use of single symbols."""
+"""The motif that flagged symbol sequences share, drawn as a logo."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,12 +7,13 @@ import numpy as np
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextPath
 
-from amsapr.data.sequences import NO_SYMBOL, Sequences
+from amsapr.data.sequences import Sequences
 from amsapr.model import Span
 from amsapr.report import alignment
 from amsapr.report.charts import Axis, Chart, Glyph
 from amsapr.report.deletion import marked_steps
-from amsapr.report.shared import Shared, SymbolUse
+from amsapr.report.shared import Shared
+from amsapr.report.symbols import symbol_counts
 
 _DNA = "ACGT"
 _AMBIGUOUS = {"AG": "R", "CT": "Y", "CG": "S", "AT": "W", "GT": "K", "AC": "M"}
@@ -22,25 +23,14 @@ _STEPS_SEARCHED, _WIDEST_LOGO = 120, 36
 _TELLING_BITS = 0.1
 
 
-def shared_motif(flagged: Sequences, evidence: list[list[Span]], ordinary: Sequences) -> Shared:
-    alphabet = _alphabet(flagged)
-    shared = _logo(flagged, evidence, alphabet) if alphabet else Shared()
-    if alphabet == _DNA and shared.charts:
-        return shared
-    symbols = _symbol_uses(flagged, ordinary)
-    if shared.finding or not symbols:
-        return replace(shared, symbols=symbols)
-    use = symbols[0]
-    finding = (
-        f"Of single symbols, “{use.symbol}” differs most: it occurs {use.mean_count[0]:.2f} times "
-        f"in a flagged case on average, and {use.mean_count[1]:.2f} times in an ordinary one."
-    )
-    return Shared(finding, symbols=symbols)
+def shared_motif(flagged: Sequences, evidence: list[list[Span]]) -> Shared:
+    alphabet = _alphabet(flagged) if len(flagged) >= _FEWEST_CASES else ""
+    return _logo(flagged, evidence, alphabet) if alphabet else Shared()
 
 
 def _alphabet(data: Sequences) -> str:
     """The letters of a logo; none if the symbols are words, or too many."""
-    seen, vocabulary = _symbol_counts(data).sum(axis=0), data.vocabulary or ()
+    seen, vocabulary = symbol_counts(data).sum(axis=0), data.vocabulary or ()
     used = {symbol: count for symbol, count in zip(vocabulary, seen, strict=True) if count}
     if data.values.shape[1] > 1 or not 2 <= len(used) <= _LARGEST_ALPHABET:
         return ""
@@ -51,8 +41,6 @@ def _alphabet(data: Sequences) -> str:
 
 
 def _logo(data: Sequences, evidence: list[list[Span]], alphabet: str) -> Shared:
-    if len(data) < _FEWEST_CASES:
-        return Shared()
     size = len(alphabet)
     code = np.array([*(alphabet.find(s) % (size + 1) for s in data.vocabulary or ()), size])
     cases = [code[case[:, 0]] for case in data]
@@ -177,25 +165,3 @@ def _consensus(shares: np.ndarray, alphabet: str) -> str:
     if alphabet == _DNA and shares[first] + shares[second] >= 0.75:
         return _AMBIGUOUS["".join(sorted(alphabet[first] + alphabet[second]))]
     return "."
-
-
-def _symbol_counts(data: Sequences) -> np.ndarray:
-    """`[cases, symbols]`."""
-    size = len(data.vocabulary or ())
-    return np.stack([np.bincount(c[c != NO_SYMBOL], minlength=size).astype("i4") for c in data])
-
-
-def _symbol_uses(flagged: Sequences, ordinary: Sequences) -> list[SymbolUse]:
-    """The symbols whose counts differ by more than chance would give, clearest first."""
-    ours, theirs = _symbol_counts(flagged), _symbol_counts(ordinary)
-    error = np.sqrt(ours.var(axis=0) / len(ours) + theirs.var(axis=0) / len(theirs))
-    clarity = np.abs(ours.mean(axis=0) - theirs.mean(axis=0)) / (error + 0.01)
-    return [
-        SymbolUse(
-            (flagged.vocabulary or ())[symbol],
-            ((ours[:, symbol] > 0).mean(), (theirs[:, symbol] > 0).mean()),
-            (ours[:, symbol].mean(), theirs[:, symbol].mean()),
-        )
-        for symbol in np.argsort(-clarity)[:8]
-        if clarity[symbol] > 3
-    ]

@@ -10,7 +10,7 @@ import numpy as np
 from amsapr.data.clock import duration
 from amsapr.data.sequences import Sequences
 from amsapr.evaluation.metrics import METRICS
-from amsapr.model import probability
+from amsapr.model import Model, probability
 from amsapr.report import words
 from amsapr.report.cases import CaseView, case_view, timeline
 from amsapr.report.charts import Chart
@@ -45,7 +45,7 @@ def render(explanation: "Explanation") -> str:
     model = explanation.model
     strongest, ordinary = _examples(explanation)
     return templates.get_template("page.html").render(
-        positive=model.labels.positive,
+        positive=_class_names(model)[1],
         about=_about(explanation),
         finding=finding(explanation),
         rule=model.scorer if isinstance(model.scorer, RuleScorer) else None,
@@ -68,8 +68,9 @@ def _about(explanation: "Explanation") -> list[str]:
     data = explanation.data
     noun = "windows" if data.windowed else "sequences" if data.is_symbolic else "signals"
     step = "symbol" if data.is_symbolic else "sample"
-    ends = (duration(n, data.rate, step) for n in (data.lengths.min(), data.lengths.max()))
-    facts = [f"{len(data):,} {noun} of {' to '.join(dict.fromkeys(ends))}"]
+    least, most = (duration(n, data.rate, step) for n in (data.lengths.min(), data.lengths.max()))
+    start = "" if least == most else f"{least.removesuffix(' ' + most.split()[-1])} to "
+    facts = [f"{len(data):,} {noun} of {start}{most}"]
     if not data.is_symbolic and data.values.shape[1] > 1:
         facts.append(f"{data.values.shape[1]} channels")
     if explanation.is_positive is not None:
@@ -121,8 +122,14 @@ def _cards(
 def _label(explanation: "Explanation", index: int) -> str | None:
     if explanation.is_positive is None:
         return None
-    labels = explanation.model.labels
-    return str(labels.positive if explanation.is_positive[index] else labels.negative)
+    return _class_names(explanation.model)[int(explanation.is_positive[index])]
+
+
+def _class_names(model: Model) -> tuple[str, str]:
+    """Labels such as 0 and 1 say less than the words that they stand for."""
+    negative, positive = model.labels.negative, model.labels.positive
+    is_word = isinstance(positive, str) and any(map(str.isalpha, positive))
+    return (negative, positive) if is_word else ("negative", "positive")
 
 
 def _typical_negative(explanation: "Explanation") -> int | None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,17 +17,20 @@ from amsapr.report.words import channel_name, frequency, number
 _SHORTEST, _LONGEST = 16, 1024
 _CLEAR = 0.5  # separation, from 0 to 1, that is worth a sentence: an AUROC of 0.75
 _ALIKE = 0.5  # correlation from which an average shows a shape
+_MOST = 0.7  # of a case
 _LINES_SHOWN = 12
 
 
 def shared_shape(flagged: Sequences, evidence: list[list[Span]], ordinary: Sequences) -> Shared:
+    if not evidence:
+        return Shared()
     spans = [spans[0] for spans in evidence]
     typical = int(np.median([span.stop - span.start for span in spans]))
     width = int(min(np.clip(typical, _SHORTEST, _LONGEST), np.median(flagged.lengths)))
     middles = [(span.start + span.stop) // 2 for span in spans]
     elsewhere = np.random.default_rng(0).integers(ordinary.lengths).tolist()
     marked, usual = _stretches(flagged, middles, width), _stretches(ordinary, elsewhere, width)
-    if width < 4 or min(len(marked), len(usual)) < 2:
+    if min(width, np.median(ordinary.lengths)) < 4 or min(len(marked), len(usual)) < 2:
         return Shared()
     contrasts = [
         max(_contrasts(marked[:, :, c], usual[:, :, c], flagged.rate))
@@ -34,18 +38,19 @@ def shared_shape(flagged: Sequences, evidence: list[list[Span]], ordinary: Seque
     ]
     votes = Counter(span.channel for span in spans)
     channels = sorted(range(len(contrasts)), key=lambda c: (-votes[c], -contrasts[c][0]))
-    best, rate = channels[0], flagged.rate
-    words = [
-        f"{channel_name(flagged, c)} {contrasts[c][1]}"
-        for c in channels[:2]
-        if contrasts[c][0] >= _CLEAR and (c == best or contrasts[c][0] >= contrasts[best][0] - 0.1)
-    ]
-    finding = f"The strongest evidence in a case typically lasts {duration(typical, rate)}."
+    best, rate, length = channels[0], flagged.rate, np.median(flagged.lengths)
+    clear = [c for c in channels[:2] if contrasts[c][0] >= max(_CLEAR, contrasts[best][0] - 0.1)]
+    words = [f"{channel_name(flagged, c, quoted=True)} {contrasts[c][1]}" for c in clear]
+    if typical > _MOST * length:
+        finding = "The evidence is spread over most of a case."
+    else:
+        finding = f"The strongest evidence in a case typically lasts {duration(typical, rate)}."
     finding += f" There, {', and '.join(words)}." if words else ""
-    context = int(min(2 * width, np.median(flagged.lengths)))
-    shape, caption = _waveform(_stretches(flagged, middles, context)[:, :, best], flagged, best)
+    context = int(min(2 * width, length, np.median(ordinary.lengths)))
+    ours, theirs = _stretches(flagged, middles, context), _stretches(ordinary, elsewhere, context)
+    shape, caption = _waveform(ours[:, :, best], theirs[:, :, best], flagged, best)
     spectrum = _spectrum(marked[:, :, best], usual[:, :, best], rate)
-    return Shared(finding, caption, [shape, spectrum], channels=channels)
+    return Shared(finding, caption, [shape, spectrum], channels=[*dict.fromkeys([best, *clear])])
 
 
 def _stretches(data: Sequences, middles: list[int], width: int) -> np.ndarray:
@@ -95,7 +100,8 @@ def _contrasts(
         peaks = [extreme(stretches, axis=1) for stretches in (marked, usual)]
         ours, theirs = map(np.median, peaks)
         words = f"goes {side} to {number(ours, theirs)}, against {number(theirs, ours)}"
-        yield _separation(*peaks) - 0.03, f"{words} in ordinary cases"
+        is_spike = abs(ours - np.median(levels[0])) > 3 * np.median(spreads[0])
+        yield _separation(*peaks) - 0.03 * (not is_spike), f"{words} in ordinary cases"
 
 
 def _power(stretches: np.ndarray) -> np.ndarray:
@@ -114,25 +120,37 @@ def _spectrum(marked: np.ndarray, usual: np.ndarray, rate: float | None) -> Char
         Line(cycles * scale, decibels[0], "bold", "marked"),
     ]
     x, y = Axis.over(0, scale / 2, unit), Axis.around(np.concatenate(decibels), "dB")
-    return Chart(x, y, lines, title="Power at each frequency", form="wide")
+    return Chart(x, y, lines, title="Spectrum", form="wide")
 
 
-def _waveform(stretches: np.ndarray, data: Sequences, channel: int) -> tuple[Chart, str]:
-    aligned, agreement = _aligned(stretches)
-    order = np.argsort(-agreement)
-    shown = aligned[order[np.linspace(0, len(order) - 1, _LINES_SHOWN).astype(int)]]
-    typical, count = float(np.median(agreement)), len(stretches)
-    if typical >= _ALIKE:
+def _waveform(
+    marked: np.ndarray, usual: np.ndarray, data: Sequences, channel: int
+) -> tuple[Chart, str]:
+    """Smooth signals of any kind can be shifted to match, so ordinary stretches are the control."""
+    (aligned, agreement), (others, control) = _aligned(marked), _aligned(usual[: len(marked)])
+    order, ours, theirs = np.argsort(-agreement), np.median(agreement), np.median(control)
+    figures = f"correlate {ours:.2f} with one another, and ordinary ones {theirs:.2f}"
+    if ours >= _ALIKE and 1 - ours < (1 - theirs) * 2 / 3:
+        shown = aligned[order[np.linspace(0, len(order) - 1, _LINES_SHOWN).astype(int)]]
         main, title = aligned.mean(axis=0), "The recurring shape"
-        caption = f"The bold line is the mean of {count} marked stretches, shifted to match"
+        lines = [Line.trace(row, style="faint") for row in shown]
+        caption = f"The mean of {len(marked)} marked stretches, shifted to match. They {figures}."
     else:
-        main, title = aligned[order[0]], "The most typical marked stretch"
-        caption = f"No one waveform recurs among the {count} marked stretches, so none is averaged"
-    lines = [*(Line.trace(row, style="faint") for row in shown), Line.trace(main, style="bold")]
+        main, title = _middling(aligned), "A typical stretch"
+        lines = [replace(Line.trace(_middling(others), style="other"), label="ordinary")]
+        caption = f"No one waveform stands out: shifted to match, the marked stretches {figures}."
     x = Axis.steps(0, aligned.shape[1] - 1, data.rate)
-    y = Axis.around(np.r_[np.quantile(shown, [0.005, 0.995]), main])
-    chart = Chart(x, y, lines, title=f"{title} of {channel_name(data, channel)}", form="wide")
-    return chart, f"{caption}; their median correlation with the rest is {typical:.2f}."
+    y = Axis.around(np.r_[np.quantile([line.y for line in lines], [0.005, 0.995]), main])
+    lines.append(replace(Line.trace(main, style="bold"), label="marked" * (len(lines) == 1)))
+    return Chart(
+        x, y, lines, title=f"{title} of {channel_name(data, channel)}", form="wide"
+    ), caption
+
+
+def _middling(stretches: np.ndarray) -> np.ndarray:
+    """The stretch whose level and spread are nearest the middle of their ranks."""
+    ranks = np.argsort(np.argsort([stretches.mean(axis=1), stretches.std(axis=1)]))
+    return stretches[np.abs(ranks - len(stretches) / 2).sum(axis=0).argmin()]
 
 
 def _aligned(stretches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -23,7 +23,7 @@ class Shared:
         caption: How to read the charts.
         charts: A sequence logo, or the recurring shape and its spectrum.
         consensus: The logo in letters, for symbols.
-        channels: For signals, the channels in order of how much they differ at the marks.
+        channels: For signals, the one or two channels that the finding is about.
         symbols: The symbols whose use differs most.
     """
 

@@ -8,9 +8,9 @@ from amsapr.model import Model
 from amsapr.rules.scorer import RuleScorer
 
 
-def channel_name(data: Sequences, channel: int) -> str:
+def channel_name(data: Sequences, channel: int, *, quoted: bool = False) -> str:
     if data.channels:
-        return data.channels[channel]
+        return f"“{data.channels[channel]}”" if quoted else data.channels[channel]
     return "the signal" if data.values.shape[1] == 1 else f"channel {channel}"
 
 

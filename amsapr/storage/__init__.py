@@ -28,6 +28,7 @@ ESTIMATORS = {
 }
 SCORERS = {
     "paper": "amsapr.training.paper:PaperScorer",
+    "pyramid": "amsapr.pyramid.scorer:PyramidScorer",
     "rule": "amsapr.rules.scorer:RuleScorer",
 }
 

@@ -1,0 +1,182 @@
+import csv
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import amsapr
+from amsapr.cli import _keep_compiled_code
+from amsapr.data.synthetic import motif_sequences
+from tests.workflow.saved import make
+
+KEPT_RULES = make.FOLDER / "rules.amsapr"
+
+
+def write_table(path, ids=None, *, labelled=True, cases=600):
+    data = motif_sequences(cases).data
+    texts = ["".join(np.array(data.vocabulary)[case[:, 0]]) for case in data]
+    rows = [("id", "sequence", "label"), *zip(ids or data.ids, texts, data.labels, strict=True)]
+    with open(path, "w", newline="") as file:
+        csv.writer(file).writerows(row[: 2 + labelled] for row in rows)
+    return texts
+
+
+def write_recording(path, incidents, *, seed, length=3000):
+    """A sample a minute; the level is higher during incidents."""
+    is_incident = np.zeros(length, int)
+    for start in incidents:
+        is_incident[start : start + 100] = 1
+    values = np.random.default_rng(seed).normal(size=length) + 4 * is_incident
+    times = np.datetime64("2024-03-01T00:00:00") + 60 * np.arange(length)
+    rows = zip(times, values, is_incident, strict=True)
+    Path(path).write_text("time,load,label\n" + "".join(f"{t},{v:.3f},{y}\n" for t, v, y in rows))
+
+
+def table(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def in_new_process(*arguments, report="", **environment):
+    script = (
+        f"import atexit, sys, amsapr.cli; atexit.register(lambda: {report or 0}); amsapr.cli.main()"
+    )
+    return subprocess.run(
+        [sys.executable, "-c", script, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env={k: v for k, v in os.environ.items() if not k.startswith("JAX_")} | environment,
+    )
+
+
+def test_fit_predict_and_explain(command):
+    texts = write_table("train.csv")
+    write_table("new.csv", labelled=False)
+    status, out, _ = command("fit", "train.csv", "--out", "m", "--folds", 2, "--report", "a.html")
+    assert status == 0 and "Positive class: bound (200 of 600 cases)" in out
+    assert "2-fold" in out and "symbol counts" in out and str(amsapr.load("m").rule_) in out
+
+    status, out, _ = command("predict", "m", "new.csv")
+    rows, model = table(out), amsapr.load("m")
+    assert status == 0 and list(rows[0]) == ["id", "score", "label"]
+    assert [row["id"] for row in rows] == [f"read-{index}" for index in range(600)]
+    assert [row["label"] for row in rows] == model.predict(texts).tolist()
+    assert [float(row["score"]) for row in rows] == pytest.approx(model.predict_proba(texts)[:, 0])
+
+    assert command("explain", "m", "train.csv", "--out", "b.html")[0] == 0
+    assert Path("a.html").read_text() == Path("b.html").read_text()
+    assert "held out in turn" in command("explain", "m", "new.csv", "--out", "b.html")[1]
+
+
+def test_evaluate_prints_json_alone(command):
+    write_table("train.csv")
+    arguments = "evaluate train.csv --json --folds 2 --set max_size=3 --report a.html"
+    status, out, err = command(*arguments.split())
+    result = json.loads(out)
+    assert status == 0 and (result["cases"], result["folds"]) == (600, 2) and "bound" in err
+    assert set(result["baselines"]) == {"majority", "length alone", "symbol counts"}
+    assert [0 < amsapr.Rule.parse(rule).size <= 3 for rule in result["rules"]] == [True, True]
+    assert f"{result['model']['auroc']['value']:.3f}" in Path("a.html").read_text()
+
+
+def test_fit_still_saves_when_nothing_can_be_held_out(command):
+    Path("one.csv").write_text("sequence,label\nXAB,1\nXAB,1\nABA,0\nBBA,0\nBAB,0\n")
+    status, _, err = command("fit", "one.csv", "--out", "m")
+    assert status == 0 and "no held-out estimate" in err and Path("m").exists()
+    assert command("evaluate", "one.csv")[0] == 2
+
+
+def test_scan_finds_incidents_by_the_clock(command):
+    write_recording("march.csv", [300, 1200, 2200], seed=0)
+    write_recording("april.csv", [600, 1800], seed=1)
+    write_recording("calm.csv", [], seed=2)
+    status, out, _ = command("fit", "march.csv", "--window", "1h", "--out", "m", "--folds", 2)
+    assert status == 0 and " min " in out.partition("Scales")[2]
+    status, out, err = command("scan", "m", "april.csv")
+    alarms = table(out)
+    assert status == 0 and list(alarms[0]) == ["start", "end", "score"]
+    for middle in ("2024-03-01 10:50:00", "2024-03-02 06:50:00"):
+        assert sum(alarm["start"] < middle < alarm["end"] for alarm in alarms) == 1
+    assert f"caught 2 of 2 incidents; false alarms: {len(alarms) - 2} in 46.67 h" in err
+    assert "flatter" not in err and "flatter" in command("scan", "m", "march.csv")[2]
+
+    assert table(command("scan", "m", "april.csv", "--threshold", 1)[1]) == []
+    assert len(table(command("scan", "m", "calm.csv", "--false-alarms", 0.1)[1])) in range(1, 6)
+    err = command("scan", "m", "april.csv", "--false-alarms", 0, "--normal", "calm.csv")[2]
+    assert "caught 2 of 2" in err and "same recording" not in err
+
+
+def test_ids_stay_text_in_a_spreadsheet(command):
+    ids = ["=1+1", "@SUM(A1)", "-2+3", "+x", 'a,"b"', "-12"]
+    write_table("new.csv", ids, cases=6)
+    found = [row["id"] for row in table(command("predict", KEPT_RULES, "new.csv")[1])]
+    assert found == ["'=1+1", "'@SUM(A1)", "'-2+3", "'+x", 'a,"b"', "-12"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("fit absent.csv --out m", "absent.csv"),
+        ("fit train.csv --out .", "holds other files"),
+        ("fit train.csv --out train.csv", "is not an amsapr model"),
+        ("fit train.csv --out m --report train.csv", "is not an amsapr report"),
+        ("fit train.csv --out m --report m", "the same file"),
+        ("fit new.csv --out m", "--label"),
+        ("fit train.csv --out m --positive stuck", "'stuck'"),
+        ("fit train.csv --out m --set colour=red", "'max_size'"),
+        ("fit train.csv --out m --set max_size=small", "max_size"),
+        ("evaluate train.csv --folds 0", "--folds must be"),
+        ("predict train.csv new.csv", "not an amsapr model"),
+        ("scan m new.csv --normal new.csv", "--false-alarms"),
+    ],
+)
+def test_bad_input_gives_one_message_and_touches_nothing(command, arguments, message):
+    write_table("train.csv", cases=30)
+    write_table("new.csv", cases=30, labelled=False)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    status, _, err = command(*arguments.split())
+    errors = [line for line in err.splitlines() if line.startswith("amsapr: error: ")]
+    assert status == 2 and len(errors) == 1 and message in errors[0]
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_help_and_a_rule_model_import_nothing_slow(tmp_path):
+    write_table(tmp_path / "new.csv", cases=6)
+    report = "print({'jax', 'orbax', 'sklearn', 'scipy', 'pandas', 'numpy'} & set(sys.modules))"
+    options = {"report": report, "XDG_CACHE_HOME": str(tmp_path)}
+    assert in_new_process("fit", "--help", **options).stdout.endswith("set()\n")
+    done = in_new_process("predict", KEPT_RULES, tmp_path / "new.csv", **options)
+    assert done.returncode == 0 and done.stdout.endswith("{'numpy'}\n")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache with XDG_CACHE_HOME")
+def test_a_second_fit_compiles_nothing(tmp_path):
+    cached = []
+    for seed in (0, 1):
+        write_recording(tmp_path / "load.csv", [300, 1200, 2200], seed=seed)
+        arguments = "fit", tmp_path / "load.csv", "--out", tmp_path / "m", "--folds", 0
+        assert in_new_process(*arguments, XDG_CACHE_HOME=str(tmp_path)).returncode == 0
+        cached.append(set((tmp_path / "amsapr" / "jax").iterdir()))
+    assert cached[0] and cached[1] == cached[0]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses POSIX permissions")
+def test_a_cache_that_others_can_write_to_is_not_used(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "environ", {})
+    tmp_path.chmod(0o777)
+    _keep_compiled_code(tmp_path)
+    assert os.environ == {}
+    _keep_compiled_code(tmp_path / "private")
+    assert os.environ["JAX_COMPILATION_CACHE_DIR"] == str(tmp_path / "private")
+
+
+def test_the_demo_finds_what_it_planted(command):
+    status, out, _ = command("demo", "--out", "here")
+    signals, sequences = (part.partition("marks:")[0] for part in out.split("found:")[1:])
+    assert status == 0 and "vibration" in signals and " Hz" in signals
+    assert "A-T-T-A-C" in sequences
+    assert sorted(os.listdir("here")) == ["report.html", "rules.html"]
