@@ -30,11 +30,12 @@ class TorchLearner(nn.Module):
 
     def loss(self, windows):
         logits, activations = self(windows)
+        cross_entropy = functional.binary_cross_entropy_with_logits(logits, self.labels)
+        if not self.strength:
+            return cross_entropy
         positives = activations[: self.half]
         grams = positives @ positives.transpose(1, 2) / positives.shape[2]
-        penalty = grams.var(dim=0, correction=0).mean()
-        cross_entropy = functional.binary_cross_entropy_with_logits(logits, self.labels)
-        return cross_entropy + self.strength * penalty
+        return cross_entropy + self.strength * grams.var(dim=0, correction=0).mean()
 
     def step(self, windows):
         self.optimizer.zero_grad()

@@ -18,7 +18,7 @@ _COLUMNS += ("auroc", "f_score", "gram_variance", "seconds")
 def complete(
     fits: Sequence[Fit], folder: Path, run: Callable[[Fit], Record], *, workers: int = 1
 ) -> list[Record]:
-    """A record for each fit. The journal is keyed by data and settings, so none is ever stale."""
+    """A record for each fit. One in the journal is reused only for the same data and settings."""
     folder.mkdir(parents=True, exist_ok=True)
     path, keys = folder / "journal.jsonl", [fit.key for fit in fits]
     done = _read(path)
