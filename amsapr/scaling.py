@@ -36,7 +36,7 @@ def mean(
     counted = ((offsets < scale) & (rows >= 0) & (rows < len(x)))[:, :, None]
     blocks = x.at[rows].get(mode="clip").astype(jnp.result_type(x, float))
     means = jnp.where(counted, blocks, 0).sum(1) / jnp.maximum(counted.sum(1), 1)
-    return jnp.where(scale <= max_scale, means, jnp.nan)
+    return jnp.where(jnp.asarray(scale) <= max_scale, means, jnp.nan)
 
 
 # The next two use operators alone, so that they serve the host's int64 as well as tracers.

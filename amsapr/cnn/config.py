@@ -1,9 +1,8 @@
 """What is fixed when the learner compiles."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
-import flax.linen as nn
 import optax
 
 from amsapr.cnn.network import Network
@@ -34,7 +33,7 @@ class Config:
     temperature: float = 1.0
     batch_size: int = 32
     update_every: int = 10
-    network: nn.Module = field(default_factory=Network)
+    network: Any = field(default_factory=Network)
     optimizer: optax.GradientTransformation = _ADAM
     scale_optimizer: optax.GradientTransformation = _DESCENT
 

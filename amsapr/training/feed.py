@@ -12,7 +12,8 @@ from amsapr.data.sequences import Sequences
 from amsapr.training.encoding import Encoding
 from amsapr.training.options import Options
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _FEWEST_SLOTS, _MOST_SLOTS = 32, 2**15
 
 
@@ -90,7 +91,7 @@ class Feed:
         affordable = self.options.pool_mb * 2**20 // (4 * self.encoding.channels * self._span)
         return int(np.clip(affordable, 8, _MOST_SLOTS))
 
-    def _room(self, lengths: np.ndarray) -> np.ndarray:
+    def _room(self, lengths: np.ndarray | int) -> np.ndarray:
         return np.maximum(lengths, self._span)
 
 

@@ -75,7 +75,9 @@ def train(
             config, mesh, state, pool, seed, float(options.strength), turns.start, turns.stop
         )
         scores = _validate(config, state, held) if held else ()
-        history.append(Check(turns.stop * config.update_every, *np.array(losses).tolist(), *scores))
+        history.append(
+            Check(turns.stop * config.update_every, *map(float, np.asarray(losses)), *scores)
+        )
         if not np.isfinite(history[-1].cross_entropy):
             raise InputError("training diverged; lower `learning_rate` or `strength`")
         best = best if _checks_since_best(options, history) else state

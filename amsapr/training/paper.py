@@ -41,7 +41,7 @@ class PaperScorer:
     @property
     def scale_probabilities(self) -> np.ndarray:
         each = [ams.probabilities(state.phi, self.options.temperature) for state in self.states]
-        return np.mean(each, axis=0, dtype=np.float64)
+        return np.array(each, np.float64).mean(axis=0)
 
     def log_odds(self, data: Sequences) -> np.ndarray:
         scores = scoring.score(self.options, self.encoding, self.states, data)

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 
 from experiments.common.fits import TITLES, Record
 
+Panel = Callable[[Axes, list[Record]], None]
 _CURVES = {
     "cross_entropy": ("training loss", "C3"),
     "validation_accuracy": ("held-out accuracy", "C0"),
@@ -21,7 +22,7 @@ _CURVES = {
 def draw(records: list[Record], scales: Sequence[int], folder: Path) -> None:
     """Writes each figure whose methods were run."""
     ran = {record["method"] for record in records}
-    figures = {
+    figures: dict[str, tuple[object, Panel, str]] = {
         "scales": (ran & {"ams", "ams_apr"}, partial(_scales, scales), "Learnt P(scale)"),
         "learning_curves": (ran & {"baseline", "ams"}, _curves, "Learning curves, by step"),
         "gram_variance": (
@@ -39,7 +40,7 @@ def draw(records: list[Record], scales: Sequence[int], folder: Path) -> None:
             path.unlink(missing_ok=True)  # an earlier run's would pass for this one's
 
 
-def _grid(records: list[Record], panel: Callable[[Axes, list[Record]], None], title: str) -> Figure:
+def _grid(records: list[Record], panel: Panel, title: str) -> Figure:
     tasks = list(dict.fromkeys(record["task"] for record in records))
     columns = min(len(tasks), 4)
     rows = -(-len(tasks) // columns)

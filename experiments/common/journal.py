@@ -11,8 +11,10 @@ from tqdm import tqdm
 
 from experiments.common.fits import Fit, Record
 
-_COLUMNS = ("task", "trial", "fold", "method", "strength", "accuracy", "balanced_accuracy")
-_COLUMNS += ("auroc", "f_score", "gram_variance", "seconds")
+_COLUMNS = (
+    *("task", "trial", "fold", "method", "strength"),
+    *("accuracy", "balanced_accuracy", "auroc", "f_score", "gram_variance", "seconds"),
+)
 
 
 def complete(

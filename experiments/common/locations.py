@@ -8,7 +8,7 @@ from amsapr.errors import InputError
 BESIDE_CHECKOUT = Path(__file__).resolve().parents[3] / "shared" / "data"
 
 
-def find(name: str, data_dir: str | None) -> Path | None:
+def find(name: str, data_dir: str | Path | None) -> Path | None:
     """`data_dir` if given, else `$AMSAPR_DATA/name` or `../shared/data/name` if there."""
     if data_dir is not None:
         if not Path(data_dir).expanduser().is_dir():

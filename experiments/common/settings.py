@@ -19,7 +19,7 @@ FLAGS = flags.FLAGS
 
 def define(name: str, *, folds: int, steps: int) -> None:
     """Called from `main` modules alone, since two definitions of one flag collide."""
-    here = {"module_name": sys.argv[0]}  # so that --help lists them
+    here: dict[str, Any] = {"module_name": sys.argv[0]}  # so that --help lists them
     flags.DEFINE_list("scales", "1,2,3,4", "Scales; without AMS only the first is used.", **here)
     flags.DEFINE_list("methods", ",".join(METHODS), "Which methods to run.", **here)
     flags.DEFINE_integer("folds", folds, "Cross-validation folds.", lower_bound=2, **here)
@@ -49,11 +49,12 @@ def options(**particular: Any) -> "Options":
 
 
 def numbers(flag: str, kind: type) -> list[Any]:
+    given = getattr(FLAGS, flag)
     try:
-        return [kind(text) for text in FLAGS[flag].value]
+        return [kind(text) for text in given]
     except ValueError:
         wanted = "whole numbers" if kind is int else "numbers"
-        raise InputError(f"--{flag} takes {wanted}, got {listing(FLAGS[flag].value)}") from None
+        raise InputError(f"--{flag} takes {wanted}, got {listing(given)}") from None
 
 
 def methods() -> list[str]:
