@@ -11,8 +11,13 @@ _MISSING_WORDS = ("na", "n/a", "#n/a", "nan", "null", "<na>", "nat")
 MISSING = frozenset(
     ["", "?", "-", "None", "NaN", "NaT", *_MISSING_WORDS, *map(str.upper, _MISSING_WORDS)]
 )
-_NUMBER = re.compile(r"[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)", re.IGNORECASE)
-PLAIN_NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\d[.,]\d+([eE][-+]?\d\d?)?)", re.ASCII)
+_NUMBER = re.compile(
+    r"[-+−(]?((\d[\d.,'\xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?|inf(inity)?)[-)]?", re.IGNORECASE
+)
+PLAIN_NUMBER = re.compile(
+    r"[-+]?((0|[1-9]\d{0,14})(\.\d*)?|\d,\d+|\d([.,]\d+)?[eE][-+]\d\d?)", re.ASCII
+)
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _DATE = re.compile(
     r"(\d{1,4}([-/.])\d{1,2}\2\d{2,4}|\d{1,2}[-/ ][a-z]{3,9}\.?[-/ ]\d{2,4})(?![\w.,])"
     r"|\d{4}-\d\d-\d\dT|[a-z]{3,9}\.? \d{1,2},? \d{4}|\d{8}T\d{4}",
@@ -27,7 +32,15 @@ _GROUPED = {
 
 def is_missing(cell: str) -> bool:
     """For labels and times. Beside "+" or "Mild", "-" and "None" are classes."""
-    return cell in MISSING and cell not in ("-", "None")
+    is_error = cell[:1] == "#" and bool(_SPREADSHEET_ERROR.fullmatch(cell))
+    return is_error or (cell in MISSING and cell not in ("-", "None"))
+
+
+def tidy(text: str) -> str:
+    """One form for texts that look the same."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return text.strip()
 
 
 def kind(cell: str) -> str:
@@ -63,6 +76,8 @@ def number(cell: str, decimal: str | None = ".") -> float:
     if cell in MISSING:
         return math.nan
     plain = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
+    plain = re.sub(r"(?<=\d)[' ](?=\d{3}\b)", "", plain)
+    plain = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", plain)  # as accountants write negatives
     if decimal and _GROUPED[decimal].fullmatch(plain):
         plain = plain.replace("," if decimal == "." else ".", "")
     if "_" in plain or (decimal == "," and "." in plain):

@@ -1,5 +1,6 @@
 """In a table of samples: which columns are channels, and what the others are for."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from amsapr.readers.names import NAMES, is_identifier, is_label, may_be_label
 from amsapr.readers.roles import head_steps, order_columns, time_columns
 from amsapr.readers.table import Table
 
+_WITH_UNIT = re.compile(r"[$€£]? ?-?\d[\d.,]* ?[^\d\s]{0,5}")
 _STACKED = ("channel", "variable", "dimension", "dim", "sensor", "metric", "signal")
 
 
@@ -105,6 +107,11 @@ def _channels(table: Table, taken: list[int | None]) -> list[int]:
         )
     if len(channels) == 1 and "case" not in table.request.given:
         _refuse_stacked(table)
+    for column in (
+        c for c in reasons if reasons[c] == "text" and _WITH_UNIT.fullmatch(table.head[c][0])
+    ):
+        example = f"{table.head[column][0]!r} in column {table.title(column)} of {table.name}"
+        table.request.remark("numbers with units are text, and are left out", example)
     if reasons:
         table.request.show("left out", left_out)
     return channels

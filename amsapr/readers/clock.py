@@ -139,7 +139,7 @@ def from_numbers(numbers: np.ndarray, name: str, request: Request) -> np.ndarray
     ):
         if "date" in name.lower() or np.ptp(numbers[:20]) < 0.05 * (len(numbers[:20]) - 1):
             request.remark("numbers are read as spreadsheet dates", f"column {name!r}")
-            return _converted(numbers, _from_spreadsheet)
+            return _converted(numbers, from_spreadsheet)
         request.remark("numbers are read as seconds, not as spreadsheet dates", f"column {name!r}")
     return numbers
 
@@ -165,7 +165,7 @@ def _from_unix(scale: float, ticks: np.ndarray) -> np.ndarray:
     return np.rint(ticks * (scale * 1e6)).astype("M8[us]")
 
 
-def _from_spreadsheet(days: np.ndarray) -> np.ndarray:
+def from_spreadsheet(days: np.ndarray) -> np.ndarray:
     milliseconds = np.rint((days - _SPREADSHEET_YEARS[0]) * _DAY * 1000)
     return milliseconds.astype("M8[ms]").astype("M8[us]")
 

@@ -74,7 +74,7 @@ class TextTable(Table):
     def __init__(self, path: Path, head: Head, request: Request) -> None:
         self._path, self._head = path, head
         padded = (row[: head.width] + [""] * (head.width - len(row)) for row in head.rows)
-        header = head.header and head.header[: head.width]
+        header = head.header and list(map(cells.tidy, head.header[: head.width]))
         super().__init__(str(path), header, list(zip(*padded, strict=True)), request)
 
     def load(
@@ -96,7 +96,7 @@ class TextTable(Table):
             values.append(block.numbers)
             lines.append(block.lines)
             for text, known, buffer in zip(block.texts, seen, codes, strict=True):
-                recoded = [known.setdefault(value.strip(), len(known)) for value in text.values]
+                recoded = [known.setdefault(cells.tidy(value), len(known)) for value in text.values]
                 buffer.append(np.array(recoded, np.int32)[text.codes])
             if block.time is not None:
                 clock.add(block.time, lambda row, at=block.lines: self.place(at[row], time[0]))  # type: ignore[misc]
@@ -217,8 +217,9 @@ class TextTable(Table):
             if lacking
             else f"{self.place(line)}, column {self.width + 1}"
         )
+        start = self._head.separator.join(row)[:30]
         raise InputError(
-            f"{place}: the row has {len(row)} cells where the others have {self.width}; "
+            f"{place}: the row {start!r} has {len(row)} cells where the others have {self.width}; "
             + ("is the file cut off?" if lacking else "is a separator inside a cell not quoted?")
         )
 

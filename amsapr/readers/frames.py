@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from amsapr.errors import InputError
+from amsapr.readers.cells import tidy
 from amsapr.readers.clock import Clock, from_numbers, seconds
 from amsapr.readers.delimited import row_of_numbers
 from amsapr.readers.request import Request
@@ -98,4 +99,4 @@ def _is_several(value: Any) -> bool:
 
 
 def _text(value: Any) -> str:
-    return f"[{len(value)} values in a list]" if _is_several(value) else str(value).strip()
+    return f"[{len(value)} values in a list]" if _is_several(value) else tidy(str(value))

@@ -1,6 +1,6 @@
 """Labels: which column has them, a second file of them, and their final type."""
 
-from collections import Counter
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +10,7 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
+from amsapr.readers.buffer import blocks, gathered
 from amsapr.readers.cells import PLAIN_NUMBER, is_missing, kind, spelling
 from amsapr.readers.parts import line_details
 from amsapr.readers.request import Request
@@ -57,7 +58,7 @@ def checked_labels(table: Table, columns: Columns, column: int | None) -> Coded 
     labels = columns.texts[column]
     missing = [code for code, value in enumerate(labels.values) if is_missing(value)]
     if not missing:
-        return labels
+        return _merged(labels, table.request)
     if not table.request.training:
         if len(missing) < len(labels.values):
             table.request.remark("some labels are missing, so none are used", table.name)
@@ -116,19 +117,37 @@ def from_second_table(data: Sequences, table: Table) -> Sequences:
 
 
 def typed(labels: np.ndarray, request: Request) -> np.ndarray:
-    """Text as numbers or booleans where all of it is. Words that differ in case only are one."""
-    counts = Counter(labels.tolist())
-    convert = _converter(list(counts))
-    if convert:
-        meanings = {text: convert(text) for text in counts}
-    else:
-        usual = {text.casefold(): text for text, _ in reversed(counts.most_common())}
-        meanings = {text: usual[text.casefold()] if len(text) > 1 else text for text in counts}
-        for text in (text for text in counts if meanings[text] != text):
-            request.remark("labels that differ only in letter case are one", repr(text))
-    codes = {text: code for code, text in enumerate(meanings)}
-    rows = np.fromiter(map(codes.__getitem__, labels.tolist()), np.intp, len(labels))
-    return np.array(list(meanings.values()))[rows]
+    """Text as numbers or booleans, where all of it is."""
+    texts, known = labels.tolist(), dict[str, int]()
+    codes = np.array([known.setdefault(text, len(known)) for text in texts], np.intp)
+    merged = _merged(Coded(codes, list(known)), request)
+    return np.array(list(map(_converter(merged.values) or str, merged.values)))[merged.codes]
+
+
+def _merged(labels: Coded, request: Request) -> Coded:
+    """Spellings of one label, such as 1 and 1.0 or "Normal" and "normal", become the commonest."""
+    meanings = list(map(_meaning, labels.values))
+    if len(set(meanings)) == len(meanings):
+        return labels
+    counts = sum(
+        np.bincount(labels.codes[b], minlength=len(meanings)) for b in blocks(labels.codes)
+    )
+    usual: dict[str, str] = {}
+    for code in np.argsort(-counts, kind="stable"):
+        text = labels.values[code]
+        if usual.setdefault(meanings[code], text) != text:
+            request.remark(
+                "spellings of a label are read as one", f"{text!r} as {usual[meanings[code]]!r}"
+            )
+    recoded = np.array([list(usual).index(meaning) for meaning in meanings], np.int32)
+    return Coded(
+        gathered(recoded[labels.codes[b]] for b in blocks(labels.codes)), list(usual.values())
+    )
+
+
+def _meaning(label: str) -> str:
+    plain = spelling(unicodedata.normalize("NFKC", label))
+    return plain.casefold().removesuffix(".") if len(plain) > 1 else plain
 
 
 def _converter(texts: list[str]) -> Callable[[str], object] | None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from amsapr.errors import InputError, listing
-from amsapr.readers.clock import seconds
+from amsapr.readers.clock import from_spreadsheet, seconds
 from amsapr.readers.incidents import Incident, Incidents
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
@@ -119,8 +119,13 @@ def _on_own_clock(incident: Incident, part: Part, case: int, request: Request) -
     if incident.origin is not None and part.start is not None:
         pair = pair + seconds(incident.origin - part.start)
     if is_dated and not incident.in_samples:
+        first, last = np.asarray(times)[part.data.starts[case] + [0, part.data.lengths[case] - 1]]
+        dates = from_spreadsheet(np.minimum(pair, 1e6))
+        if dates[0] <= last and first <= dates[1] and dates[0] > first - np.timedelta64(366, "D"):
+            request.remark("numbers are read as spreadsheet dates", incident.place)
+            return tuple(dates)
         request.show("incident times", "seconds from the recording's start")
-        pair = np.asarray(times)[part.data.starts[case]] + np.rint(pair * 1e6).astype("m8[us]")
+        pair = first + np.rint(pair * 1e6).astype("m8[us]")
     elif times is None and not part.data.rate:
         request.show("incident times", "sample numbers from 0")
     return tuple(pair)

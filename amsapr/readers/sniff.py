@@ -136,6 +136,8 @@ def _header_and_start(
     def names_in(row: list[str]) -> int:
         cells = [(c, cell) for c, cell in enumerate(row[:width]) if cell[:1] and len(cell) < 60]
         named = [(c, cell) for c, cell in cells if not cell[0].isdigit() and key(cell) in known]
+        if not typed and all(len(cell) == 1 for _, cell in named):  # T or Y is a symbol
+            return 0
         if not named or (typed and is_data(row) and not any(c in typed for c, _ in named)):
             return 0
         return sum(all(other is row or other[c] != cell for other in full) for c, cell in named)
@@ -145,6 +147,7 @@ def _header_and_start(
     # A header lies above the data, give or take some export details that look like data.
     above = [i for i, row in enumerate(top[: start + 6]) if _spans(row, width)]
     scores = {i: (names_in(top[i]), i < start, len(set(top[i]) - {""})) for i in above}
+    scores = {i: score for i, score in scores.items() if i <= start or score[0] >= 2}
     at = max(scores, key=scores.__getitem__, default=None)
     if at is None or not (scores[at][0] or at < start):
         first = rows[start]
@@ -173,14 +176,15 @@ def _counts_up(row: list[str], rows: list[list[str]]) -> bool:
 
 def _stands_out(row: list[str], rows: list[list[str]]) -> bool:
     """In a table of text: whether the row is spelt unlike a column of sequences below it."""
-    for column, cell in enumerate(row):
-        below = "".join(other[column] for other in rows if other is not row).casefold()
-        letters = set(below)
-        if len(below) > 30 * len(letters) > 0 and len(letters) < 28 and " " not in letters:
-            strange = set(cell.casefold()) - letters
-            if len(strange) >= 2 and len(below) > 5 * len(rows):
-                return True
-    return False
+    columns = zip(*(other for other in rows if other is not row), strict=True)
+    below, cell = max(
+        zip(map("".join, columns), row, strict=False),
+        key=lambda pair: len(pair[0]),
+        default=("", ""),
+    )
+    letters = set(below.casefold())
+    is_alphabet = len(below) > 30 * len(letters) and len(letters) < 28 and " " not in letters
+    return is_alphabet and len(set(cell.casefold()) - letters) >= 2
 
 
 def _is_units(row: list[str], typed: dict[int, str]) -> bool:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import shutil
 import tempfile
 import zlib
@@ -13,7 +14,9 @@ from typing import Any, TextIO
 import charset_normalizer
 
 from amsapr.errors import InputError
+from amsapr.readers.cells import tidy
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ENCODING_SAMPLE = 1 << 22
 
 
@@ -72,7 +75,7 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, stripped, with their numbers from 1."""
     with open_text(path) as file:
         for number, line in enumerate(file, 1):
-            if line := line.strip():
+            if line := tidy(line):
                 yield number, line
 
 
@@ -83,7 +86,9 @@ def _encoding(path: Path, head: bytes) -> str:
         return "utf_8"
     if len(head) == _ENCODING_SAMPLE:
         head = head[: head.rfind(b"\n")]  # never in the middle of a character
-    match = charset_normalizer.from_bytes(head, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    # Any text that decodes is accepted, however unlike prose; the first encoding that fits wins.
+    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
+    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
         odd = max(head.find(b"\0"), 0)
         line, column = head.count(b"\n", 0, odd) + 1, odd - head.rfind(b"\n", 0, odd)

@@ -302,3 +302,29 @@ def test_nothing_to_read(tmp_path):
     ]:
         with pytest.raises(InputError, match=cause):
             read(source)
+
+
+def test_one_stray_spelling_does_not_split_a_case(long_form):
+    long_form.loc[3, "label"] = "Quiet"
+    assert read(long_form).labels.tolist() == LABELS
+
+
+def test_many_cases_sorted_by_time_are_told_apart():
+    frame = pd.DataFrame(
+        {"time": np.repeat(range(3), 300), "id": np.tile(range(300), 3), "v": noise(900)}
+    )
+    assert read(frame).lengths.tolist() == [3] * 300
+
+
+def test_a_y_that_is_no_label_stays_a_channel():
+    steps = np.arange(40) % 3
+    assert read(pd.DataFrame({"x": steps, "y": steps % 2, "z": steps})).channels == ("x", "y", "z")
+    assert read(pd.DataFrame({"ds": stamps(40), "y": steps})).channels == ("y",)
+
+
+def test_a_channel_on_each_row_of_a_long_table_is_refused():
+    frame = pd.DataFrame(
+        {"time": np.repeat(range(9), 2), "sensor": ["a", "b"] * 9, "value": noise(18)}
+    )
+    with pytest.raises(InputError, match="pivot"):
+        read(frame)

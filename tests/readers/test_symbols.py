@@ -88,7 +88,7 @@ def test_two_possible_label_columns_are_not_guessed(write):
 
 
 def test_labels_that_differ_only_in_case_are_one(write):
-    with pytest.warns(Notice, match="letter case"):
+    with pytest.warns(Notice, match="spellings.*'Hit' as 'hit'"):
         data = read(write("a.csv", ["seq,class", *rows(DNA, ["Hit", "hit", "hit", "miss"])]))
     assert data.labels.tolist() == ["hit", "hit", "hit", "miss"]
 
@@ -215,3 +215,17 @@ def test_reading_a_table_imports_nothing_slow(write):
             [sys.executable, "-c", code, write("a.csv", text)], capture_output=True, text=True
         )
         assert run.stdout == "set()\n", run.stderr
+
+
+@pytest.mark.parametrize("header", [[], ["id,p1,p2,p3,p4,p5,p6,p7,p8,p9,p10,Class"]])
+def test_a_column_for_each_position(write, header):
+    lines = [f"n{n},{','.join(dna)},{'EI' if n % 2 else 'IE'}" for n, dna in enumerate(DNA)]
+    data = read(write("a.csv", header + lines))
+    assert strings(data) == DNA and data.labels.tolist() == ["IE", "EI"] * 2
+
+
+def test_one_named_column_of_tokens(write):
+    assert tokens(read(write("a.csv", 'sequence\n"a b, c"\n"d, e, f"\n'))) == [
+        ["a b", "c"],
+        list("def"),
+    ]

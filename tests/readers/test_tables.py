@@ -47,6 +47,8 @@ SAVED = {
         f"{n - 1 if n else ''},{r}\n" for n, r in enumerate(CLEAN.splitlines())
     ),
     "typographic minus": CLEAN.replace(",-", ",−"),
+    "bracketed negatives": re.sub(r",-([\d.]+)", r",(\1)", CLEAN),
+    "decomposed accents": CLEAN.replace("é", "e\u0301"),
     "day first": CLEAN.replace("2024-01-30", "30/01/2024"),
     "month first": CLEAN.replace("2024-01-30", "1/30/2024"),
     "dotted dates": CLEAN.replace("2024-01-30", "30.01.2024"),
@@ -96,7 +98,7 @@ def test_a_table_of_sequences_reads_the_same_however_it_is_saved(write, text):
         ("a,b\n1.5,2\n\n2.5,inf\n", r"line 4, column 'b': 'inf' is infinite"),
         (CLEAN[:-12], r"line 31, column 'température'.*cut off"),
         (CLEAN + "Total,1.5,2.5\n", r"line 32, column 'time': 'Total' is not a time"),
-        (CLEAN + "2024-01-31 00:00:00,1,5,2\n", r"line 32, column 4: the row has 4 cells"),
+        (CLEAN + "2024-01-31 00:00:00,1,5,2\n", r"line 32, column 4: the row .* has 4 cells"),
         ("sequence,y\nAB,1\nBA,0\nBB,1\nTotal,2\n", r"line 5: 'Total' starts a row of totals"),
         ("sequence,y\nAB,1\nBA,\nBB,0\n", r"line 3, column 'y': the label is missing"),
         ("sequence,y\nAB,1\nBA,NA\nBB,0\n", r"line 3, column 'y': the label is missing"),
@@ -208,3 +210,13 @@ def test_any_text_is_read_or_refused(tmp_path_factory, text, suffix):
         assert len(read(path)) > 0
     except InputError as error:
         assert path.name in str(error)
+
+
+def test_utf8_is_never_taken_for_another_encoding(write):
+    data = read(write("a.csv", ["x,y", *rows(["−1.5"] * 40, ["1\u00a0813.5"] * 40)]))
+    assert data.values.tolist() == [[-1.5, 1813.5]] * 40
+
+
+def test_numbers_with_units_are_not_dropped_in_silence(write):
+    with pytest.warns(Notice, match="units.*'45%' in column 'load'"):
+        assert read(write("a.csv", "flow,load\n1.5,45%\n2.5,50%\n")).channels == ("flow",)

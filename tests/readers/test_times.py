@@ -136,6 +136,7 @@ def test_an_incident_outside_the_data_is_reported(recording):
     [
         ("i.csv", f"{TIMES[100]},{TIMES[199]}"),
         ("i.csv", "start,end\n100,199"),
+        ("i.csv", "start,end\n45322.00046296,45322.00160880"),
         ("i.csv", "onset,duration\n100,100"),
         ("i.csv", "id,start_sample,end_sample,note\n7,100,199,leak"),
         (
@@ -227,3 +228,8 @@ def test_new_data_is_cut_alike_and_loses_no_sample(recording):
 def test_bad_options_are_refused(recording, options, cause):
     with pytest.raises(InputError, match=cause):
         read(recording, **options)
+
+
+def test_incidents_of_a_recording_that_was_not_read_are_reported(recording, write):
+    with pytest.warns(Notice, match="not read.*'pmup.csv'"):
+        read(recording, incidents=write("i.csv", "file,start,end\npump.csv,5,90\npmup.csv,200,300"))

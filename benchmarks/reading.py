@@ -1,0 +1,94 @@
+"""Reading a large CSV beside pandas, in time and in private memory.
+
+    python -m benchmarks.reading [MEGABYTES...]
+
+Each reader runs in a fresh process, and its time includes its imports. Linux only.
+"""
+
+import multiprocessing
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measure import print_table, timed
+
+CHANNELS, ROWS_AT_ONCE = 8, 100_000
+
+
+def write_recording(path: Path, megabytes: int) -> None:
+    """Timestamps at 100 Hz, eight sensors, and a label that is 1 a tenth of the time."""
+    values = np.random.default_rng(0).normal(size=(ROWS_AT_ONCE, CHANNELS))
+    tails = [
+        "".join(f",{value:.6f}" for value in row) + f",{int(index < ROWS_AT_ONCE // 10)}\n"
+        for index, row in enumerate(values.tolist())
+    ]
+    times = np.datetime64("2024-01-01", "ms") + 10 * np.arange(ROWS_AT_ONCE)
+    with path.open("w") as file:
+        file.write(f"time,{','.join(f'sensor{n}' for n in range(CHANNELS))},label\n")
+        while file.tell() < megabytes * 10**6:
+            file.write("".join(map(str.__add__, times.astype(str).tolist(), tails)))
+            times += 10 * ROWS_AT_ONCE
+
+
+def with_amsapr(path: Path) -> None:
+    from amsapr import read
+
+    read(path)
+
+
+def with_pandas(path: Path) -> None:
+    import pandas as pd
+
+    pd.read_csv(path)
+
+
+def with_pandas_and_dates(path: Path) -> None:
+    import pandas as pd
+
+    pd.read_csv(path, parse_dates=["time"])
+
+
+READERS = {
+    "amsapr.read": with_amsapr,
+    "pandas.read_csv": with_pandas,
+    "pandas.read_csv, parsing the times": with_pandas_and_dates,
+}
+
+
+def private_megabytes() -> int:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("RssAnon")) // 1000
+
+
+def measured(reader: Callable[[Path], None], path: Path) -> tuple[float, int]:
+    """Seconds, and the peak of private memory."""
+    samples = [private_megabytes()]
+
+    def watch() -> None:
+        while True:
+            time.sleep(0.02)
+            samples.append(private_megabytes())
+
+    threading.Thread(target=watch, daemon=True).start()
+    return timed(lambda: reader(path))[1], max(samples)
+
+
+def main() -> None:
+    rows = []
+    for megabytes in map(int, sys.argv[1:] or ["100", "1000"]):
+        with tempfile.TemporaryDirectory() as folder:
+            write_recording(path := Path(folder, "recording.csv"), megabytes)
+            for name, reader in READERS.items():
+                with multiprocessing.get_context("spawn").Pool(1) as pool:
+                    seconds, peak = pool.apply(measured, (reader, path))
+                rows.append([f"{megabytes:,} MB", name, f"{seconds:.1f}", f"{peak:,}"])
+    print_table(["CSV", "Reader", "Seconds", "Peak private memory, MB"], rows)
+
+
+if __name__ == "__main__":
+    main()
