@@ -42,12 +42,12 @@ class Buffer:
             return np.memmap(self._file, self._empty.dtype, "r", shape=shape)
 
     def _write(self, data: memoryview) -> None:
-        self._memory += data
-        if self._file is None and len(self._memory) <= SPILL_BYTES:
+        if self._file is None and len(self._memory) + len(data) <= SPILL_BYTES:
+            self._memory += data
             return
         try:
             self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
-            self._file.write(self._memory)
+            self._file.writelines([self._memory, data])
             self._file.flush()
         except OSError as error:
             raise InputError(

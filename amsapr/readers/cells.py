@@ -3,7 +3,9 @@
 import math
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from amsapr.errors import InputError
 
@@ -83,6 +85,25 @@ def number(cell: str, decimal: str | None = ".") -> float:
     if "_" in plain or (decimal == "," and "." in plain):
         raise ValueError(cell)
     return float(plain.replace(",", ".") if decimal == "," else plain)
+
+
+def row_of_numbers(row: list[str], decimal: str | None, locate: Callable[[int], str]) -> np.ndarray:
+    """The cells as numbers. `locate` says where cell `i` is, for a refusal."""
+    try:
+        if decimal != "," and np.isfinite(numbers := np.array(row, float)).all():
+            return numbers
+    except ValueError:
+        pass
+    numbers = np.empty(len(row))
+    for index, cell in enumerate(row):
+        try:
+            numbers[index] = number(cell.strip(), decimal)
+        except ValueError:
+            hint = "; check `decimal`" if kind(cell) == "number" else ""
+            raise InputError(f"{locate(index)}: {cell[:60]!r} is not a number{hint}") from None
+        if np.isinf(numbers[index]):
+            raise InputError(f"{locate(index)}: {cell!r} is infinite; leave a gap empty or NaN")
+    return numbers
 
 
 def decimal_mark(cells: Sequence[str], file: str) -> str | None:

@@ -6,10 +6,14 @@ with blank rows and odd spellings, or else names the line and the column at faul
 
 import csv
 import itertools
+import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,14 +22,15 @@ import pyarrow.csv
 from amsapr.errors import InputError
 from amsapr.readers import cells
 from amsapr.readers.buffer import Buffer
-from amsapr.readers.clock import Clock, Locate
+from amsapr.readers.clock import Clock
 from amsapr.readers.request import Request
 from amsapr.readers.sniff import Head, sniff, split
 from amsapr.readers.table import Coded, Columns, Table
 from amsapr.readers.text import open_text
 
-BLOCK_CHARACTERS = 1 << 22
+BLOCK_CHARACTERS = 1 << 21
 _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 200, 1 << 17, 12
+_THREADS = min(os.cpu_count() or 1, 4)
 _END = "\uffff"  # a row after the last, which an unclosed quote swallows
 _CODED = pa.dictionary(pa.int32(), pa.string())
 
@@ -36,6 +41,15 @@ class _Wanted:
     texts: Sequence[int]
     time: Sequence[int]
     decimal: str | None
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """Whole lines of the file, in UTF-8."""
+
+    data: bytes
+    first_line: int
+    lines: int
 
 
 @dataclass(frozen=True)
@@ -115,6 +129,12 @@ class TextTable(Table):
         return self.request.options.decimal or cells.decimal_mark(found, self.name)
 
     def _blocks(self, wanted: _Wanted) -> Iterator[_Block]:
+        def parse(piece: _Piece) -> _Block:
+            return self._regular(piece, wanted) or self._row_by_row(piece, wanted)
+
+        return (block for block in _ahead(parse, self._pieces()) if len(block.lines))
+
+    def _pieces(self) -> Iterator[_Piece]:
         line = self._head.first_line
         with open_text(self._path) as file:
             for _ in range(line - 1):
@@ -122,61 +142,68 @@ class TextTable(Table):
             while text := file.read(BLOCK_CHARACTERS) + file.readline():
                 if '"' in text and text.count('"') % 2:  # the block ends inside quotes
                     text += _to_closing_quote(file)
-                block = self._regular(text, line, wanted) or self._row_by_row(text, line, wanted)
-                if len(block.lines):
-                    yield block
-                line += text.count("\n")
+                data = text.encode()
+                ends = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+                yield _Piece(data, line, ends + (text[-1] != "\n"))
+                line += ends
 
-    def _regular(self, text: str, line: int, wanted: _Wanted) -> _Block | None:
+    def _regular(self, piece: _Piece, wanted: _Wanted) -> _Block | None:
         """The block, if each line is a full row whose cells are plainly what their role needs."""
-        text = text.rstrip("\n")
-        count = text.count("\n") + 1
-        roles = (wanted.numbers, wanted.texts, wanted.time)
-        types = {
-            str(c): t
-            for role, t in zip(roles, (pa.float64(), _CODED, pa.string()), strict=True)
-            for c in role
-        }
+        types = {str(column): pa.float64() for column in wanted.numbers}
+        types |= {str(column): _CODED for column in wanted.texts}
+        types |= {str(column): pa.string() for column in wanted.time[:1]}
+        has_one_role_each = len(types) == len([*wanted.numbers, *wanted.texts, *wanted.time])
         # Arrow's cost for each column outweighs its speed in a very wide table.
-        if self.width > 20 * count or len(types) < sum(map(len, roles)) or len(wanted.time) > 1:
+        if self.width > 20 * piece.lines or not has_one_role_each:
             return None
-        if self._head.separator == " " and (text[:1] == " " or "\t" in text or "  " in text):
-            text = "\n".join(" ".join(row.split()) for row in text.split("\n"))
-        try:
-            table = self._arrow(text.encode(), types, wanted.decimal)
-        except pa.ArrowInvalid:
+        batch = self._arrow(piece.data, types, wanted.decimal)
+        if batch is None or batch.num_rows != piece.lines:
             return None
-        if table.num_rows != count:
-            return None
-        batch = table.combine_chunks().to_batches()[0]
-        numbers = np.empty((count, 0))
+        numbers = np.empty((piece.lines, 0))
         if wanted.numbers:
             chosen = batch.select([str(column) for column in wanted.numbers])
             numbers = np.asarray(chosen.to_tensor(null_to_nan=True))
+        is_full = numbers.size and np.isfinite(numbers).all()
+        if not is_full and (np.isinf(numbers).any() or self._has_blank_row(piece.data)):
+            return None
+        if wanted.texts and b'"' in piece.data and b' "' in piece.data:  # Arrow keeps these quotes
+            return None
         coded = (batch[str(column)] for column in wanted.texts)
         texts = [Coded(np.from_dlpack(c.indices), c.dictionary.to_pylist()) for c in coded]
-        if not np.isfinite(numbers).all() and np.isinf(numbers).any():
-            return None
-        if _has_blank_row(text, self._head.separator) or (texts and ' "' in text):
-            return None
         time = batch[str(wanted.time[0])] if wanted.time else None
-        return _Block(numbers, texts, time, np.arange(line, line + count))
+        return _Block(numbers, texts, time, piece.first_line + np.arange(piece.lines))
 
-    def _arrow(self, data: bytes, types: dict[str, pa.DataType], decimal: str | None) -> pa.Table:
+    def _arrow(self, data: bytes, types: dict[str, Any], decimal: str | None) -> Any:
+        """A record batch, or None if Arrow refuses the text."""
         separator = self._head.separator
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(column_names=[str(c) for c in range(self.width)]),
-            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=separator != " " and '"'),
-            pyarrow.csv.ConvertOptions(
-                column_types=types,
-                include_columns=list(types),
-                null_values=list(cells.MISSING),
-                decimal_point=decimal or ".",
-            ),
-        )
+        if separator == " " and (data[:1] == b" " or b"\t" in data or b"  " in data):
+            data = b"\n".join(b" ".join(row.split()) for row in data.split(b"\n"))
+        names = [str(column) for column in range(self.width)]
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(
+                    column_names=names, use_threads=False, block_size=len(data) + 1
+                ),
+                pyarrow.csv.ParseOptions(delimiter=separator, quote_char=separator != " " and '"'),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types,
+                    include_columns=list(types),
+                    null_values=list(cells.MISSING),
+                    decimal_point=decimal or ".",
+                ),
+            )
+        except pa.ArrowInvalid:
+            return None
+        return next(iter(table.combine_chunks().to_batches()), None)
 
-    def _row_by_row(self, text: str, first_line: int, wanted: _Wanted) -> _Block:
+    def _has_blank_row(self, data: bytes) -> bool:
+        """Whether some line holds nothing but separators and blanks."""
+        nothing = f'[ \t"{re.escape(self._head.separator)}]+(\n|$)'.encode()
+        return bool(re.match(nothing, data) or re.search(b"\n" + nothing, data))
+
+    def _row_by_row(self, piece: _Piece, wanted: _Wanted) -> _Block:
+        text, first_line = piece.data.decode(), piece.first_line
         try:
             texts = [line + "\n" for line in text.split("\n")]
             *numbered, (last, end) = split([*texts, _END], self._head.separator, first_line)
@@ -190,7 +217,7 @@ class TextTable(Table):
         for index, (line, row) in enumerate(numbered):
             if len(row) != self.width:
                 self._check_width(line, row)
-            numbers[index] = row_of_numbers(
+            numbers[index] = cells.row_of_numbers(
                 [row[column] for column in wanted.numbers],
                 wanted.decimal,
                 lambda at, line=line: self.place(line, wanted.numbers[at]),  # type: ignore[misc]
@@ -224,29 +251,16 @@ class TextTable(Table):
         )
 
 
-def row_of_numbers(row: list[str], decimal: str | None, locate: Locate) -> np.ndarray:
-    """The cells as numbers. `locate` says where cell `i` is, for a refusal."""
-    try:
-        if decimal != "," and np.isfinite(numbers := np.array(row, float)).all():
-            return numbers
-    except ValueError:
-        pass
-    numbers = np.empty(len(row))
-    for index, cell in enumerate(row):
-        try:
-            numbers[index] = cells.number(cell.strip(), decimal)
-        except ValueError:
-            hint = "; check `decimal`" if cells.kind(cell) == "number" else ""
-            raise InputError(f"{locate(index)}: {cell[:60]!r} is not a number{hint}") from None
-        if np.isinf(numbers[index]):
-            raise InputError(f"{locate(index)}: {cell!r} is infinite; leave a gap empty or NaN")
-    return numbers
-
-
-def _has_blank_row(text: str, separator: str) -> bool:
-    """Whether some line holds nothing but separators and blanks."""
-    nothing = f'[ \t"{re.escape(separator)}]+(\n|$)'
-    return bool(re.match(nothing, text) or re.search("\n" + nothing, text))
+def _ahead(parse: Callable[[_Piece], _Block], pieces: Iterable[_Piece]) -> Iterator[_Block]:
+    """`map` in threads, a few pieces ahead. Arrow parses without the interpreter's lock."""
+    pending: deque[Future[_Block]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for piece in pieces:
+            pending.append(pool.submit(parse, piece))
+            if len(pending) > _THREADS:
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()
 
 
 def _to_closing_quote(lines: Iterable[str]) -> str:

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from amsapr.errors import InputError
-from amsapr.readers.cells import tidy
+from amsapr.readers.cells import row_of_numbers, tidy
 from amsapr.readers.clock import Clock, from_numbers, seconds
-from amsapr.readers.delimited import row_of_numbers
 from amsapr.readers.request import Request
 from amsapr.readers.table import Coded, Columns, Table
 

@@ -9,9 +9,8 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.buffer import Buffer, blocks
-from amsapr.readers.cells import is_missing
+from amsapr.readers.cells import is_missing, row_of_numbers
 from amsapr.readers.clock import Clock
-from amsapr.readers.delimited import row_of_numbers
 from amsapr.readers.labelling import (
     are_classes,
     is_discrete,

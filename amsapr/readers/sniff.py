@@ -147,7 +147,7 @@ def _header_and_start(
     # A header lies above the data, give or take some export details that look like data.
     above = [i for i, row in enumerate(top[: start + 6]) if _spans(row, width)]
     scores = {i: (names_in(top[i]), i < start, len(set(top[i]) - {""})) for i in above}
-    scores = {i: score for i, score in scores.items() if i <= start or score[0] >= 2}
+    scores = {i: score for i, score in scores.items() if typed or i <= start or score[0] >= 2}
     at = max(scores, key=scores.__getitem__, default=None)
     if at is None or not (scores[at][0] or at < start):
         first = rows[start]

@@ -8,8 +8,7 @@ import numpy as np
 
 from amsapr.data.convert import from_series, from_strings, from_tokens
 from amsapr.data.sequences import Sequences
-from amsapr.readers.cells import kind
-from amsapr.readers.delimited import row_of_numbers
+from amsapr.readers.cells import kind, row_of_numbers
 from amsapr.readers.request import Request
 
 _BETWEEN = ("\t", "->", ",", ";", "|", ">")
