@@ -2,7 +2,7 @@
 
     python -m benchmarks.reading [MEGABYTES...]
 
-Each reader runs in a fresh process, and its time includes its imports. Linux only.
+Each run is a fresh process, whose imports count; the quicker of two is shown. Linux only.
 """
 
 import multiprocessing
@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks.measure import print_table, timed
 
-CHANNELS, ROWS_AT_ONCE = 8, 100_000
+CHANNELS, ROWS_AT_ONCE, REPEATS = 8, 100_000, 2
 
 
 def write_recording(path: Path, megabytes: int) -> None:
@@ -84,9 +84,11 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             write_recording(path := Path(folder, "recording.csv"), megabytes)
             for name, reader in READERS.items():
-                with multiprocessing.get_context("spawn").Pool(1) as pool:
-                    seconds, peak = pool.apply(measured, (reader, path))
-                rows.append([f"{megabytes:,} MB", name, f"{seconds:.1f}", f"{peak:,}"])
+                with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+                    seconds, peak = min(
+                        pool.apply(measured, (reader, path)) for _ in range(REPEATS)
+                    )
+                rows.append([f"{megabytes:,} MB", name, f"{seconds:.2f}", f"{peak:,}"])
     print_table(["CSV", "Reader", "Seconds", "Peak private memory, MB"], rows)
 
 

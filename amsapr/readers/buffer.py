@@ -8,7 +8,7 @@ import numpy as np
 
 from amsapr.errors import InputError
 
-SPILL_BYTES = 1 << 26
+SPILL_BYTES = 1 << 25
 BLOCK_BYTES = 1 << 23
 
 

@@ -28,7 +28,7 @@ from amsapr.readers.sniff import Head, sniff, split
 from amsapr.readers.table import Coded, Columns, Table
 from amsapr.readers.text import open_text
 
-BLOCK_CHARACTERS = 1 << 21
+BLOCK_CHARACTERS = 1 << 22
 _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 200, 1 << 17, 12
 _THREADS = min(os.cpu_count() or 1, 4)
 _END = "\uffff"  # a row after the last, which an unclosed quote swallows
