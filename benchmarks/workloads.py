@@ -1,4 +1,4 @@
-"""Generated files for timing, each stretched in one direction. Size 1 is what users usually bring."""
+"""Generated files for timing, each stretched in one direction. Size 1 is the usual one."""
 
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -178,5 +178,6 @@ def test_the_demo_finds_what_it_planted(command):
     status, out, _ = command("demo", "--out", "here")
     signals, sequences = (part.partition("marks:")[0] for part in out.split("found:")[1:])
     assert status == 0 and "vibration" in signals and " Hz" in signals
-    assert "A-T-T-A-C" in sequences
+    rule = amsapr.Rule.parse(sequences)
+    assert rule.matches(["CCGATTACACC", "CCGATCCCACC"]).tolist() == [True, False]
     assert sorted(os.listdir("here")) == ["report.html", "rules.html"]

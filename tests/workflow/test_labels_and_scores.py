@@ -95,7 +95,8 @@ def test_the_same_seed_gives_the_same_model_in_another_process(tones, motifs):
         "jax.config.update('jax_num_cpu_devices', 2)\n"
         "for learner, make in (amsapr.MultiScaleClassifier, tone_bursts), "
         "(amsapr.RuleClassifier, motif_sequences):\n"
-        "    print(learner(random_state=0).fit(make().data).decision_function(make(seed=1).data).tolist())"
+        "    model = learner(random_state=0).fit(make().data)\n"
+        "    print(model.decision_function(make(seed=1).data).tolist())"
     )
     there = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     here = [str(model.decision_function(new.data).tolist()) for model, new in (tones, motifs)]

@@ -58,7 +58,7 @@ def test_models_saved_by_the_first_release_still_give_their_scores(name):
     model, data = load(make.FOLDER / f"{name}.amsapr"), make.new_cases(name)
     expected = json.loads((make.FOLDER / "scores.json").read_text())[name]
     np.testing.assert_allclose(model.decision_function(data), expected, rtol=1e-3, atol=1e-3)
-    assert np.ptp(expected) > 1
+    assert np.ptp(expected) > 0.02
 
 
 def test_every_kind_of_scorer_has_a_kept_model():

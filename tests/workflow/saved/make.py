@@ -13,6 +13,7 @@ import amsapr
 from amsapr.data.synthetic import motif_sequences, tone_bursts
 
 FOLDER = Path(__file__).parent
+LENGTH = 64
 KINDS = {
     "signals": ("MultiScaleClassifier", {}, tone_bursts),
     "words": ("MultiScaleClassifier", {}, motif_sequences),
@@ -22,7 +23,7 @@ KINDS = {
 
 
 def new_cases(name):
-    return KINDS[name][2](cases=9, seed=1).data
+    return KINDS[name][2](cases=9, length=LENGTH, seed=1).data
 
 
 def main(names):
@@ -31,7 +32,7 @@ def main(names):
     for name in names:
         estimator, options, generate = KINDS[name]
         model = getattr(amsapr, estimator)(random_state=0, **options)
-        data = generate(cases=90).data
+        data = generate(cases=90, length=LENGTH).data
         result = amsapr.evaluate(model, data, folds=2) if name == "rules" else None
         amsapr.save(model.fit(data), FOLDER / f"{name}.amsapr", evaluation=result)
         scores[name] = model.decision_function(new_cases(name)).round(5).tolist()
