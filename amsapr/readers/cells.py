@@ -22,10 +22,12 @@ PLAIN_NUMBER = re.compile(
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _DATE = re.compile(
     r"(\d{1,4}([-/.])\d{1,2}\2\d{2,4}|\d{1,2}[-/ ][a-z]{3,9}\.?[-/ ]\d{2,4})(?![\w.,])"
-    r"|\d{4}-\d\d-\d\dT|[a-z]{3,9}\.? \d{1,2},? \d{4}|\d{8}T\d{4}",
+    r"|\d{4}-\d\d-\d\dT|[a-z]{3,9}\.? \d{1,2},? \d{4}|\d{8}T\d{4}"
+    r"|(19|20)\d\d-[01]\d$",
     re.IGNORECASE,
 )
-TIME_OF_DAY = re.compile(r"\d+:\d\d(:\d\d)?([.,]\d+)?( ?[ap]m)?", re.IGNORECASE)
+TIME_OF_DAY = re.compile(r"(?:\d+ days? )?\d+:\d\d(:\d\d)?([.,]\d+)?( ?[ap]m)?", re.IGNORECASE)
+_TRUTH = {"false": 0.0, "true": 1.0}
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
@@ -49,16 +51,23 @@ def kind(cell: str) -> str:
     """One of "missing", "date", "number" and "text"."""
     if cell in MISSING:
         return "missing"
-    if cell.isdigit():
+    if cell.isdigit() or cell.lower() in _TRUTH:
         return "number"
     if _DATE.match(cell) or TIME_OF_DAY.fullmatch(cell):
         return "date"
     return "number" if _NUMBER.fullmatch(cell) else "text"
 
 
+def is_digit_string(cell: str) -> bool:
+    """Nobody writes a number as 00101101."""
+    return len(cell) >= 8 and cell[0] == "0" and cell.isdigit()
+
+
 def column_kind(cells: Sequence[str]) -> str:
     """The kind of most of the cells that are not missing, judged from a spread of them."""
     present = [cell for cell in cells if cell not in MISSING]
+    if any(map(is_digit_string, present[:40])):
+        return "text"
     kinds = [kind(cell) for cell in present[:: len(present) // 12 + 1]]
     return max(("number", "date", "text"), key=kinds.count) if kinds else "missing"
 
@@ -77,6 +86,8 @@ def number(cell: str, decimal: str | None = ".") -> float:
     """NaN for a missing value. Thousands may be grouped only where the decimal mark is known."""
     if cell in MISSING:
         return math.nan
+    if cell.lower() in _TRUTH:
+        return _TRUTH[cell.lower()]
     plain = cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("−", "-")
     plain = re.sub(r"(?<=\d)[' ](?=\d{3}\b)", "", plain)
     plain = re.sub(r"^\((.+)\)$|^(.+)-$", r"-\1\2", plain)  # as accountants write negatives

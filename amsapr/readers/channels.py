@@ -1,12 +1,13 @@
 """In a table of samples: which columns are channels, and what the others are for."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from amsapr.errors import InputError, listing
-from amsapr.readers.cells import key
+from amsapr.readers.cells import has_fractions, key
 from amsapr.readers.labelling import is_discrete, label_column
 from amsapr.readers.names import NAMES, is_identifier, is_label, may_be_label
 from amsapr.readers.roles import head_steps, order_columns, time_columns
@@ -79,7 +80,7 @@ def _case_column(table: Table, taken: list[int | None], time: list[int]) -> int 
         cells, name = table.head[column], key(table.names[column])
         recurs = 2 * len(set(cells)) <= len(cells)
         if name in NAMES["order"]:
-            is_case = recurs and bool(time)
+            is_case = recurs and bool(time) and table.kind(column) == "number"
         elif name in NAMES["case"] and name != "id":
             is_case = are_times_shared or not _rises_evenly(table, column)
         else:
@@ -90,7 +91,24 @@ def _case_column(table: Table, taken: list[int | None], time: list[int]) -> int 
         is_key = len(set(zip(stamps, table.head[column], strict=True))) == len(stamps)
         if is_key and table.kind(column) == "text":
             return column
-    return None
+    return next((c for c in free[:50] if _marks_cases(table, c, stamps)), None)
+
+
+def _marks_cases(table: Table, column: int, stamps: list[tuple[str, ...]]) -> bool:
+    """Whether the column has a new value just where times start again or the label may change."""
+    cells = table.head[column]
+    starts = _changes(cells)
+    if not starts or len(starts) + 1 != len(set(cells)) or 4 * len(starts) > len(cells):
+        return False
+    if stamps and all(stamps[start] == stamps[0] for start in starts):
+        return not has_fractions(cells)
+    label = label_column(table)
+    is_id = table.kind(column) == "text" or set(head_steps(table, column)) == {0, 1}
+    return is_id and len(starts) > 1 and label is not None and _changes(table.head[label]) <= starts
+
+
+def _changes(cells: Sequence[str]) -> set[int]:
+    return {row for row in range(1, len(cells)) if cells[row] != cells[row - 1]}
 
 
 def _channels(table: Table, taken: list[int | None]) -> list[int]:

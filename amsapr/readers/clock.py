@@ -12,11 +12,12 @@ import pyarrow as pa
 from amsapr.errors import InputError
 from amsapr.readers import cells
 from amsapr.readers.buffer import Buffer, blocks, gathered
+from amsapr.readers.names import NAMES
 from amsapr.readers.request import Request
 
 Locate = Callable[[int], str]
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?|\d{8}T\d+.*")
+_ISO = re.compile(r"\d{4}-\d\d(-\d\d([T ]\d.*)?)?|\d{8}T\d+.*")
 _ZONE = re.compile(r":\d\d(\.\d+)? ?(Z|UTC|GMT|[-+]\d\d(:?\d\d)?)$")
 _EITHER_ORDER = re.compile(r"\d{1,2}([-/])\d{1,2}\1(\d{4}|\d\d)")
 _UNIT = re.compile(r"[\W_](ms|us|µs|ns|min|h)\W*$", re.IGNORECASE)
@@ -122,6 +123,8 @@ class Clock:
             return "the time is missing"
         if cells.kind(text) == "date" and bool(_ZONE.search(text.strip())) != self.is_zoned:
             return f"of {text!r} and {self._first!r}, one has a time zone and the other has none"
+        if text.strip() == self._first and not self._request.options.dates:
+            return f"{text!r} is not a valid time"
         hint = "; check `dates`" if self._request.options.dates else ""
         return f"{text!r} is not a time like the first one, {self._first!r}{hint}"
 
@@ -141,6 +144,8 @@ def from_numbers(numbers: np.ndarray, name: str, request: Request) -> np.ndarray
             request.remark("numbers are read as spreadsheet dates", f"column {name!r}")
             return _converted(numbers, from_spreadsheet)
         request.remark("numbers are read as seconds, not as spreadsheet dates", f"column {name!r}")
+    if cells.key(name) in NAMES["time"] and (numbers[:20] % 1 == 0).all():
+        request.show("time unit", "taken to be seconds; if it is not, set `rate`")
     return numbers
 
 
@@ -194,6 +199,8 @@ def _date_forms(first: str, order: str | None) -> list[str]:
 def _dates(texts: list[str], form: str) -> np.ndarray:
     import pandas as pd
 
+    if form == "ISO8601":
+        texts = [re.sub(r" ?(UTC|GMT)$", "Z", text.replace(",", ".")) for text in texts]
     parsed = pd.to_datetime(texts, format=form, errors="coerce", utc=True)
     return parsed.tz_localize(None).to_numpy().astype("datetime64[us]")
 
@@ -206,7 +213,9 @@ def _seconds(text: str, form: str, decimal: str | None) -> float:
             return np.nan
     if not (match := cells.TIME_OF_DAY.fullmatch(text)):
         return np.nan
-    parts = [float(part) for part in text.lower().rstrip(" apm").replace(",", ".").split(":")]
+    days, _, clock = re.sub("s? ", "", text.lower()).rstrip("apm").rpartition("day")
+    parts = [float(part) for part in clock.replace(",", ".").split(":")]
+    parts[0] += 24 * int(days or 0)
     if match[3]:
         parts[0] = parts[0] % 12 + 12 * ("p" in match[3].lower())
     is_minutes_first = len(parts) == 2 and match[2]  # 05:31.2

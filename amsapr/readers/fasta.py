@@ -1,12 +1,14 @@
 """FASTA files, and the labels in their headers."""
 
+import random
 import re
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from amsapr.errors import InputError
-from amsapr.readers.cells import key, spelling
+from amsapr.readers.cells import key
 from amsapr.readers.labelling import MOST_CLASSES, are_classes
 from amsapr.readers.names import NAMES
 from amsapr.readers.parts import Part, line_details
@@ -15,7 +17,11 @@ from amsapr.readers.sources import Source
 from amsapr.readers.symbols import unsplit
 from amsapr.readers.text import numbered_lines
 
-_MOST_FIELD_CLASSES = 5
+Pick = Callable[[str], str]
+
+_SAMPLE, _MOST_FIELD_CLASSES = 2000, 5
+_FIELD, _WORD = re.compile(r"[^\s|,;]+"), re.compile(r"[^\W\d_]+|\d+")
+_NO_LABEL = re.compile(r"chr|.*=|$")  # a chromosome, or an entry with a name of its own
 _KEYED = re.compile(r"([A-Za-z_]+)\s*[=:]\s*([^\s|;,\]]+)")
 
 
@@ -50,74 +56,84 @@ def read_fasta(source: Source, request: Request) -> Part:
 def _header_labels(
     headers: list[str], lines: list[int], source: Source, request: Request
 ) -> list[str] | None:
-    """The whole header, a `label=` entry, or the one field that has only a few values."""
-    name = request.options.label
-    entries = [{key(k): v for k, v in _KEYED.findall(h)} for h in headers]
-    for wanted in [key(name)] if name else NAMES["label"]:
-        if any(wanted in entry for entry in entries):
-            request.show("label", f"{wanted!r} in the header")
-            return _complete([entry.get(wanted) for entry in entries], lines, source, request)
-    fields = [re.split(r"\s*[|,;]\s*|\s+", header) for header in headers]
-    if name and "label" in request.given:
-        if not name.isdecimal() or not int(name):
-            raise InputError(
-                f"{source.name}: no header has {name}=...; `label` may be a field's number"
-            )
-        return _complete(
-            [[*row[int(name) - 1 :], None][0] for row in fields], lines, source, request
-        )
     if request.options.labels is not None:
         return None
-    candidates = {"the header": headers}
-    if not (source.stem or source.folder):
-        candidates |= _fields(fields, "field") | _fields(
-            [re.split(r"[\W_]+", h) for h in headers], "word"
-        )
-    found = {
-        tuple(cells): where
-        for where, cells in reversed(candidates.items())
-        if _could_be(cells, where, len(fields[0]), request)
-    }
-    return _only(found, source, request)
-
-
-def _could_be(cells: list[str], where: str, fields: int, request: Request) -> bool:
-    distinct = set(map(spelling, set(cells)))
-    if distinct == {"+", "-"} and fields > 2:  # a strand
-        return False
-    fewest = 1 if "classes" in request.facts else 2
-    most = MOST_CLASSES if where == "the header" else _MOST_FIELD_CLASSES
-    return fewest <= len(distinct) <= most and are_classes(cells, request)
-
-
-def _fields(rows: list[list[str]], word: str) -> dict[str, list[str]]:
-    count = min(map(len, rows))
-    found = {f"{word} {i + 1} of the header": [row[i] for row in rows] for i in range(count)}
-    return found | {f"the last {word} of the header": [row[-1] for row in rows]}
-
-
-def _only(found: dict[tuple[str, ...], str], source: Source, request: Request) -> list[str] | None:
-    """The whole header comes before its fields, and they come before its words."""
-    for level in ("the header", "field"):
-        if preferred := {cells: at for cells, at in found.items() if level in (at, *at.split())}:
-            found = preferred
-            break
-    if len(found) > 1 and request.training:
-        raise InputError(
-            f"{source.name}: {' and '.join(found.values())} could each be the label; "
-            "give the field's number as `label`"
-        )
-    for cells, where in found.items():
-        request.show("label", where)
-        return list(cells)
-    return None
-
-
-def _complete(
-    labels: list[Any], lines: list[int], source: Source, request: Request
-) -> list[str] | None:
-    if None not in labels:
+    # Drawn from the distinct headers too, so that a rare class is seen.
+    sample, distinct = headers[:_SAMPLE], list(dict.fromkeys(headers))
+    if len(headers) > _SAMPLE:
+        sample += random.Random(0).sample(distinct, min(len(distinct), _SAMPLE)) + headers[-1:]
+    found = _named(sample, source, request) or _inferred(sample, source, request)
+    if found is None:
+        return None
+    where, pick = found
+    request.show("label", where)
+    label_of = {header: pick(header) for header in set(headers)}
+    labels = [label_of[header] for header in headers]
+    if "" not in labels:
         return labels
     if request.training:
-        raise InputError(f"{source.name}, line {lines[labels.index(None)]}: the label is missing")
+        raise InputError(f"{source.name}, line {lines[labels.index('')]}: the label is missing")
     return None
+
+
+def _named(sample: list[str], source: Source, request: Request) -> tuple[str, Pick] | None:
+    """An entry such as `label=1`, or the field whose number the user gives."""
+    name = request.options.label
+    present = {key(entry) for header in sample for entry, _ in _KEYED.findall(header)}
+    for wanted in [key(name)] if name else NAMES["label"]:
+        if wanted in present:
+            return f"{wanted!r} in the header", partial(_entry, wanted)
+    if not name or "label" not in request.given:
+        return None
+    if not name.isdecimal() or not int(name):
+        raise InputError(
+            f"{source.name}: no header has {name}=...; `label` may be a field's number"
+        )
+    return f"field {name} of the header", partial(_piece, _FIELD, int(name) - 1)
+
+
+def _inferred(sample: list[str], source: Source, request: Request) -> tuple[str, Pick] | None:
+    """The whole header, else the one field, else the first or last word, that has few values."""
+    if _could_be(sample, MOST_CLASSES, request):
+        return "the header", str
+    if source.stem or source.folder or sample[0].startswith("chr"):
+        return None
+    count = len(_FIELD.findall(sample[0]))
+    fields = {f"field {n + 1}": partial(_piece, _FIELD, n) for n in range(count)}
+    words = {
+        "the first word": partial(_piece, _WORD, 0),
+        "the last word": partial(_piece, _WORD, -1),
+    }
+    for picks in (fields, words if count == 1 else {}):
+        columns = {tuple(map(pick, sample)): where for where, pick in picks.items()}
+        found = [
+            where
+            for cells, where in columns.items()
+            if _could_be(cells, _MOST_FIELD_CLASSES, request)
+            and (count < 3 or set(cells) != {"+", "-"})
+        ]
+        if len(found) > 1 and request.training:
+            raise InputError(
+                f"{source.name}: {' and '.join(found)} of the header could each be the label; "
+                "give the field's number as `label`"
+            )
+        if found:
+            return f"{found[0]} of the header", picks[found[0]]
+    return None
+
+
+def _could_be(cells: Sequence[str], most: int, request: Request) -> bool:
+    distinct = set(cells)
+    fewest = 1 if "classes" in request.facts else 2
+    if not fewest <= len(distinct) <= most or any(map(_NO_LABEL.match, distinct)):
+        return False
+    return are_classes(cells, request)
+
+
+def _entry(name: str, header: str) -> str:
+    return next((value for entry, value in _KEYED.findall(header) if key(entry) == name), "")
+
+
+def _piece(pattern: re.Pattern[str], index: int, header: str) -> str:
+    pieces = pattern.findall(header)
+    return pieces[index] if -len(pieces) <= index < len(pieces) else ""

@@ -19,7 +19,7 @@ from amsapr.readers.labelling import checked_labels, checked_names, label_column
 from amsapr.readers.parts import Part
 from amsapr.readers.recordings import read_samples
 from amsapr.readers.request import Request
-from amsapr.readers.sources import FASTA, Source, existing, is_document
+from amsapr.readers.sources import DATA, FASTA, Source, existing, is_document
 from amsapr.readers.table import Table
 from amsapr.readers.text import numbered_lines, suffix
 
@@ -148,6 +148,13 @@ def _parquet(path: Path) -> Any:
         raise InputError(f"{path} is not a whole Parquet file: {error}") from None
 
 
+def _listed_file(name: str, folder: Path) -> Path | None:
+    """Beside the manifest or in the working folder. The extension may be left off."""
+    spellings = (name, name.replace("\\", "/"), *(name + extension for extension in sorted(DATA)))
+    places = (base / spelt for base in (folder, Path()) for spelt in spellings)
+    return next((place for place in places if place.is_file()), None)
+
+
 def _members(table: Table, source: Source) -> list[Source]:
     file = roles.file_column(table)
     file = next(iter(table.named("file")), 0) if file is None else file
@@ -169,10 +176,7 @@ def _members(table: Table, source: Source) -> list[Source]:
     folder = source.origin.parent if isinstance(source.origin, Path) else Path()
     members = []
     for row, name in enumerate(columns.texts[file].at()):
-        places = (
-            base / spelt for base in (folder, Path()) for spelt in (name, name.replace("\\", "/"))
-        )
-        path = next((place for place in places if place.is_file()), None)
+        path = _listed_file(name, folder)
         if path is None:
             raise InputError(
                 f"{table.place(columns.lines[row], file)}: there is no file {folder / name}"

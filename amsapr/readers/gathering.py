@@ -32,7 +32,7 @@ def gather(sources: list[Source], request: Request) -> Part:
         part = Part("sequences" if data.is_symbolic else "series", data)
     if options.labels is not None:
         table = formats.side_table(options.labels, "labels", request)
-        part = replace(part, data=labelling.from_second_table(part.data, table), runs=None)
+        part = labelling.from_second_table(part, table)
     if request.training and not options.channels:
         part = without_leaks(part, request)
     return part

@@ -10,9 +10,10 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers.buffer import blocks, gathered
+from amsapr.readers.buffer import blocks, gathered, run_starts
 from amsapr.readers.cells import PLAIN_NUMBER, is_missing, kind, spelling
-from amsapr.readers.parts import line_details
+from amsapr.readers.names import flags_label
+from amsapr.readers.parts import Part, Runs, line_details
 from amsapr.readers.request import Request
 from amsapr.readers.sources import Source
 from amsapr.readers.table import Coded, Columns, Table
@@ -23,16 +24,20 @@ MOST_CLASSES = 60
 
 def label_column(table: Table, taken: Iterable[int | None] = ()) -> int | None:
     """The column that the user names or a model remembers, else one with a label's name."""
-    chosen, options = table.chosen("label"), table.request.options
-    if chosen is not None and ("label" in table.request.given or not options.labels):
+    options = table.request.options
+    if options.labels is not None:  # `label` then names a column of that table
+        return None
+    if (chosen := table.chosen("label")) is not None:
         return chosen
-    if options.labels is not None or options.incidents is not None or options.event:
+    if options.incidents is not None or options.event:
         return None
     # Beside an x, a y is a coordinate.
     axes = [table.find("y")] if table.has_header and table.find("x") is not None else []
     numeric_axes = [c for c in axes if table.kind(table.require("x", "label")) == "number"]
     wanted = [table.find(name) for name in options.channels]
-    named = table.named("label", [*taken, *numeric_axes, *wanted])
+    passed = [*taken, *numeric_axes, *wanted, *map(table.find, options.ignore)]
+    flags = [c for c, name in enumerate(table.names) if flags_label(name) and c not in passed]
+    named = table.named("label", passed) + flags
     return next((column for column in named if is_discrete(table.head[column])), None)
 
 
@@ -95,25 +100,45 @@ def row_details(
     return details | line_details(source, columns.lines, ids)
 
 
-def from_second_table(data: Sequences, table: Table) -> Sequences:
-    """`data` with the labels, and any groups, of a table that has a row for each case."""
-    label = next(iter(table.named("label")), table.width - 1)
-    if "label" in table.request.given and table.request.options.label:
-        label = found if (found := table.find(table.request.options.label)) is not None else label
-    remembered = table.find(table.request.inferred.get("case", "")) if table.has_header else None
-    names = [remembered, *table.named("case"), *table.named("file"), *range(table.width)]
-    case = next((column for column in names if column not in (None, label)), None)
-    group = next(iter(table.named("group", [case])), None)
-    columns = table.load(texts=[label, case, group])
+def from_second_table(part: Part, table: Table) -> Part:
+    """With the labels, and any groups, of a table that has a row for each case or each sample."""
+    label, case, group = _second_table_columns(table)
+    columns, data = table.load(texts=[label, case, group]), part.data
+    labels = checked_labels(table, columns, label)
+    table.request.show("label", f"column {table.title(label)} of {table.name}")
+    rows = np.arange(len(columns.lines))
     if case is not None:
         rows = _rows_by_id(data, columns.texts[case].at().tolist(), columns.texts[label], table)
-    elif len(rows := np.arange(len(columns.lines))) != len(data):
-        raise InputError(f"{table.name} has {len(rows)} labels for {len(data)} cases")
-    labels = checked_labels(table, columns, label)
-    groups = checked_names(table, columns, group, "group")
-    table.request.show("label", f"column {table.title(label)} of {table.name}")
-    data = replace(data, groups=groups.at(rows)) if groups else data
-    return replace(data, labels=labels.at(rows) if labels else None)
+    elif len(rows) != len(data):
+        starts = run_starts(columns.texts[label].codes)
+        if (
+            part.kind != "recordings"
+            or len(rows) != len(data.values)
+            or 5 * len(starts) > len(rows)
+        ):
+            raise InputError(
+                f"{table.name} has {len(rows)} labels for {len(data)} cases; check `layout`"
+            )
+        return replace(part, runs=Runs(starts, labels.at(starts)) if labels else None).with_data(
+            labels=None
+        )
+    if groups := checked_names(table, columns, group, "group"):
+        part = part.with_data(groups=groups.at(rows))
+    return replace(part, runs=None).with_data(labels=labels.at(rows) if labels else None)
+
+
+def _second_table_columns(table: Table) -> tuple[int, int | None, int | None]:
+    """The label, the case (named as in the data, if it is) and the group."""
+    request = table.request
+    label = next(iter(table.named("label")), table.width - 1)
+    if "label" in request.given:
+        label = table.require(str(request.options.label), "label")
+    same = table.find(request.inferred.get("case", "")) if table.has_header else None
+    cases = [same, *table.named("case"), *table.named("file"), *range(table.width)]
+    case = next((column for column in cases if column not in (None, label)), None)
+    if "group" in request.given and "group" not in request.inferred:
+        return label, case, table.require(str(request.options.group), "group")
+    return label, case, next(iter(table.named("group", [case])), None)
 
 
 def typed(labels: np.ndarray, request: Request) -> np.ndarray:

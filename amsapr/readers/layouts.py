@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 
 from amsapr.readers import roles
-from amsapr.readers.cells import has_fractions, key, kind, mean_length
+from amsapr.readers.cells import has_fractions, is_digit_string, key, kind, mean_length
 from amsapr.readers.labelling import are_classes, label_column
-from amsapr.readers.names import KNOWN
+from amsapr.readers.names import KNOWN, NAMES
 from amsapr.readers.request import Request
 from amsapr.readers.sniff import Head
 from amsapr.readers.sources import Source
@@ -28,8 +28,11 @@ def is_lines(head: Head, source: Source, request: Request) -> bool:
     if head.separator != " ":
         return options.layout == "lines" and options.tokens == head.separator and not head.header
     cells = {cell for row in head.rows[:50] for cell in row[:200]}
-    if 2 * sum(kind(cell) == "text" for cell in cells) >= len(cells):
-        is_named = head.header and all(key(name) in KNOWN for name in head.header)
+    if 2 * sum(kind(c) == "text" for c in cells) >= len(cells) or any(map(is_digit_string, cells)):
+        names = set(map(key, head.header or ()))
+        is_named = names <= KNOWN and names.intersection(
+            NAMES["sequence"] + NAMES["case"] + NAMES["file"]
+        )
         return not (is_named or (1 < head.width <= 3 and _has_long_words(head)))
     if head.header or request.wants_signals:
         return False
@@ -108,8 +111,13 @@ def _is_series(table: Table, source: Source) -> bool:
     if table.has_header:
         return _names_steps(table, source)
     may_hold_labels = not (request.options.layout or request.options.window or source.has_class)
-    if may_hold_labels and table.width >= 8 and len(first) > 1 and are_classes(first, request):
-        return True
+    if may_hold_labels and table.width >= 4 and len(first) > 1:
+        if table.width >= 8 and are_classes(first, request):
+            return True
+        # A label that jumps about from row to row does not label samples.
+        ends = [cells for cells in (first, table.head[-1]) if are_classes(cells, request)]
+        if any(map(_changes_often, ends)) and has_fractions(table.head[1]):
+            return True
     return holds_rows_of_series(len(first), table.width, source, request)
 
 
@@ -125,7 +133,9 @@ def _names_steps(table: Table, source: Source) -> bool:
         return False
     label = label_column(table)
     is_label_per_row = label is not None and _changes_often(table.head[label])
-    return len(steps) >= SERIES_WIDTH or prefix in ("t", "step", "time") or is_label_per_row
+    if prefix in ("t", "step", "time") or is_label_per_row:
+        return True
+    return holds_rows_of_series(len(table.head[0]), len(steps), source, table.request)
 
 
 def _changes_often(cells: Sequence[str]) -> bool:

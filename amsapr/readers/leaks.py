@@ -3,7 +3,7 @@
 import numpy as np
 
 from amsapr.readers.buffer import blocks, with_columns
-from amsapr.readers.parts import Part
+from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
 
 _MOST_CODES = 12
@@ -37,6 +37,8 @@ def _reason(part: Part, column: np.ndarray) -> str | None:
         return "is constant within each case" if len(np.unique(column[data.starts])) > 1 else None
     if part.runs is not None and _settles_label(column, part):
         return "gives the label away"
+    if part.runs is not None and _numbers_cases(column, part.runs):
+        return "seems to number cases (see `case`)"
     return None
 
 
@@ -46,6 +48,14 @@ def _is_constant_in_cases(column: np.ndarray, starts: np.ndarray) -> bool:
     later, earlier = column[1:], column[:-1]
     changes = (np.flatnonzero(later[b] != earlier[b]) + b.start + 1 for b in blocks(later))
     return all(np.isin(rows, starts).all() for rows in changes)
+
+
+def _numbers_cases(column: np.ndarray, runs: Runs) -> bool:
+    """Whether the column counts up by one, now and then, and at every change of label."""
+    if len(runs.starts) < 4 or not set(np.diff(column[:1000])) <= {0, 1}:
+        return False
+    changes = runs.starts[1:]
+    return bool((column[changes] - column[changes - 1] == 1).all()) and column[0] == column[1]
 
 
 def _settles_label(column: np.ndarray, part: Part) -> bool:

@@ -7,18 +7,19 @@ from amsapr.readers.cells import key
 ROLES = {
     "label": "label class classlabel target y labels outcome anomaly isanomaly anomalous abnormal "
     "fault faulty failure attack seizure incident groundtruth normalattack",
-    "group": "group groupid subject subjectid patient patientid participant participantid",
+    "group": "group groupid subject subjectid patient patientid participant participantid "
+    "person user",
     "case": "case caseid caseconceptname id sequenceid seriesid seqid traceid session sessionid "
     "blockid recordingid recording trialid trial runid run instance instanceid unit unitid "
-    "machineid deviceid userid customerid orderid entityid",
+    "machineid deviceid userid customerid orderid entityid series clip ticket",
     "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
     "seconds secs elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus timens "
     "timestampms timestampus timestampns timemin timeh",
     "order": "step timestep sample samples index idx frame cycle row rownumber position order",
     "sequence": "sequence seq sequences peptide protein dna rna eventsequence events tokens trace "
-    "text string",
+    "text string features",
     "activity": "activity conceptname activityname event eventname eventtype action eventtemplate "
-    "eventid token symbol",
+    "eventid activityid token symbol page",
     "file": "file path filename filepath files recording clip",
     "start": "start starttime begin onset from startdate starts startsec startsample startindex",
     "end": "end endtime stop to until finish enddate ends endsec endsample endindex offset",
@@ -42,6 +43,12 @@ def may_be_label(name: str) -> bool:
     return bool(_PERHAPS_LABEL.search(key(name))) or key(name) in NAMES["label"]
 
 
+def flags_label(name: str) -> bool:
+    """Such as is_fault or binary_label."""
+    plain = key(name)
+    return plain.endswith("label") or re.sub("^(is|has)", "", plain) in NAMES["label"]
+
+
 def is_identifier(name: str) -> bool:
-    known = NAMES["order"] + NAMES["group"] + NAMES["case"]
+    known = NAMES["order"] + NAMES["group"] + NAMES["case"] + NAMES["name"]
     return not name or bool(_ID.search(name)) or key(name) in known

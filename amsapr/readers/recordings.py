@@ -26,6 +26,11 @@ def read_samples(table: Table, source: Source) -> Part:
     columns, starts = _by_case(columns, roles)
     if columns.times is not None:
         columns = _in_time_order(columns, starts, table, roles)
+    if len(starts) == len(columns.lines) > 1 and roles.case is not None:
+        raise InputError(
+            f"{table.name}: each case in column {table.title(roles.case)} has only one row; "
+            "check `case`, or name a column of whole sequences with `sequence`"
+        )
     ids = _ids(columns, starts, roles, source)
     data = Sequences(
         values=columns.numbers,

@@ -22,6 +22,9 @@ def file_column(table: Table) -> int | None:
         cells = table.head[column]
         if 2 * len(set(cells)) > len(cells) and all(map(_DATA_FILE.fullmatch, cells[:3])):
             return None if table.named("sequence") else column
+    named = [c for c in table.named("file") if key(table.names[c]).startswith(("file", "path"))]
+    if named and table.width <= 4 and not (table.named("sequence") or table.named("time")):
+        return named[0] if len(set(table.head[named[0]])) == len(table.head[0]) else None
     return None
 
 

@@ -1,5 +1,6 @@
 """From what the user names to the files to read, with the classes that their places suggest."""
 
+import itertools
 import os
 import re
 from dataclasses import dataclass, replace
@@ -8,7 +9,7 @@ from typing import Any
 
 from amsapr.errors import InputError
 from amsapr.readers.request import Request
-from amsapr.readers.text import stem, suffix
+from amsapr.readers.text import numbered_lines, stem, suffix
 
 FASTA = {".fasta", ".fa", ".fna", ".faa", ".fas", ".ffn"}
 DATA = FASTA | {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".log", ".asc", ".seq", ""}
@@ -17,6 +18,7 @@ _DOCUMENT = re.compile(
     r"(readme|licen[cs]e|copying|notes?)(\.\w+)?|.*\.(md|rst|names)", re.IGNORECASE
 )
 _MANY_FILES = 6
+_MANIFESTS = ("manifest", "labels", "metadata", "index", "files")
 _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
 
 
@@ -91,8 +93,16 @@ def _files(path: Path, request: Request) -> list[Path]:
                 request.remark("files of other kinds are passed over", str(file))
     if not found:
         raise InputError(f"{path} holds no data files")
-    manifests = [f for f in found if f.parent == path and stem(f).lower() == "manifest"]
+    manifests = [file for file in found if file.parent == path and _is_manifest(file, found)]
     return manifests or sorted(found, key=_natural_order)
+
+
+def _is_manifest(path: Path, files: list[Path]) -> bool:
+    """Whether the file is named like a list of the others, and does name one of them."""
+    if stem(path).lower() not in _MANIFESTS or suffix(path) not in (".csv", ".tsv", ".txt"):
+        return False
+    top = "\n".join(text for _, text in itertools.islice(numbered_lines(path), 20))
+    return any(file.name in top for file in files if file != path)
 
 
 def _natural_order(path: Path) -> list[list[Any]]:

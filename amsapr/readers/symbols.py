@@ -52,6 +52,10 @@ def read_lines(source: Source, head: Head, request: Request) -> Part:
     comments = next((i for i, (_, text) in enumerate(numbered) if not text.startswith("# ")), 0)
     lines, texts = map(list, zip(*numbered[comments:], strict=True))
     labels = None
+    if _is_one_case(texts, source, request):
+        request.infer(tokens="\n")
+        ids = [source.short]
+        return unsplit(["\n".join(texts)], **line_details(source, np.array(lines[:1]), ids))
     if request.options.label == "1":
         cut = None if head.separator == " " else head.separator
         pairs = [[*text.split(cut, 1), ""] for text in texts]
@@ -66,6 +70,15 @@ def read_lines(source: Source, head: Head, request: Request) -> Part:
             "the first token"
         )
     return unsplit(texts, labels=labels, **line_details(source, np.array(lines)))
+
+
+def _is_one_case(texts: list[str], source: Source, request: Request) -> bool:
+    """Whether the file is one of a class's many, with a token on each line."""
+    if known := request.inferred.get("tokens", request.options.tokens):
+        return known == "\n"
+    if not (source.has_class and source.is_member and request.training):
+        return False
+    return 2 * len(set(texts)) <= len(texts) and all(len(text.split()) == 1 for text in texts)
 
 
 def unsplit(texts: list[str], **details: Any) -> Part:

@@ -75,7 +75,7 @@ class Table(ABC):
 
     def find(self, name: str) -> int | None:
         """The column with this name, else this name in another spelling, else this number."""
-        if self.has_header:
+        if self.has_header and name:
             for spell in (str, key):
                 found = [c for c, other in enumerate(self.names) if spell(other) == spell(name)]
                 if len(found) > 1:
@@ -95,6 +95,8 @@ class Table(ABC):
         name = getattr(self.request.options, option)
         if name is None:
             return None
+        if option in ("label", "group") and self.request.options.labels is not None:
+            return self.find(name)  # it may be in the table of labels instead
         if option in self.request.given:
             return self.require(name, option)
         # A remembered number only holds in a table of the same width.

@@ -328,3 +328,41 @@ def test_a_channel_on_each_row_of_a_long_table_is_refused():
     )
     with pytest.raises(InputError, match="pivot"):
         read(frame)
+
+
+@pytest.mark.parametrize("dropped", [[], ["time"]])
+def test_a_case_column_of_any_name(long_form, dropped):
+    frame = long_form.drop(columns=["age", "subject", *dropped]).rename(columns={"case": "wafer"})
+    data = read(frame)
+    assert numbers(data) == CLIPS.tolist() and data.labels.tolist() == LABELS
+
+
+def test_a_column_that_numbers_long_cases_is_no_channel():
+    case = np.arange(1800) // 300
+    frame = pd.DataFrame({"lot": case, "value": noise(1800), "label": case % 2})
+    assert read(frame).channels == ("value",)
+
+
+def test_a_folder_with_its_list_of_labels(tmp_path, write):
+    for n in range(2):
+        write(f"{n}.txt", noise(9, seed=n).tolist())
+    write("labels.csv", "filename,label\n1.txt,bad\n0.txt,good\n")
+    assert read(tmp_path).labels.tolist() == ["bad", "good"]
+    assert read(write("list.csv", "filename,label\n1,bad\n0,good\n")).lengths.tolist() == [9, 9]
+
+
+def test_a_second_file_with_a_label_for_each_sample(tmp_path):
+    np.save(tmp_path / "x.npy", noise(400, 2))
+    np.save(tmp_path / "y.npy", np.arange(400) // 300)
+    assert read_whole(tmp_path / "x.npy", labels=tmp_path / "y.npy").incidents.tolist() == [
+        [300, 400]
+    ]
+
+
+def test_true_and_false_are_a_channel_or_a_label(write):
+    lines = [
+        "door,flow,is_fault",
+        *rows(["TRUE", "false"] * 20, noise(40), [False] * 20 + [True] * 20),
+    ]
+    data = read(write("a.csv", lines))
+    assert data.values[:2, 0].tolist() == [1, 0] and data.labels.dtype == bool

@@ -229,3 +229,19 @@ def test_one_named_column_of_tokens(write):
         ["a b", "c"],
         list("def"),
     ]
+
+
+def test_strings_of_digits_are_sequences(write):
+    assert strings(read(write("a.csv", "00101101,1\n11100010,0\n"))) == ["00101101", "11100010"]
+
+
+def test_files_with_a_token_on_each_line_are_cases(tmp_path, write):
+    paths = [write(f"{label}/1.log", ["open", "read", "read", "read"]) for label in ("ok", "bad")]
+    data = read(tmp_path)
+    assert tokens(data) == [["open", "read", "read", "read"]] * 2
+    assert tokens(read(paths[0], like=data)) == tokens(data[0])
+
+
+def test_a_chromosome_is_no_label(write):
+    records = [f">chr{n % 2 + 1}:{n}-{n + 10}(+)\n{dna}" for n, dna in enumerate(DNA)]
+    assert read(write("a.fa", records)).labels is None
