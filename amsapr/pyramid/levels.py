@@ -15,7 +15,7 @@ WIDTH = 9  # of a filter
 BLOCK = 16  # samples over which local energy is taken
 TILE = 4 * BLOCK  # samples that share one set of filters in the compiled code
 _SAMPLES_AT_ONCE = 1 << 18
-_LARGEST = 1e9  # in standard deviations; its square must stay finite after filtering
+LARGEST = 1e9  # in standard deviations; its square must stay finite after filtering
 
 Array = Any
 
@@ -50,7 +50,7 @@ def load(data: Sequences, centre: np.ndarray, spread: np.ndarray) -> Level:
     time = np.arange(padded_length(data.lengths).max())
     rows = data.starts[:, None] + np.minimum(time, data.lengths[:, None] - 1)
     values = data.values[rows].transpose(0, 2, 1) - centre[:, None]
-    values = np.clip(values / spread[:, None], -_LARGEST, _LARGEST).astype(np.float32, order="C")
+    values = np.clip(values / spread[:, None], -LARGEST, LARGEST).astype(np.float32, order="C")
     known = ~np.isnan(values)
     for case, channel in np.argwhere(~known.all(axis=2)):
         row, where = values[case, channel], known[case, channel]

@@ -77,10 +77,10 @@ class PyramidScorer:
     def _windows(self, data: Sequences) -> tuple[Sequences, np.ndarray]:
         """The cases, very long ones as half-overlapping windows, and the index of each owner."""
         data = data if data.is_symbolic else without_padding(data)
-        owner, offsets, lengths = self._cover(data.lengths)
+        owner, offsets, lengths = self.cover(data.lengths)
         return replace(data[owner], starts=data.starts[owner] + offsets, lengths=lengths), owner
 
-    def _cover(self, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def cover(self, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         size = np.where(lengths > _TOO_LONG * self.longest, self.longest, lengths)
         hops = -(-2 * (lengths - size) // np.maximum(size, 1))
         owner = np.repeat(np.arange(len(lengths)), hops + 1)
