@@ -10,7 +10,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, notify
 from amsapr.estimators.base import SequenceClassifier
 from amsapr.model import Scorer
-from amsapr.rulefit import symbols
+from amsapr.rulefit import signals, symbols
 from amsapr.rules import Rule
 from amsapr.rules.scorer import ClauseReport, RuleScorer
 
@@ -19,7 +19,8 @@ class RuleClassifier(SequenceClassifier):
     """Learns a short rule. The printed rule is the model: `predict` follows `rule_.matches`.
 
     Args:
-        max_size: The most conditions that the rule may have, as `Rule.size` counts them.
+        max_size: The most conditions that the rule may have, as `Rule.size` counts them. For
+            signals, None means 6.
         positive: The label or labels that share a cause; by default 1, true or the rarer class.
         channels_first: Signals come as `[cases, channels, time]`.
         random_state: Seeds the network and the resampling.
@@ -60,9 +61,7 @@ class RuleClassifier(SequenceClassifier):
         size = self.max_size
         if size is not None and not (isinstance(size, numbers.Integral) and size >= 1):
             raise InputError(f"`max_size` must be a whole number from 1, or None; got {size!r}")
-        if not data.is_symbolic:
-            raise InputError("RuleClassifier takes symbol sequences, but was given numeric signals")
-        scorer = symbols.fit(data, is_positive, seed, size)
+        scorer = (symbols if data.is_symbolic else signals).fit(data, is_positive, seed, size)
         if not scorer.rule.clauses:
             notify("no rule was found that tells the classes apart better than chance would")
         return scorer, scorer.threshold

@@ -5,6 +5,7 @@ import math
 
 from amsapr.rules.conditions import Clause, Condition, Count, Event, Found, Length, Window, negation
 from amsapr.rules.patterns import COMPLEMENT, Element, Pattern
+from amsapr.rules.signals import parser as signals
 from amsapr.rules.tokens import Tokens
 
 MAX_NESTING = 50
@@ -78,6 +79,8 @@ def _operand(tokens: Tokens, *, depth: int, negated: bool) -> list[Clause]:
 
 
 def _condition(tokens: Tokens) -> Condition:
+    if signals.begins(tokens):
+        return signals.condition(tokens, _place)
     if tokens.sees("length of") or tokens.sees("count of") or tokens.peek(1) in _COMPARISONS:
         return _quantity(tokens)
     events = [_event(tokens)]

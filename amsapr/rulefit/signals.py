@@ -1,0 +1,84 @@
+"""Both stages, for numeric signals."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from amsapr.data.sequences import Sequences
+from amsapr.discrete.learn import Proposal, learn, sample
+from amsapr.discrete.signals import SignalSource
+from amsapr.discrete.signals.events import as_symbols
+from amsapr.discrete.signals.source import LONGEST_CHAIN
+from amsapr.discrete.symbols.corpus import Corpus
+from amsapr.rulefit.proposals import propose
+from amsapr.rules import Condition, Found, Not, Pattern, Rule
+from amsapr.rules.scorer import RuleScorer
+from amsapr.rules.signals import Crossing, Sometime
+
+DEFAULT_SIZE = 6
+_MOST_VALUES = 12_000_000
+_FEWEST_CASES = 100
+_ENOUGH_BITS = 20.0
+
+
+def fit(data: Sequences, is_positive: np.ndarray, seed: int, max_size: int | None) -> RuleScorer:
+    chosen = _thinned(sample(data, is_positive, seed), data, is_positive, seed)
+    cases, labels = data[chosen], is_positive[chosen]
+    source = SignalSource(cases, labels, _price(cases, labels))
+    proposer = partial(_propose, source, labels, seed=seed)
+    size = DEFAULT_SIZE if max_size is None else max_size
+    return learn(source, data, is_positive, chosen, propose=proposer, seed=seed, max_size=size)
+
+
+def _thinned(chosen: np.ndarray, data: Sequences, is_positive: np.ndarray, seed: int) -> np.ndarray:
+    """Measuring takes the time, so long cases and many channels mean fewer cases."""
+    each = data.lengths.mean() * data.values.shape[1]
+    most = max(int(_MOST_VALUES / each), _FEWEST_CASES)
+    rng = np.random.default_rng(seed)
+    rarer, commoner = sorted((chosen[is_positive[chosen] == side] for side in (0, 1)), key=len)
+    rarer = np.sort(rng.permutation(rarer)[: most // 2])
+    return np.r_[rarer, np.sort(rng.permutation(commoner)[: most - len(rarer)])]
+
+
+def _price(data: Sequences, is_positive: np.ndarray) -> float:
+    """What a bit of a condition counts for. Overlapping windows repeat their evidence."""
+    order = np.argsort(data.starts)
+    starts, lengths = data.starts[order], data.lengths[order]
+    overlap = lengths.sum() / np.minimum(np.diff(starts, append=np.inf), lengths).sum()
+    bits = math.log2(math.comb(len(data), int(is_positive.sum())))
+    return float(min(overlap, bits / _ENOUGH_BITS))
+
+
+def _propose(
+    source: SignalSource, is_positive: np.ndarray, trains: Sequence[np.ndarray], seed: int
+) -> Iterator[Proposal]:
+    """The network's patterns of events, as chains that keep their order but not their spacing."""
+    if not source.events:
+        yield from (Proposal() for _ in trains)
+        return
+    corpus = Corpus(as_symbols(source.survey, source.events), is_positive)
+    translate = partial(_translated, source.events)
+    for rule, conditions in propose(corpus, is_positive, trains, seed):
+        clauses = (
+            tuple(dict.fromkeys(filter(None, map(translate, clause))))
+            for clause in (rule.clauses if rule else ())
+        )
+        yield Proposal(
+            Rule(tuple(dict.fromkeys(filter(None, clauses)))),
+            tuple(dict.fromkeys(filter(None, map(translate, conditions)))),
+        )
+
+
+def _translated(events: Sequence[Crossing], condition: Condition) -> Condition | None:
+    match condition:
+        case Not(inner):
+            translated = _translated(events, inner)
+            return translated and Not(translated)
+        case Found((Pattern(elements),)):
+            required = {e.offset: int(e.symbols[0]) for e in elements if not e.negated}
+            chain = [events[index] for index, _ in itertools.groupby(required.values())]
+            return Sometime(tuple(chain[:LONGEST_CHAIN])) if chain else None
+    return None

@@ -1,0 +1,102 @@
+"""A measure against a threshold: at some time, at all times, or over the whole case."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from amsapr.data.sequences import Sequences
+from amsapr.model import Span
+from amsapr.rules.conditions import Found
+from amsapr.rules.signals.amounts import number_text
+from amsapr.rules.signals.measures import Measure
+from amsapr.rules.signals.trace import reduced
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """The event that a measure is strictly above, or below, a level."""
+
+    measure: Measure
+    above: bool
+    level: float
+
+    says_where: ClassVar[bool] = False
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    @property
+    def comparison(self) -> str:
+        return f"{'>' if self.above else '<'} {number_text(self.level)}"
+
+    def width(self, data: Sequences) -> int:
+        return self.measure.width(data.rate)
+
+    def column(self, data: Sequences) -> int:
+        return self.measure.column(data)
+
+    def starts(self, data: Sequences) -> np.ndarray:
+        return self.met_by(self.measure.of(data))
+
+    def met_by(self, values: np.ndarray) -> np.ndarray:
+        return values > self.level if self.above else values < self.level
+
+    def __str__(self) -> str:
+        return f"{self.measure} {self.comparison}"
+
+
+@dataclass(frozen=True)
+class Sometime(Found):
+    """Crossings occur, each after the end of the one before."""
+
+    events: tuple[Crossing, ...]
+
+    def spans(self, data: Sequences) -> list[list[Span]]:
+        found = super().spans(data)
+        if len(self.events) == 1:
+            return found
+        # The earliest stretch only touches its cause, so a mark goes on while the crossing lasts.
+        for index, event in enumerate(self.events):
+            width, starts = event.width(data), np.flatnonzero(event.starts(data))
+            lasts = starts[np.diff(starts, append=len(data.values) + width) >= width]
+            rows = data.starts + [spans[index].start for spans in found]
+            ends = np.append(lasts, 0)[np.searchsorted(lasts, rows)] + width - data.starts
+            for spans, stop in zip(found, ends.tolist(), strict=True):
+                spans[index] = Span(spans[index].start, stop, 1.0, str(event), event.column(data))
+        return found
+
+
+@dataclass(frozen=True)
+class Overall:
+    """The crossing holds of the case taken as one stretch."""
+
+    crossing: Crossing
+
+    @property
+    def size(self) -> int:
+        return 1
+
+    def holds(self, data: Sequences) -> np.ndarray:
+        return self.crossing.met_by(self.crossing.measure.of(data))
+
+    def spans(self, data: Sequences) -> list[list[Span]]:
+        reason, column = str(self), self.crossing.column(data)
+        return [[Span(0, length, 1.0, reason, column)] for length in data.lengths.tolist()]
+
+    def __str__(self) -> str:
+        return str(self.crossing)
+
+
+@dataclass(frozen=True)
+class Always(Overall):
+    """The case has a stretch that can be measured, and the crossing holds of every such stretch."""
+
+    def holds(self, data: Sequences) -> np.ndarray:
+        values, worst = self.crossing.measure.of(data), np.fmin if self.crossing.above else np.fmax
+        stops = data.starts + data.lengths
+        return self.crossing.met_by(reduced(worst, values, data.starts, stops, np.nan))
+
+    def __str__(self) -> str:
+        return f"{self.crossing.measure} always {self.crossing.comparison}"

@@ -1,0 +1,157 @@
+"""One channel of some cases, and means over its stretches.
+
+Sums are built by doubling, never as a running total, so a stretch's value does not depend, even
+in its last bit, on the cases beside it.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from amsapr.errors import InputError
+
+_HALF_GAIN_WIDTH = 0.886  # two boxcars of m samples pass half the amplitude across this / m
+
+
+class Series:
+    """Values, with the sums over powers of two that have been needed so far."""
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.values = values
+        self._doubled = [values]
+
+    def sums(self, width: int) -> np.ndarray:
+        """Of each run of `width` values."""
+        count = max(len(self.values) - width + 1, 0)
+        parts = self._parts(width, count) if count else iter([self.values[:0]])
+        return sum(parts, next(parts))
+
+    def _parts(self, width: int, count: int) -> Iterator[np.ndarray]:
+        for power in range(width.bit_length()):
+            if power == len(self._doubled):
+                last, half = self._doubled[-1], 1 << (power - 1)
+                self._doubled.append(last[:-half] + last[half:])
+            if width >> power & 1:
+                yield self._doubled[power][width % (1 << power) :][:count]
+
+
+class Trace:
+    """Cases end to end. Gaps are bridged by straight lines; padding belongs to no stretch.
+
+    Attributes:
+        first, stop: Each case's first row with a value, and the row after its last.
+        missing: One for each row in a gap; None if there is no gap.
+    """
+
+    def __init__(self, values: np.ndarray, lengths: np.ndarray) -> None:
+        values = np.array(values, np.float64)
+        self.lengths, self.stop = lengths, np.cumsum(lengths)
+        self.starts = self.first = self.stop - lengths
+        self.missing: Series | None = None
+        self._band: tuple[tuple[float, float], Series] | None = None
+        if not np.isfinite(values).all():
+            self._bridge(values)
+        self.raw = Series(values)
+
+    @cached_property
+    def centred(self) -> Series:
+        """Less each case's middle sample, so that a large offset costs the squares no precision."""
+        middles = self.raw.values.take((self.first + self.stop) // 2, mode="clip")
+        return Series(self.raw.values - np.repeat(middles, self.lengths))
+
+    @cached_property
+    def squares(self) -> Series:
+        return Series(np.square(self.centred.values))
+
+    @cached_property
+    def steps(self) -> np.ndarray:
+        """Each row's distance from its case's first value."""
+        return np.arange(len(self.raw.values)) - np.repeat(self.first, self.lengths)
+
+    @cached_property
+    def room(self) -> np.ndarray:
+        """The widest stretch that can start at each row."""
+        left = np.repeat(self.stop - self.first, self.lengths) - self.steps
+        return np.where(self.steps < 0, 0, left).astype(np.int32)
+
+    def power(self, low: float, high: float) -> Series:
+        """The mean square within a band, from the `filter_width` rows that start at each row."""
+        if self._band is None or self._band[0] != (low, high):
+            centre, lag, boxcar = _filter(low, high)
+            values = self.raw.values
+            # A difference over half a period has its peak at the centre, and ignores any offset.
+            waves = values[lag:] - values[:-lag]
+            turns = np.exp(2j * np.pi * centre * np.arange(self.lengths.max()))
+            shifted = waves * turns.take(self.steps[: len(waves)], mode="clip")
+            smooth = Series(Series(shifted).sums(boxcar)).sums(boxcar)
+            gain = 2 * (boxcar**2 * np.sin(np.pi * centre * lag)) ** 2
+            self._band = (low, high), Series((smooth.real**2 + smooth.imag**2) / gain)
+        return self._band[1]
+
+    def _bridge(self, values: np.ndarray) -> None:
+        if np.isinf(values).any():
+            raise InputError("a signal contains infinity")
+        gaps = np.isnan(values)
+        known = np.flatnonzero(~gaps)
+        values[gaps] = np.interp(np.flatnonzero(gaps), known, values[known]) if len(known) else 0
+        begin, end = np.searchsorted(known, (self.first, self.stop))
+        known = np.append(known, 0)
+        self.first = np.where(end > begin, known[begin], self.starts)
+        self.stop = np.where(end > begin, known[end - 1] + 1, self.starts)
+        self.missing = Series(gaps.astype(np.float64))
+
+
+class Sliding:
+    """A stretch of one width at each row that has so many rows after it."""
+
+    def __init__(self, trace: Trace, width: int) -> None:
+        self.trace, self.width = trace, width
+        self._count = max(len(trace.raw.values) - width + 1, 0)
+
+    def mean(self, series: Series, skip: int, count: int) -> np.ndarray:
+        """Of `count` values, `skip` rows into each stretch."""
+        return series.sums(count)[skip:][: self._count] / count
+
+    def usable(self) -> np.ndarray:
+        inside = self.trace.room[: self._count] >= self.width
+        if self.trace.missing is None:
+            return inside
+        return inside & (self.mean(self.trace.missing, 0, self.width) <= 0.5)
+
+
+class Whole:
+    """Each case as one stretch."""
+
+    def __init__(self, trace: Trace) -> None:
+        self.trace, self.width = trace, trace.stop - trace.first
+
+    def mean(self, series: Series, skip: np.ndarray, count: np.ndarray) -> np.ndarray:
+        first = self.trace.first + skip
+        return reduced(np.add, series.values, first, first + count, np.nan) / np.maximum(count, 1)
+
+    def usable(self) -> np.ndarray:
+        return self.width > 0
+
+
+def filter_width(low: float, high: float) -> int:
+    """The samples that a band's filter spans."""
+    _, lag, boxcar = _filter(low, high)
+    return lag + 2 * boxcar - 1
+
+
+def reduced(
+    operation: np.ufunc, values: np.ndarray, first: np.ndarray, stop: np.ndarray, empty: float
+) -> np.ndarray:
+    """`operation` over each `values[first:stop]`. The ranges are in order and do not overlap."""
+    result = np.full(len(first), empty)
+    filled = stop > first
+    if filled.any():
+        edges = np.stack([first[filled], stop[filled]], axis=1).ravel()
+        result[filled] = operation.reduceat(values[: edges[-1]], edges[:-1])[::2]
+    return result
+
+
+def _filter(low: float, high: float) -> tuple[float, int, int]:
+    centre = (low + high) / 2
+    return centre, round(0.5 / centre), round(_HALF_GAIN_WIDTH / (high - low))
