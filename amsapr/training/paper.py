@@ -12,10 +12,9 @@ from flax import traverse_util
 from tqdm import tqdm
 
 from amsapr import ams, cnn
-from amsapr.data import splits
 from amsapr.data.calibration import Calibration, calibrate
 from amsapr.data.sequences import Sequences
-from amsapr.errors import notify
+from amsapr.data.validation import validation_folds
 from amsapr.model import Span
 from amsapr.training import scoring
 from amsapr.training.encoding import Encoding
@@ -87,7 +86,7 @@ def fit(
 ) -> tuple[PaperScorer, float]:
     """The scorer and its threshold. Each fold's held-out cases stop and calibrate its network."""
     options, encoding = options.sized_for(data), Encoding.of(data)
-    pairs = _usable_folds(data, is_positive, seed)
+    pairs = validation_folds(data, is_positive, FOLDS, seed=seed)
     states, scores = [], []
     with tqdm(total=len(pairs) * options.steps, unit="step", delay=3, disable=None) as bar:
         for fold, (inside, held) in enumerate(pairs):
@@ -106,16 +105,3 @@ def fit(
     truth = np.concatenate([is_positive[held] for _, held in pairs])
     calibration = calibrate(np.concatenate(scores), truth)
     return PaperScorer(options, encoding, tuple(states), calibration), calibration.threshold
-
-
-def _usable_folds(
-    data: Sequences, is_positive: np.ndarray, seed: int
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    pairs = splits.folds(data, is_positive, FOLDS, seed=seed)
-    if all(len(np.unique(is_positive[inside])) == 2 for inside, _ in pairs):
-        return pairs
-    notify(
-        "one class has too few independent cases to hold any out, so the probabilities "
-        "and the threshold come from the training cases and are too confident"
-    )
-    return [(np.arange(len(data)), np.arange(len(data)))]
