@@ -130,7 +130,10 @@ class Fit:
     ) -> tuple[list[np.ndarray], float, Record]:
         fold, options = self.fold, self.options
         inside, held = fold.side(fold.inside), fold.side(fold.held)
-        encoding, folder = training.Encoding.of(inside[0]), checkpoints and checkpoints / self.key
+        encoding, folder = training.Encoding.of(inside[0]), None
+        # A fit that is small enough for memory is quicker to repeat than to checkpoint.
+        if checkpoints and Feed(options, encoding, inside[0]).is_streamed:
+            folder = checkpoints / self.key
         run = training.train(
             options, encoding, inside, seed=fold.seed, validation=held, mesh=mesh, checkpoint=folder
         )

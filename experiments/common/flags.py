@@ -1,5 +1,6 @@
 """How every binary starts and fails."""
 
+import os
 import sys
 import warnings
 from collections.abc import Callable
@@ -13,14 +14,14 @@ from amsapr.errors import InputError
 def run(main: Callable[[list[str]], object]) -> None:
     """`app.run`, but bad flags or data end with one message and exit status 2."""
     warnings.formatwarning = lambda message, *_, **__: f"note: {message}\n"
-    flags.FLAGS.set_default("verbosity", logging.WARNING)
+    flags.FLAGS.verbosity = logging.WARNING  # orbax logs dozens of lines for each checkpoint
     try:
         app.run(main, flags_parser=_parse)
     except (InputError, OSError) as error:
         _refuse(error)
     except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        sys.exit(130)
+        print("interrupted", file=sys.stderr, flush=True)
+        os._exit(130)  # sys.exit would wait for the fits that worker threads have begun
 
 
 def _parse(argv: list[str]) -> list[str]:
