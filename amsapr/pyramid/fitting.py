@@ -18,7 +18,8 @@ from amsapr.pyramid.head import COLUMNS, Fold, Head
 
 STRENGTHS = (0.0, 10.0)
 _FOLDS = 5
-_PADDED_ROWS = (32, 64, 128, 192, 256, 384, 512, 768, 1024, 1280, 1536)
+_PADDED_ROWS = (32, 64, 128, 192, 256, 384, 512, 768, 1024, 1280, 1536, 1792, 2048)
+_MOST_ROWS = _PADDED_ROWS[-1]
 _SCOUT_ROWS = 256  # φ and λ are a handful of numbers, which this many cases settle
 _VALUES_IN_A_SHARD = 1 << 25
 _ENOUGH_HELD_OUT = 200  # of the rarer class
@@ -78,8 +79,8 @@ def fit_head(
 ) -> Fitted:
     """Large data is cut into shards whose heads are averaged, so time is linear in the cases."""
     widths = [x.shape[1] for x in features(data[0])]
-    size = np.clip(_VALUES_IN_A_SHARD // sum(widths), _SCOUT_ROWS, _PADDED_ROWS[-1])
-    shards, seed = _shards(is_positive, size, rng), int(rng.integers(2**31))
+    size = min(max(_VALUES_IN_A_SHARD // sum(widths), _SCOUT_ROWS), _MOST_ROWS)
+    shards, seed = shard_cases(is_positive, size, rng), int(rng.integers(2**31))
     with tqdm(total=len(shards) + 3, desc="fitting", delay=3, disable=None, leave=False) as bar:
         raw = np.concatenate(features(data[shards[0]]), axis=1)
         centre, spread = _moments(raw)
@@ -90,7 +91,7 @@ def fit_head(
 
         bar.update()
         first = shard(shards[0], raw)
-        few = _shards(first.is_positive, _SCOUT_ROWS, rng)[0]
+        few = shard_cases(first.is_positive, _SCOUT_ROWS, rng)[0]
         probabilities, strength = _scout(shard(shards[0][few], raw[few]), seed, adaptive, strengths)
         bar.update()
         mix, calibration = _validate(first, seed, probabilities, strength, is_positive.mean())
@@ -193,7 +194,7 @@ def _moments(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return centre, (np.sqrt(squares / count) + 1e-4 + 1e-5 * np.abs(centre)).astype(np.float32)
 
 
-def _shards(is_positive: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
+def shard_cases(is_positive: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
     """Random sets of at most `size` cases that cover all; a rare class recurs, up to a quarter."""
     rare, common = sorted((np.flatnonzero(is_positive == side) for side in (True, False)), key=len)
     least = min(len(rare), size // 4)
