@@ -132,7 +132,9 @@ class TextTable(Table):
         def parse(piece: _Piece) -> _Block:
             return self._regular(piece, wanted) or self._row_by_row(piece, wanted)
 
-        return (block for block in _ahead(parse, self._pieces()) if len(block.lines))
+        is_small = self._path.stat().st_size < BLOCK_CHARACTERS // 4
+        blocks = map(parse, self._pieces()) if is_small else _ahead(parse, self._pieces())
+        return (block for block in blocks if len(block.lines))
 
     def _pieces(self) -> Iterator[_Piece]:
         line = self._head.first_line

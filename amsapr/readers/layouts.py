@@ -34,7 +34,7 @@ def is_lines(head: Head, source: Source, request: Request) -> bool:
             NAMES["sequence"] + NAMES["case"] + NAMES["file"]
         )
         return not (is_named or (1 < head.width <= 3 and _has_long_words(head)))
-    if head.header or request.wants_signals:
+    if head.header or request.wants_signals or _is_one_signal(head, request):
         return False
     if request.wants_symbols or not all(map(str.isdigit, cells)):
         return request.wants_symbols
@@ -136,6 +136,12 @@ def _names_steps(table: Table, source: Source) -> bool:
     if prefix in ("t", "step", "time") or is_label_per_row:
         return True
     return holds_rows_of_series(len(table.head[0]), len(steps), source, table.request)
+
+
+def _is_one_signal(head: Head, request: Request) -> bool:
+    """A column of signed or decimal numbers is no set of sequences, whatever a model expects."""
+    is_measured = head.width == 1 and any(row[0][:1] == "-" or "." in row[0] for row in head.rows)
+    return is_measured and len(head.rows) >= 20 and "tokens" not in request.given
 
 
 def _changes_often(cells: Sequence[str]) -> bool:

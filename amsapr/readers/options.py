@@ -34,6 +34,11 @@ class ReadOptions:
     event: tuple[str, ...] = _option(
         "a case is positive if this event occurs, and is cut before it", "NAME", kind="texts"
     )
+    keep_endings: bool | None = _option(
+        "with `event`, learn from the whole of the cases without it, though their endings give "
+        "the label away",
+        kind="switch",
+    )
     lead: str | None = _option(
         "predict an incident up to this long before it starts; in an event log, hide this long "
         "before the event",

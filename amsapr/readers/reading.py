@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.clock import duration
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers import events, labelling, windows
@@ -15,7 +16,6 @@ from amsapr.readers.gathering import gather
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
 from amsapr.readers.sources import find_sources
-from amsapr.readers.timing import spoken
 
 _FEW_RECORDINGS, _LONG_RECORDING = 6, 512
 
@@ -51,7 +51,7 @@ def read_sources(
             f"{error.filename or 'a file'} cannot be read: {error.strerror or error}"
         ) from None
     data, incidents, cut = part.data, None, windows.Cut(None, None, None)
-    if request.options.event:
+    if request.options.event and (data.is_symbolic or "event" in request.given):
         data = events.cut_before_event(data, request)
     if data.is_symbolic:
         _refuse_signal_options(request)
@@ -140,7 +140,7 @@ def _overview(part: Part, data: Sequences) -> str:
             content += (
                 f", at {data.rate:g} Hz"
                 if data.rate >= 1
-                else f", one every {spoken(1 / data.rate)}"
+                else f", one every {duration(1, data.rate)}"
             )
     return f"{_count(len(data), 'window' if data.windowed else 'case')} from {origin}: {content}"
 

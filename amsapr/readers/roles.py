@@ -63,7 +63,7 @@ def sequence_columns(table: Table) -> list[int]:
             return [column]
     texts = [column for column in content if table.kind(column) == "text"]
     if not texts and table.request.wants_symbols and len(measured) < _MANY_MEASUREMENTS:
-        texts = rest
+        texts = [c for c in rest if all(map(str.isdigit, table.head[c]))]
     longest = max(texts, key=lambda column: mean_length(table.head[column]), default=None)
     if longest is None:
         return []

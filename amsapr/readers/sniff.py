@@ -48,6 +48,8 @@ def sniff(lines: list[str], separator: str | None, header: bool | None, names: s
     if share < 0.7 and not any(key(cell) in KNOWN for cell in rows[0] if len(rows[0]) == width):
         return Head(separator, None, rows, width, numbered[0][0], [], True)
     at, start = _header_and_start(rows, width, header, KNOWN | names)
+    if separator == " " and start == len(rows) and not header:  # a lone line of tokens
+        at, start = None, 0
     found = None if at is None else rows[at]
     if found is None and comments and header is not False:  # as numpy.savetxt writes a header
         last = [row for _, row in split([comments[-1].lstrip("# ")], separator, 0)]
@@ -61,7 +63,7 @@ def split(lines: list[str], separator: str, first_line: int) -> list[tuple[int, 
     """Each row that is not blank, with the number of the line that it starts on."""
     if separator == " " or not any('"' in line for line in lines):
         cut = None if separator == " " else separator
-        cells = ([cell.strip() for cell in line.split(cut)] for line in lines)
+        cells = (list(map(str.strip, line.split(cut))) for line in lines)
         return [(number, row) for number, row in enumerate(cells, first_line) if any(row)]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, done = [], 0
@@ -75,13 +77,13 @@ def split(lines: list[str], separator: str, first_line: int) -> list[tuple[int, 
 
 def _separator(lines: list[str]) -> str:
     lines = [line for line in lines if line.strip()]
-    lines = lines if len(lines) <= 90 else lines[:10] + lines[-80:]
+    lines = lines if len(lines) <= 50 else lines[:10] + lines[-40:]
     if _has_decimal_commas_alone(lines):
         return " "
     if lines and key(lines[0]) in NAMES["sequence"] and not any("\t" in line for line in lines):
         return "\t"  # a single column, whose cells may hold blanks and commas
     # Tabs that pad a comma are not separators.
-    lines = [re.sub(r",\t+", ",", line) for line in lines]
+    lines = [re.sub(r",\t+", ",", line) if "\t" in line else line for line in lines]
     best, best_score = " ", 0.0
     for separator in _SEPARATORS:
         if 2 * sum(separator in line for line in lines) > len(lines):

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from amsapr.data.clock import duration
 from amsapr.errors import InputError
 from amsapr.readers.buffer import blocks
 from amsapr.readers.clock import seconds
@@ -66,20 +67,13 @@ def in_seconds(text: str, option: str) -> float | None:
 def in_samples(text: str | None, rate: float | None, option: str) -> int | None:
     if text is None:
         return None
-    if (duration := in_seconds(text, option)) is None:
+    if (length := in_seconds(text, option)) is None:
         return int(text)
     if rate is None:
         raise InputError(
             f"`{option}` is a time, {text}, but the sampling rate is unknown; "
             "set `rate`, or give a number of samples"
         )
-    if not round(duration * rate):
-        raise InputError(f"`{option}`, {text}, is shorter than one sample, {spoken(1 / rate)}")
-    return round(duration * rate)
-
-
-def spoken(duration: float) -> str:
-    for unit in ("d", "h", "min", "s"):
-        if duration >= (2 * _UNITS[unit] if unit != "s" else 1):
-            return f"{duration / _UNITS[unit]:.3g} {unit}"
-    return f"{duration * 1000:.3g} ms"
+    if not round(length * rate):
+        raise InputError(f"`{option}`, {text}, is shorter than one sample, {duration(1, rate)}")
+    return round(length * rate)

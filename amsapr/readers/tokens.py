@@ -46,7 +46,7 @@ def _how(sample: list[str], request: Request) -> str:
         return known
     if all(text[:1] + text[-1:] == "[]" for text in sample):
         return "list"
-    known = "words" if known == "list" else known
+    known = "words" if known == "list" or request.options.layout == "events" else known
     if known and any(len(_split(text, known)) > 1 for text in sample):
         return known
     for between in _BETWEEN:

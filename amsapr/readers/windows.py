@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from amsapr.data.clock import duration
 from amsapr.data.labels import Labels
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
@@ -13,7 +14,7 @@ from amsapr.readers.cells import spelling
 from amsapr.readers.marking import UNANNOTATED
 from amsapr.readers.parts import Runs
 from amsapr.readers.request import Request
-from amsapr.readers.timing import in_samples, spoken, steps_outside
+from amsapr.readers.timing import in_samples, steps_outside
 
 _SHORTEST, _LONGEST = 16, 4096
 _ENOUGH_WINDOWS = 20_000
@@ -259,4 +260,4 @@ def _check_classes(windows: Sequences, positive: list[str], incidents: int, wind
 
 
 def _length(samples: int, rate: float | None) -> str:
-    return f"{samples:,} samples" + (f" ({spoken(samples / rate)})" if rate else "")
+    return f"{samples:,} samples" + (f" ({duration(samples, rate)})" if rate else "")

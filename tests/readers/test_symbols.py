@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -175,13 +176,30 @@ def test_an_event_log_labelled_by_a_second_file(write):
 def test_nothing_at_or_after_the_event_remains(write):
     log = write("log.csv", LOG)
     with pytest.warns(Notice, match="nothing before the event"):
-        data = read(log, event="ICU")
+        data = read(log, event="ICU", keep_endings=True)
     assert tokens(data) == [["arrive", "test"]] * 2 and data.labels.tolist() == [1, 0]
     assert data.vocabulary == ("arrive", "test")
     assert tokens(read(log, like=data)) == [["arrive", "test"], ["arrive", "test"], []]
     assert tokens(read(log, event="ICU", lead="90min"))[0] == ["arrive"]
     with pytest.raises(InputError, match=r"'icu' never occurs; there are 'ICU'"):
         read(log, event="icu")
+
+
+def test_cases_without_the_event_do_not_betray_themselves_by_ending(write):
+    sizes = np.random.default_rng(0).integers(2, 12, 400)
+    lines = [
+        " ".join(["step"] * size + ["fail"] * (n % 2) + ["close"]) for n, size in enumerate(sizes)
+    ]
+    data = read(write("a.txt", lines), event="fail")
+    assert data.vocabulary == ("step",)
+    assert data.lengths[data.labels == 1].tolist() == sizes[1::2].tolist()
+    assert set(data.lengths[data.labels == 0]) <= set(sizes)
+    assert tokens(read(write("new.txt", lines[:1]), like=data)) == [lines[0].split()]
+
+
+def test_a_signal_is_not_read_as_symbols_to_suit_a_model(write):
+    signal = write("a.txt", list(range(-20, 20)))
+    assert not read(signal, like=read(write("log.csv", LOG), event="ICU")).is_symbolic
 
 
 def test_logs_in_several_files_share_a_vocabulary(write):
