@@ -35,7 +35,7 @@ def conv_or(hits: ArrayLike, weights: ArrayLike) -> jax.Array:
 
 
 def log_not(x: ArrayLike) -> jax.Array:
-    """`log(1 − x)`, finite at 1. For binary inputs, `conjunction` is `exp((1 − x) @ log_not(w))`."""
+    """`log(1 − x)`, finite at 1. On binary inputs `conjunction` is `exp((1 − x) @ log_not(w))`."""
     return jnp.log(jnp.maximum(1.0 - jnp.asarray(x), _NEARLY_FALSE))
 
 

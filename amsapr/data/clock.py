@@ -8,8 +8,9 @@ _UNITS = (("days", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0), ("ms", 1e
 
 
 def time_unit(seconds: float) -> tuple[str, float]:
-    """The largest unit that fits twice into `seconds`, and its length."""
-    return next((unit for unit in _UNITS if seconds >= 2 * unit[1]), _UNITS[-1])
+    """The largest unit that fits into `seconds`, twice if it is above a second, and its length."""
+    fitting = (unit for unit in _UNITS if seconds >= unit[1] * (2 if unit[1] > 1 else 1))
+    return next(fitting, _UNITS[-1])
 
 
 def duration(steps: float, rate: float | None, noun: str = "sample") -> str:

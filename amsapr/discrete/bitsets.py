@@ -21,7 +21,7 @@ def unpack(bits: np.ndarray, cases: int) -> np.ndarray:
 
 def count(bits: np.ndarray) -> np.ndarray:
     """`[..., words] -> [...]`."""
-    return np.bitwise_count(bits).sum(axis=-1, dtype=np.intp)
+    return np.bitwise_count(bits).sum(axis=-1, dtype=np.uint32).astype(np.intp)
 
 
 def scatter(sets: int, which: np.ndarray, case: np.ndarray, cases: int) -> np.ndarray:

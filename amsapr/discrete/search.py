@@ -1,7 +1,7 @@
 """Local search over whole rules, for the least cost of the rule plus the labels given the rule."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ Clauses = tuple[Clause, ...]
 CLAUSE_BITS = 2.0
 _FIRST_TRIES = 4
 _LATER_TRIES = 2
+_HOPE = 0.5
 
 
 class Search:
@@ -40,14 +41,21 @@ class Search:
     def cost(self, rule: Clauses) -> float:
         if Rule(rule).size > self._max_size:
             return np.inf
-        own = sum(CLAUSE_BITS + sum(map(self._catalogue.cost, clause)) for clause in rule)
+        own = sum(CLAUSE_BITS + sum(map(self._chooser.cost, clause)) for clause in rule)
         return own + float(self._code.cost(*self._code.counts(self._covered(rule)), self._total))
 
-    def best(self, starts: Sequence[Clauses], *, thorough: bool) -> Clauses:
-        """The best rule reached from the best of `starts`, or from no rule."""
+    def best(self, starts: Sequence[Clauses], *, effort: int) -> Clauses:
+        """The best rule reached from the best of `starts`, or from no rule.
+
+        After that, `effort` more neighbourhoods go to leaving local optima.
+        """
         fitting = [start for start in starts if Rule(start).size <= self._max_size]
         rule = self._extended(min([(), *map(self._polish, fitting)], key=self.cost))
-        while thorough and (better := self._first_better(rule, self._rebuilt(rule))) is not None:
+        limit = self._catalogue.work + effort
+        while self._catalogue.work < limit:
+            tries = _while(lambda: self._catalogue.work < limit, self._rebuilt(rule))
+            if (better := self._first_better(rule, tries)) is None:
+                break
             rule = self._extended(better)
         return rule
 
@@ -62,39 +70,80 @@ class Search:
 
     def _new_clauses(self, rule: Clauses) -> list[Clause]:
         """Grown on the uncovered cases alone, where a half-made clause already shows its worth."""
-        rest = self._cases & ~self._covered(rule)
-        total, room = self._code.counts(rest), self._max_size - Rule(rule).size
+        firsts = self._splits(*self._left(rule), _FIRST_TRIES, hope=_HOPE)[:2]
+        return [self._grown(rule, first) for first in firsts]
+
+    def _grown(self, rule: Clauses, first: Condition) -> Clause:
+        rest, room = self._left(rule)
+        clause: Clause = (first,)
+        while more := self._splits(
+            rest & self._holds(clause), room - Rule((clause,)).size, _LATER_TRIES
+        ):
+            clause += (more[0],)
+        return clause
+
+    def _left(self, rule: Clauses) -> tuple[np.ndarray, int]:
+        """The cases that a rule does not cover, and the size that it may still grow by."""
+        return self._cases & ~self._covered(rule), self._max_size - Rule(rule).size
+
+    def _long_shots(self, cases: np.ndarray, room: int) -> Iterator[Condition]:
+        if all(total := self._code.counts(cases)):
+            yield from self._chooser.long_shots(Slot(self._code, cases, (0, 0), total, room))
+
+    def _splits(self, cases: np.ndarray, room: int, tries: int, hope: float = 0) -> list[Condition]:
+        """The conditions that best part the positives of `cases` from their negatives.
+
+        With `hope`, a condition need only pay for part of its own cost.
+        """
+        total = self._code.counts(cases)
         if not all(total):
             return []
-        slot = Slot(self._code, rest, (0, 0), total, room)
-        clauses = []
-        for cost, first in self._chooser.fresh(slot, _FIRST_TRIES)[:2]:
-            clause, labels = (first,), cost - self._catalogue.cost(first)
-            while np.isfinite(cost):
-                left = room - Rule((clause,)).size
-                slot = Slot(self._code, rest & self._holds(clause), (0, 0), total, left)
-                choices = self._chooser.fresh(slot, _LATER_TRIES)
-                if not choices or choices[0].cost >= labels:
-                    break
-                clause += (choices[0].condition,)
-                labels = choices[0].cost - self._catalogue.cost(clause[-1])
-            own = sum(map(self._catalogue.cost, clause))
-            if labels + own / 2 < self._code.side(*total):
-                clauses.append(clause)
-        return clauses
+        choices = self._chooser.fresh(Slot(self._code, cases, (0, 0), total, room), tries)
+        bar, price = self._code.side(*total), self._chooser.cost
+        return [
+            choice.condition
+            for choice in choices
+            if choice.cost - hope * price(choice.condition) < bar
+        ]
 
     def _rebuilt(self, rule: Clauses) -> Iterator[Clauses]:
-        """Rules that take a step back first, which single changes cannot do."""
+        """Rules that take a step back first, which single changes cannot do. Cheap ones first."""
+        for index, place in _places(rule):
+            if len(rule[index]) > 1:
+                yield self._recovered(_with(rule, index, _without(rule[index], place)))
         for index, clause in enumerate(rule):
-            if len(rule) > 1:
-                yield self._extended(self._polish(_without(rule, index)))
-            for place in range(len(clause) if len(clause) > 1 else 0):
-                yield self._polish(_with(rule, index, _without(clause, place)))
-            for place in range(len(clause)):
-                yield from self._narrowed(rule, index, place)
+            # One broad condition and its exceptions may really be two clauses.
+            if not isinstance(clause[0], Not):
+                narrow = self._chooser.purest(clause[0], self._slot(rule, index, ()))
+                yield self._extended(_with(rule, index, (narrow,)))
+        for index in range(len(rule) if len(rule) > 1 else 0):
+            yield self._extended(self._polish(_without(rule, index)))
+        for index, clause in enumerate(rule):
+            slot = self._slot(rule, index, clause)
+            for extra in self._long_shots(slot.open, slot.room):
+                yield self._recovered(_with(rule, index, (*clause, extra)))
+        for first in self._long_shots(*self._left(rule)):
+            yield self._recovered((*rule, self._grown(rule, first)))
+        for index, place in _places(rule):
+            slot = self._slot(rule, index, _without(rule[index], place))
+            for other in self._chooser.detours(rule[index][place], slot):
+                yield self._recovered(_with(rule, index, _with(rule[index], place, other)))
+        for index in range(len(rule)):
+            others = _without(rule, index)
+            for first in self._long_shots(*self._left(others)):
+                yield self._extended(self._recovered((*others, self._grown(others, first))))
 
-    def _narrowed(self, rule: Clauses, index: int, place: int) -> Iterator[Clauses]:
-        return iter(())
+    def _recovered(self, rule: Clauses) -> Clauses:
+        """Every condition adapts to a change before `_polish` may undo it."""
+        for index, place in _places(rule):
+            rule = self._refined(rule, index, place)
+        return self._polish(rule)
+
+    def _refined(self, rule: Clauses, index: int, place: int) -> Clauses:
+        slot = self._slot(rule, index, _without(rule[index], place))
+        choices = [self._chooser.refine(rule[index][place], slot), *self._chooser.suggested(slot)]
+        best = min(choices, key=lambda choice: choice.cost)
+        return _with(rule, index, _with(rule[index], place, best.condition))
 
     def _polish(self, rule: Clauses) -> Clauses:
         """Takes single changes until none helps."""
@@ -111,21 +160,18 @@ class Search:
 
     def _changed(self, rule: Clauses) -> Iterator[Clauses]:
         """Rules one change away, those that simplify first."""
-        places = [(i, j) for i, clause in enumerate(rule) for j in range(len(clause))]
+        places = _places(rule)
         simpler = [_with(rule, i, _without(rule[i], j)) for i, j in places if len(rule[i]) > 1]
         simpler += [_without(rule, index) for index in range(len(rule))]
         simpler += [
             _with(rule, i, c) for i, clause in enumerate(rule) for c in self._blends(clause)
         ]
         yield min(simpler, key=self.cost, default=rule)
-        for i, j in places:
-            slot = self._slot(rule, i, _without(rule[i], j))
-            yield _with(
-                rule, i, _with(rule[i], j, self._chooser.refine(rule[i][j], slot).condition)
-            )
+        yield from (self._refined(rule, index, place) for index, place in places)
         for index, clause in enumerate(rule):
-            for choice in self._chooser.fresh(self._slot(rule, index, clause), _LATER_TRIES)[:1]:
-                yield _with(rule, index, (*clause, choice.condition))
+            slot = self._slot(rule, index, clause)
+            for extra in self._splits(slot.open, slot.room, _LATER_TRIES)[:1]:
+                yield self._refined(_with(rule, index, (*clause, extra)), index, len(clause))
 
     def _blends(self, clause: Clause) -> Iterator[Clause]:
         plain = [condition for condition in clause if not isinstance(condition, Not)]
@@ -155,6 +201,15 @@ class Search:
         for clause in rule:
             cases |= self._holds(clause)
         return cases
+
+
+def _while(allowed: Callable[[], bool], rules: Iterator[Clauses]) -> Iterator[Clauses]:
+    while allowed() and (rule := next(rules, None)) is not None:
+        yield rule
+
+
+def _places(rule: Clauses) -> list[tuple[int, int]]:
+    return [(index, place) for index, clause in enumerate(rule) for place in range(len(clause))]
 
 
 def _with(items: tuple, index: int, item: object) -> tuple:

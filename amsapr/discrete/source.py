@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from amsapr.data.sequences import Sequences
+from amsapr.discrete.score import Slot
 from amsapr.rules import Clause, Condition
 
 
@@ -33,7 +34,7 @@ class Candidates:
     def grid(
         cls, bits: np.ndarray, costs: np.ndarray | float, size: int, build: Callable[..., Condition]
     ) -> "Candidates":
-        """From `[*axes, words]` bits. `costs` broadcasts to the axes; `build` takes an index each."""
+        """From `[*axes, words]` bits. `costs` broadcasts; `build` takes an index an axis."""
         axes = bits.shape[:-1]
         flat_costs = (np.zeros(axes) + costs).ravel()
         return cls(
@@ -45,6 +46,7 @@ class Candidates:
 
     @classmethod
     def joined(cls, families: Sequence["Candidates"]) -> "Candidates":
+        """Laid out word by word, in which order they are counted several times faster."""
         ends = np.cumsum([len(family.costs) for family in families])
         builders = [family.build for family in families]
 
@@ -53,7 +55,7 @@ class Candidates:
             return builders[family](index - int(ends[family - 1] if family else 0))
 
         return cls(
-            np.concatenate([family.bits for family in families]),
+            np.asfortranarray(np.concatenate([family.bits for family in families])),
             np.concatenate([family.costs for family in families]),
             np.concatenate([family.sizes for family in families]),
             build,
@@ -61,11 +63,14 @@ class Candidates:
 
 
 class Source(Protocol):
-    """The conditions that can be asked of some cases. The search caches every answer."""
+    """The conditions that can be asked of some cases."""
 
     @property
     def data(self) -> Sequences:
-        """The cases, packed. Bitsets follow their order."""
+        """The cases. Bitsets follow their order."""
+
+    def holds(self, condition: Condition) -> np.ndarray:
+        """`[cases]` bool, exactly."""
 
     def cost(self, condition: Condition) -> float:
         """Bits to describe the condition: about log2 of the number of its like to choose from."""
@@ -76,8 +81,14 @@ class Source(Protocol):
     def edits(self, condition: Condition) -> Sequence[Candidates]:
         """The conditions one change away."""
 
+    def suggestions(self, slot: Slot) -> Sequence[Candidates]:
+        """Conditions made for the labels of one slot's cases, if the source has a way.
+
+        Their costs stand in for `cost`, and may be lower where there was little to choose from.
+        """
+
     def blends(self, first: Condition, second: Condition) -> Sequence[Condition]:
         """Single conditions that might replace two of one clause."""
 
-    def tidy(self, clause: Clause) -> Clause:
-        """An equivalent clause, no larger, as it reads best. Its conditions may have `not`."""
+    def finish(self, rule: Sequence[Clause], cases: np.ndarray) -> tuple[Clause, ...]:
+        """A rule learnt on `cases`, no larger, as it reads best. Its conditions may have `not`."""

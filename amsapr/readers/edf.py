@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
-from amsapr.readers.arrays import chosen_channels
+from amsapr.readers.arrays import chosen_channels, one_recording
 from amsapr.readers.buffer import BLOCK_BYTES, gathered
 from amsapr.readers.cells import key
-from amsapr.readers.parts import Part, repeated
+from amsapr.readers.parts import Part
 from amsapr.readers.request import Request
 from amsapr.readers.sources import Source
 from amsapr.readers.text import suffix, unzipped
@@ -49,15 +48,8 @@ def read_edf(source: Source, request: Request) -> Part:
         example = f"{signal.label!r} at {signal.sampling_frequency:g} Hz, not {rate:g}"
         request.remark("slower signals hold each value until their next", example)
     values = gathered(_blocks(edf, signals))
-    data = Sequences.packed(
-        values,
-        [len(values)],
-        channels=tuple(names[index] for index in chosen),
-        rate=float(rate),
-        ids=repeated(source.short, 1),
-        sources=repeated(source.name, 1),
-        positions=np.ones(1, np.int64),
-    )
+    channels = tuple(names[index] for index in chosen)
+    data = one_recording(values, source, channels=channels, rate=float(rate))
     return Part("recordings", data, annotations=annotations, start=start)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from amsapr.errors import InputError
-from amsapr.readers import arrays, edf, incidents, layouts, roles, series, symbols
+from amsapr.readers import arrays, edf, incidents, layouts, roles, series, symbols, variables
 from amsapr.readers.delimited import TextTable, read_head
 from amsapr.readers.events import read_events
 from amsapr.readers.fasta import read_fasta
@@ -23,7 +23,11 @@ from amsapr.readers.sources import DATA, FASTA, Source, existing, is_document
 from amsapr.readers.table import Table
 from amsapr.readers.text import numbered_lines, suffix
 
-_BY_SUFFIX = {".npy": arrays.read_numpy, ".npz": arrays.read_numpy, ".mat": arrays.read_matlab}
+_BY_SUFFIX = {
+    ".npy": variables.read_numpy,
+    ".npz": variables.read_numpy,
+    ".mat": variables.read_matlab,
+}
 _BY_SUFFIX |= {".edf": edf.read_edf, ".bdf": edf.read_edf, ".ts": series.read_ts}
 _BY_SUFFIX |= dict.fromkeys(FASTA, read_fasta)
 _BY_LAYOUT = {
@@ -78,9 +82,7 @@ def side_table(origin: Any, option: str, request: Request) -> Table:
         return FrameTable(f"the {option} frame", origin, request)
     path = existing(Path(origin))
     if suffix(path) == ".npy":
-        return FrameTable(
-            str(path), _frame(arrays.load_numpy(Source(path, str(path), ""))), request
-        )
+        return FrameTable(str(path), _frame(arrays.load_numpy(path)), request)
     return TextTable(path, read_head(path, request), request)
 
 

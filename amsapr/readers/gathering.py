@@ -99,9 +99,13 @@ def _goes_by_annotations(part: Part, source: Source, places: set[Any], request: 
 
 def _at_given_rate(part: Part, request: Request) -> Part:
     rate, found = request.options.rate, part.data.rate
+    wrong, right = request.facts.get("rates", (None, None))
+    if not rate and found and wrong and abs(found / wrong - 1) <= RATE_TOLERANCE:
+        rate = right
     if not rate or part.data.is_symbolic or part.texts:
         return part
     if found and abs(found / rate - 1) > RATE_TOLERANCE:
+        request.infer(rates=[found, rate])
         request.remark("`rate` overrides the rate in the file", f"{found:g} Hz in {part.name}")
         if part.data.times is not None and part.data.times.dtype.kind == "f":
             part = part.with_data(times=None)

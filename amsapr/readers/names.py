@@ -1,4 +1,4 @@
-"""The column names that say what a column is for, best first. They are compared by `cells.key`."""
+"""The names that say what a column or variable is for, best first, as `cells.key` spells them."""
 
 import re
 
@@ -24,10 +24,12 @@ ROLES = {
     "start": "start starttime begin onset from startdate starts startsec startsample startindex",
     "end": "end endtime stop to until finish enddate ends endsec endsample endindex offset",
     "duration": "duration length durations durationsec",
+    "rate": "fs sr srate sfreq samplingfrequency samplingrate samplerate rate freq",
+    "channels": "channels channelnames chnames electrodes",
     "name": "name accession identifier",
 }
 NAMES = {role: tuple(names.split()) for role, names in ROLES.items()}
-KNOWN = frozenset(name for names in NAMES.values() for name in names) | {"value"}
+KNOWN = frozenset({"value"}).union(*NAMES.values())
 
 _LABEL = re.compile(r"label|anomal|changepoint|outlier|failure|seizure|groundtruth|^rul$")
 _PERHAPS_LABEL = re.compile(r"class$|target|(?<!de)fault|attack|incident")

@@ -26,6 +26,10 @@ class Runs:
     def at(self, rows: np.ndarray) -> np.ndarray:
         return self.labels[np.searchsorted(self.starts, rows, "right") - 1]
 
+    def changes(self) -> np.ndarray:
+        """The rows whose label differs from that of the row before."""
+        return self.starts[1:][self.labels[1:] != self.labels[:-1]]
+
 
 @dataclass(frozen=True)
 class Part:

@@ -62,6 +62,8 @@ def read_sources(
         data = windows.stretches(data, cut.window)
     else:
         data = _signal_cases(part, request)
+    if not len(data):
+        raise InputError(f"no case of {part.name} is left: {'; '.join(request.summary())}")
     data = _finished(data, request)
     request.notify_oddities()
     summary = (_overview(part, data), *request.summary(), *_class_counts(data))
@@ -69,13 +71,9 @@ def read_sources(
 
 
 def _refuse_signal_options(request: Request) -> None:
-    unused = {"window", "stride", "rate", "channels"} | (
-        set() if request.options.event else {"lead"}
-    )
-    for name in sorted(unused & request.given):
-        raise InputError(
-            f"`{name}` is for signals, but the data is read as symbols; check `layout`"
-        )
+    for name in ("window", "stride", "rate", "channels", "lead"):
+        if name in request.given and not (name == "lead" and request.options.event):
+            raise InputError(f"`{name}` is for signals, but the data is read as symbols")
     if request.whole:
         raise InputError("expected a recording of numeric signals, but the data is read as symbols")
 
@@ -83,10 +81,8 @@ def _refuse_signal_options(request: Request) -> None:
 def _signal_cases(part: Part, request: Request) -> Sequences:
     """Whole recordings if each has one label, otherwise windows."""
     data, runs, options = part.data, part.runs, request.options
-    if runs is not None:
-        changes = runs.starts[1:][runs.labels[1:] != runs.labels[:-1]]
-        if np.isin(changes, data.starts).all() and options.incidents is None:
-            data, runs = replace(data, labels=runs.at(data.starts)), None
+    if runs and options.incidents is None and np.isin(runs.changes(), data.starts).all():
+        data, runs = replace(data, labels=runs.at(data.starts)), None
     is_asked = options.window or options.stride or options.lead
     if not (is_asked or (request.training and (runs is not None or _is_few_and_long(data)))):
         return data
@@ -127,7 +123,7 @@ def _finished(data: Sequences, request: Request) -> Sequences:
 
 
 def _overview(part: Part, data: Sequences) -> str:
-    low, high = data.lengths.min(initial=data.lengths.max(initial=0)), data.lengths.max(initial=0)
+    low, high = data.lengths.min(), data.lengths.max()
     length = f"{low:,}" if low == high else f"{low:,} to {high:,}"
     files = len(set(np.asarray(part.data.sources).tolist()))
     origin = part.name if files == 1 else f"{files:,} files"
@@ -136,12 +132,10 @@ def _overview(part: Part, data: Sequences) -> str:
     else:
         content = f"{length} samples, {_count(data.values.shape[1], 'channel')}"
         content += f" ({listing(data.channels, 8)})" if data.channels else ""
-        if data.rate:
-            content += (
-                f", at {data.rate:g} Hz"
-                if data.rate >= 1
-                else f", one every {duration(1, data.rate)}"
-            )
+        if data.rate and data.rate < 1:
+            content += f", one every {duration(1, data.rate)}"
+        elif data.rate:
+            content += f", at {data.rate:g} Hz"
     return f"{_count(len(data), 'window' if data.windowed else 'case')} from {origin}: {content}"
 
 

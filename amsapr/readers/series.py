@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def read_number_lines(source: Source, head: Head, request: Request) -> Part:
         numbers = row_of_numbers(
             cells[is_labelled:],
             request.options.decimal,
-            lambda at, where=where: f"{where}{at + 1 + is_labelled}",  # type: ignore[misc]
+            partial(_counted, where, 1 + is_labelled),
         )
         values.append(_unpadded(numbers[:, None]))
         lengths.append(values.rows)
@@ -157,6 +158,10 @@ def _steps(table: Table, free: list[int]) -> list[int]:
     return steps
 
 
+def _counted(place: str, first: int, index: int) -> str:
+    return f"{place}{first + index}"
+
+
 def _unpadded(case: np.ndarray) -> np.ndarray:
     present = np.flatnonzero(~np.isnan(case).all(axis=1))
     return case[: present[-1] + 1] if present.size else case
@@ -203,5 +208,5 @@ def _ts_case(text: str, clock: Clock | None, place: str) -> np.ndarray:
     case = np.full((max(map(len, channels)), len(channels)), np.nan)
     for index, cells in enumerate(channels):
         where = f"{place}, channel {index + 1}, value "
-        case[: len(cells), index] = row_of_numbers(cells, None, lambda at, w=where: f"{w}{at + 1}")  # type: ignore[misc]
+        case[: len(cells), index] = row_of_numbers(cells, None, partial(_counted, where, 1))
     return case

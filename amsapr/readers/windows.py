@@ -84,8 +84,8 @@ def stretches(data: Sequences, window: int | None) -> Sequences:
     starts, lengths = edges[:-1], np.diff(edges)
     case = np.searchsorted(data.starts, starts, "right") - 1
     kept = (starts < ends[case]) & (np.searchsorted(holes.ravel(), starts, "right") % 2 == 0)
-    if not kept.any():
-        raise InputError(f"{sources[0]} has no values, only gaps")
+    if (empty := np.setdiff1d(np.arange(len(data)), case[kept])).size:
+        raise InputError(f"{sources[empty[0]]} is empty: it has no values, or only NaN")
     return replace(
         data[case], starts=starts, lengths=lengths, positions=starts - data.starts[case]
     )[kept]
@@ -99,40 +99,30 @@ def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
         raise InputError("`lead` needs incidents: give `incidents`, or `label` and `positive`")
     window = asked.window or _usual_window(data, runs, spans, asked.lead)
     stride = asked.stride or _usual_stride(data, window, asked.lead)
-    parts = stretches(data, window)
-    windows, limits = _slide(parts, window, stride, request)
-    if runs is not None:
-        if spans is None:
-            labels, clear = _by_middle(windows, runs)
-        elif asked.lead:
-            labels, clear = _by_lead(windows, runs, spans, asked.lead, limits)
-        else:
-            labels, clear = _by_overlap(windows, runs, spans)
-        windows = replace(windows, labels=labels)
-        if request.training and not clear.all():
-            reason = (
-                "touch an incident, or end too late to tell"
-                if asked.lead
-                else "straddle a change of label"
-            )
-            request.show("windows left out", f"{np.count_nonzero(~clear):,} that {reason}")
-            windows = windows[clear]
-    request.infer(
-        window=str(window),
-        stride=str(stride),
-        positive=list(request.options.positive or positive or ()) or None,
-    )
+    request.infer(window=str(window), stride=str(stride), lead=asked.lead and str(asked.lead))
+    request.infer(positive=list(request.options.positive or positive or ()) or None)
     request.show("window", f"{_length(window, data.rate)}, every {_length(stride, data.rate)}")
+    if asked.lead:
+        request.show("lead", f"up to {_length(asked.lead, data.rate)} before an incident")
+    windows, ends = _slide(stretches(data, window), window, stride, request)
+    if runs is None:
+        return windows
+    if spans is None:
+        labels, is_clear = _by_middle(windows, runs)
+    elif asked.lead:
+        labels, is_clear = _by_lead(windows, runs, spans, asked.lead, ends)
+    else:
+        labels, is_clear = _by_overlap(windows, runs, spans)
+    windows = replace(windows, labels=labels)
+    if not request.training:
+        return windows
     if spans is not None and positive is not None:
-        ahead = (
-            f"; a window is positive up to {_length(asked.lead, data.rate)} before one"
-            if asked.lead
-            else ""
-        )
-        request.show("incidents", f"{len(spans):,}{ahead}")
-        if request.training:
-            _check_classes(windows, positive, len(spans), window)
-    return windows
+        request.show("incidents", f"{len(spans):,}")
+        _check_classes(windows[is_clear], positive, len(spans), window)
+    if unclear := np.count_nonzero(~is_clear):
+        reason = "touch an incident or end too late" if asked.lead else "straddle a change of label"
+        request.show("windows left out", f"{unclear:,} that {reason}")
+    return windows[is_clear]
 
 
 def _usual_window(
@@ -194,12 +184,10 @@ def _slide(
 
 
 def _by_middle(windows: Sequences, runs: Runs) -> tuple[np.ndarray, np.ndarray]:
-    changes = runs.starts[1:][runs.labels[1:] != runs.labels[:-1]]
-    first, last = (
-        np.searchsorted(changes, rows, "right")
-        for rows in (windows.starts, windows.starts + windows.lengths - 1)
-    )
-    return runs.at(windows.starts + windows.lengths // 2), first == last
+    """Like the other two ways to label: each window's label, and whether it is beyond doubt."""
+    starts, stops, changes = windows.starts, windows.starts + windows.lengths, runs.changes()
+    is_pure = np.searchsorted(changes, starts, "right") == np.searchsorted(changes, stops)
+    return runs.at((starts + stops) // 2), is_pure
 
 
 def _by_overlap(windows: Sequences, runs: Runs, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -80,9 +80,8 @@ def place(data: Sequences, index: int, span: Span) -> str:
 
 def _clock(data: Sequences, index: int, step: int) -> str:
     text = moment(data, index, step)
-    if data.times is not None and data.times.dtype.kind == "M":
-        return text
-    if data.times is None and not data.rate:
+    in_seconds = bool(data.rate) if data.times is None else data.times.dtype.kind != "M"
+    if not in_seconds:
         return text
     digits = int(np.clip(np.ceil(np.log10(data.rate or 1)), 0, 6))
     return f"{float(text):.{digits}f} s"
@@ -95,9 +94,10 @@ def _few(places: list[str]) -> str:
 
 def _origin(data: Sequences, index: int) -> str:
     file = "" if data.sources is None else PurePath(data.sources[index]).name
-    if data.positions is not None and not data.windowed and data.positions[index] > 0:
-        return f"{file}, line {data.positions[index]}".removeprefix(", ")
-    return "" if file in data.name(index) else file
+    if file in data.name(index) and file:
+        return ""
+    line = 0 if data.positions is None or data.windowed else data.positions[index]
+    return ", ".join(filter(None, (file, f"line {line}" if line > 0 else "")))
 
 
 def _runs(data: Sequences, index: int, spans: list[Span], is_words: bool) -> list[tuple[str, bool]]:

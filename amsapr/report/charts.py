@@ -53,7 +53,7 @@ class Axis:
         """Samples from `start` to `stop`, labelled in time where the rate is known."""
         if not rate:
             return cls.over(start, stop, "sample", whole=True)
-        name, seconds = time_unit(max(stop - start, stop / 1000) / rate)
+        name, seconds = time_unit(max(stop - start, stop / 100) / rate)
         return cls.over(start, stop, name, unit=seconds * rate)
 
     @classmethod

@@ -18,6 +18,10 @@ class Deletion:
     without_marked: float
     without_random: float
 
+    @property
+    def shows_little(self) -> bool:
+        return self.without_marked > 0.75 * self.intact
+
 
 def marked_steps(spans: list[Span], length: int) -> np.ndarray:
     marked = np.zeros(length, bool)

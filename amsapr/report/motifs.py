@@ -61,7 +61,7 @@ def _logo(data: Sequences, evidence: list[list[Span]], alphabet: str) -> Shared:
     is_real = found.gain > 2 * by_chance.gain + 0.3 and len(found.columns) >= _FEWEST_CASES
     if gain > 1 and (gain > 0.7 * found.gain or not is_real):
         return fixed
-    return _floating_logo(found, len(data), alphabet, usual) if is_real else Shared()
+    return _floating_logo(found, alphabet, usual) if is_real else Shared()
 
 
 def _cut(rows: list[np.ndarray], firsts: np.ndarray, steps: int, filler: int) -> np.ndarray:
@@ -99,7 +99,7 @@ def _fixed_logos(
 
 
 def _floating_logo(
-    found: alignment.Alignment, cases: int, alphabet: str, usual: np.ndarray
+    found: alignment.Alignment, alphabet: str, usual: np.ndarray
 ) -> Shared:
     columns, either = found.columns, 0.2 < found.reversed_share < 0.8
     columns = columns[:, _telling(columns, usual)[0]]
@@ -110,7 +110,7 @@ def _floating_logo(
     consensus = consensus.strip(".")
     where = "at no fixed place" + ", on either strand" * either
     caption = (
-        f"Found in {len(columns)} of {cases} flagged cases, by lining up their marked stretches. "
+        f"{len(columns)} flagged cases lined up on the best match among their marked stretches. "
         "The taller a letter, the more of them agree on it. Shuffled sequences give no such motif."
     )
     finding = f"The flagged cases share the motif {consensus}, {where}." if consensus else ""

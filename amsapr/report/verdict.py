@@ -37,7 +37,9 @@ def finding(explanation: "Explanation") -> list[str]:
     if not explanation.flagged.any():
         return ["The model flags none of these cases."]
     if explanation.shared.finding:
-        return [explanation.shared.finding]
+        check = explanation.deletion
+        caveat = "The marks are only part of the evidence: without them the scores stay high."
+        return [explanation.shared.finding] + [caveat] * bool(check and check.shows_little)
     count, total = explanation.flagged.sum(), len(explanation.flagged)
     return [f"The model flags {count:,} of these {total:,} cases."]
 

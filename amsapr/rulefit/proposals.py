@@ -17,8 +17,8 @@ from amsapr.rulenet.learner import relaxed
 from amsapr.rules import Found
 
 BATCH = 32
-_VALIDATION = 128
-_VALIDATIONS = 8
+_VALIDATION = 64
+_VALIDATIONS = 5
 _LENGTHS = (16, 32, 64, 128, 256, 512, 1024)
 _FEATURES = (4, 8, 16, 31)
 _REAL = 31  # a step travels as 32 bits: its features, and this one unless it is padding
@@ -48,8 +48,8 @@ def _read(
     config: Config,
     names: tuple[str, ...],
     corpus: Corpus,
-    hard: tuple[Weights, np.ndarray],
-    soft: Weights,
+    hard: tuple[np.ndarray, np.ndarray],
+    soft: np.ndarray,
     probabilities: np.ndarray,
 ) -> Proposal:
     patterns = [
@@ -57,7 +57,7 @@ def _read(
         for index in np.flatnonzero(probabilities > _LIKELY_SCALE)
         for restart in range(config.restarts)
         for pattern in sketches(
-            Weights(*(leaf[index, restart] for leaf in soft)),
+            Weights.of(config, soft[index, restart]),
             config.scales[index],
             names,
             corpus.several,
@@ -68,7 +68,9 @@ def _read(
         for pattern in patterns
         for mismatches in range(min(pattern.size // 4, 3) + 1)
     ]
-    return Proposal(extract(hard[0], int(hard[1]), names), tuple(dict.fromkeys(conditions)))
+    return Proposal(
+        extract(Weights.of(config, hard[0]), int(hard[1]), names), tuple(dict.fromkeys(conditions))
+    )
 
 
 @partial(jax.jit, static_argnums=(0, 1))
@@ -78,8 +80,8 @@ def _train(
     batches: jax.Array,
     validation: jax.Array,
     seed: jax.Array,
-) -> tuple[tuple[Weights, jax.Array], Weights, jax.Array]:
-    """The best hard network with its scale, every soft network, and the scales' probabilities."""
+) -> tuple[tuple[jax.Array, jax.Array], jax.Array, jax.Array]:
+    """The best hard network with its scale, every soft network, and `P` over the scales."""
     key = jax.random.key(seed)
 
     def step(state: rulenet.State, frames: jax.Array) -> tuple[rulenet.State, None]:
@@ -92,7 +94,7 @@ def _train(
 
     stretches = batches.reshape(_VALIDATIONS, -1, *batches.shape[1:])
     state, _ = jax.lax.scan(stretch, rulenet.init(config, key), stretches)
-    soft = jax.vmap(jax.vmap(partial(relaxed, progress=0.0)))(state.params)
+    soft = jax.vmap(jax.vmap(partial(relaxed, config, progress=0.0)))(state.params)
     return rulenet.best(config, state), soft, ams.probabilities(state.phi, config.scale_temperature)
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from jax.typing import ArrayLike
 
@@ -13,31 +14,25 @@ from amsapr.rulenet.network import Batch, Config, Weights, forward
 
 _LABEL_NOISE = 0.02  # keeps the loss finite, and a wrong label from swamping a batch
 _LAST_TEMPERATURE = 0.5
-_NEAR_SCALE_START = 1.0
-
-
-class Params(NamedTuple):
-    """`everywhere` (`[patterns]`) adds to all of `logits.where`, so one move makes a pattern global."""
-
-    logits: Weights
-    everywhere: jax.Array
-
-
-class Kept(NamedTuple):
-    """The hard network with the best validation score so far, and among those the sparsest."""
-
-    weights: Weights
-    merit: jax.Array
+_FINEST_SCALE_LEAD = 1.0
 
 
 class State(NamedTuple):
-    """The leaves of `params`, `optimizer` and `kept` lead with `[scales, restarts]`."""
+    """All but φ, its optimizer's state and `count` lead with `[scales, restarts]`.
 
-    params: Params
+    Attributes:
+        params: The logits of a table of `Weights`. One more column adds to all of a pattern's
+            `where`, so that a single move makes it global.
+        kept: The table of hard weights with the best validation score so far, then the sparsest.
+        merit: The validation cases that `kept` got right, plus a fraction for being sparse.
+    """
+
+    params: jax.Array
     optimizer: optax.OptState
     phi: jax.Array
     phi_optimizer: optax.OptState
-    kept: Kept
+    kept: jax.Array
+    merit: jax.Array
     count: jax.Array
 
 
@@ -47,16 +42,17 @@ class Diagnostics(NamedTuple):
 
 
 def init(config: Config, key: jax.Array) -> State:
-    keys = jax.random.split(key, (len(config.scales), config.restarts))
-    params = jax.vmap(jax.vmap(partial(_init_params, config)))(keys)
-    phi = ams.init(len(config.scales)).at[0].add(_NEAR_SCALE_START)
-    nothing = jax.tree.map(lambda logits: jnp.zeros(logits.shape, bool), params.logits)
+    centre, spread = _start(config)
+    shape = (len(config.scales), config.restarts, *centre.shape)
+    params = centre[None, None] + spread[None, None] * jax.random.uniform(key, shape, minval=-1)
+    phi = ams.init(len(config.scales)).at[0].add(_FINEST_SCALE_LEAD)
     return State(
         params=params,
-        optimizer=jax.vmap(jax.vmap(_optimizer(config).init))(params),
+        optimizer=jax.vmap(_optimizer(config).init)(params),
         phi=phi,
         phi_optimizer=_phi_optimizer(config).init(phi),
-        kept=Kept(nothing, jnp.full(keys.shape[:2], -jnp.inf)),
+        kept=jnp.zeros(shape),
+        merit=jnp.full(shape[:2], -jnp.inf, jnp.float32),
         count=jnp.zeros((), jnp.int32),
     )
 
@@ -66,99 +62,108 @@ def step(config: Config, state: State, batch: Batch, key: jax.Array) -> tuple[St
     index = ams.sample(key, state.phi, config.scale_temperature)
     scale, progress = jnp.asarray(config.scales)[index], _progress(config, state)
 
-    def objective(params: Params) -> jax.Array:
-        weights = relaxed(params, progress)
-        return _loss(weights, batch, scale) + config.size_penalty * progress * _size(weights)
-
-    def train(params: Params, optimizer: optax.OptState) -> tuple:
-        loss, gradients = jax.value_and_grad(objective)(params)
-        updates, optimizer = _optimizer(config).update(gradients, optimizer)
-        return (optax.apply_updates(params, updates), optimizer), loss
+    def objective(params: jax.Array) -> jax.Array:
+        table = relaxed(config, params, progress)
+        loss = _loss(_truths(config, table, batch.x, batch.real, scale), batch.is_positive)
+        return loss + config.size_penalty * progress * _size(config, table)
 
     every = (state.params, state.optimizer)
-    trained, losses = jax.vmap(train)(*jax.tree.map(lambda leaf: leaf[index], every))
-    params, optimizer = jax.tree.map(lambda leaf, new: leaf.at[index].set(new), every, trained)
+    params, optimizer = jax.tree.map(lambda leaf: leaf[index], every)
+    losses, gradients = jax.vmap(jax.value_and_grad(objective))(params)
+    updates, optimizer = _optimizer(config).update(gradients, optimizer)
+    trained = (optax.apply_updates(params, updates), optimizer)
+    put = partial(jax.lax.dynamic_update_index_in_dim, index=index, axis=0)
+    params, optimizer = jax.tree.map(put, every, trained)
     state = state._replace(params=params, optimizer=optimizer, count=state.count + 1)
     return state, Diagnostics(index, losses)
 
 
 def validate(config: Config, state: State, batch: Batch) -> State:
     """On held-out cases: moves φ towards the scale of least loss, and updates `kept`."""
-    progress = _progress(config, state)
 
-    def judge(params: Params, kept: Kept, scale: jax.Array) -> tuple[jax.Array, Kept]:
-        weights = relaxed(params, progress)
-        hard = jax.tree.map(lambda leaf: leaf > 0.5, weights)
-        right = _decide(hard, batch.x, batch.real, scale) == batch.is_positive
-        # The second term is under one case's worth, so size only breaks ties.
-        new = Kept(hard, right.sum() + 1.0 / (2.0 + _size(hard)))
-        kept = jax.tree.map(partial(jnp.where, new.merit > kept.merit), new, kept)
-        return _loss(weights, batch, scale), kept
+    def judge(params: jax.Array, scale: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
+        soft = relaxed(config, params, _progress(config, state))
+        hard = (soft > 0.5).astype(soft.dtype)
+        truths = partial(_truths, config, x=batch.x, real=batch.real, scale=scale)
+        leaning, answers = jax.vmap(truths)(jnp.stack([soft, hard]))
+        right = jnp.sum((answers > 0.5) == batch.is_positive)
+        return _loss(leaning, batch.is_positive), hard, right + 1 / (2 + _size(config, hard))
 
-    over_restarts = jax.vmap(judge, in_axes=(0, 0, None))
-    losses, kept = jax.vmap(over_restarts)(state.params, state.kept, jnp.asarray(config.scales))
+    over_restarts = jax.vmap(judge, in_axes=(0, None))
+    losses, hard, merit = jax.vmap(over_restarts)(state.params, jnp.asarray(config.scales))
     gradient = jax.grad(ams.expected_loss)(state.phi, losses.min(axis=1), config.scale_temperature)
     updates, phi_optimizer = _phi_optimizer(config).update(gradient, state.phi_optimizer)
-    return state._replace(phi=state.phi + updates, phi_optimizer=phi_optimizer, kept=kept)
+    return state._replace(
+        phi=state.phi + updates,
+        phi_optimizer=phi_optimizer,
+        kept=jnp.where((merit > state.merit)[:, :, None, None], hard, state.kept),
+        merit=jnp.maximum(merit, state.merit),
+    )
 
 
-def best(config: Config, state: State) -> tuple[Weights, jax.Array]:
-    """The best hard weights that `validate` has seen, and their scale."""
-    index = jnp.unravel_index(state.kept.merit.argmax(), state.kept.merit.shape)
-    weights = jax.tree.map(lambda leaf: leaf[index], state.kept.weights)
-    return weights, jnp.asarray(config.scales)[index[0]]
+def best(config: Config, state: State) -> tuple[jax.Array, jax.Array]:
+    """The best table of hard weights that `validate` has seen, and its scale."""
+    scale, restart = jnp.divmod(state.merit.argmax(), config.restarts)
+    return state.kept[scale, restart], jnp.asarray(config.scales)[scale]
 
 
 def predict(config: Config, state: State, x: jax.Array, real: jax.Array) -> jax.Array:
     """The best hard network's answers. `[batch, length, features], [batch, length] -> [batch]`."""
-    weights, scale = best(config, state)
-    return _decide(weights, x, real, scale)
+    table, scale = best(config, state)
+    return _truths(config, table, x, real, scale) > 0.5
 
 
-def relaxed(params: Params, progress: ArrayLike) -> Weights:
+def relaxed(config: Config, params: jax.Array, progress: ArrayLike) -> jax.Array:
     """As `progress` goes from 0 to 1 the weights harden, and all under a half come to be pruned."""
-    logits = params.logits._replace(where=params.logits.where + params.everywhere[:, None])
-    temperature = _LAST_TEMPERATURE**progress
-    threshold = 0.5 * progress**3
-    return jax.tree.map(lambda x: logic.prune(jax.nn.sigmoid(x / temperature), threshold), logits)
+    logits = params + params[:, -1:] * _columns(config, where=1.0)
+    weights = jax.nn.sigmoid(logits / _LAST_TEMPERATURE**progress)
+    return logic.prune(weights, 0.5 * progress**3)
 
 
-def _decide(hard: Weights, x: jax.Array, real: jax.Array, scale: ArrayLike) -> jax.Array:
-    weights = jax.tree.map(lambda leaf: leaf.astype(jnp.float32), hard)
-    return jax.vmap(forward, in_axes=(None, 0, 0, None))(weights, x, real, scale) > 0.5
+def _truths(
+    config: Config, table: jax.Array, x: jax.Array, real: jax.Array, scale: ArrayLike
+) -> jax.Array:
+    return jax.vmap(forward, in_axes=(None, 0, 0, None))(Weights.of(config, table), x, real, scale)
 
 
-def _loss(weights: Weights, batch: Batch, scale: ArrayLike) -> jax.Array:
-    truth = jax.vmap(forward, in_axes=(None, 0, 0, None))(weights, batch.x, batch.real, scale)
-    agreement = jnp.where(batch.is_positive, truth, 1.0 - truth)
+def _loss(truths: jax.Array, is_positive: jax.Array) -> jax.Array:
+    agreement = jnp.where(is_positive, truths, 1.0 - truths)
     return -jnp.log(_LABEL_NOISE + (1 - 2 * _LABEL_NOISE) * agreement).mean()
 
 
-def _size(weights: Weights) -> jax.Array:
+def _size(config: Config, table: jax.Array) -> jax.Array:
     """A set costs less than its forbidden features, and positions cost nothing."""
-    return weights.required.sum() + weights.forbidden.mean(axis=-1).sum() + weights.literals.sum()
+    return jnp.sum(
+        table * _columns(config, required=1.0, forbidden=1 / config.features, literals=1.0)
+    )
 
 
 def _progress(config: Config, state: State) -> jax.Array:
     return jnp.minimum(state.count / config.steps, 1.0)
 
 
-def _init_params(config: Config, key: jax.Array) -> Params:
-    """Clause `i` starts as pattern `i`, true of about half the cases. The last starts local."""
-    count, keys = config.patterns, jax.random.split(key, 3)
-    shape = (count, config.window, config.features)
-    is_local = jnp.arange(count) == count - 1
-    rarity = jnp.where(is_local, 2.0, jnp.log(count * config.length))
-    level = jnp.log(rarity / (config.window * config.features))[:, None, None] - 0.5
-    required, forbidden = (level + jax.random.normal(key, shape) for key in keys[:2])
-    logits = Weights(
-        required=required,
-        forbidden=forbidden,
-        where=jax.random.normal(keys[2], (count, config.length)) * is_local[:, None],
-        literals=jnp.eye(count, 2 * count) * 8.0 - 4.0,
-        clauses=jnp.full(count, 2.0),
-    )
-    return Params(logits, jnp.where(is_local, -jnp.log(config.length), 2.0))
+def _start(config: Config) -> tuple[np.ndarray, np.ndarray]:
+    """The centre and spread of the first logits.
+
+    Clause `i` starts as pattern `i`, true of about half the cases. The last pattern starts local.
+    """
+    count = config.patterns
+    is_local = np.arange(count) == count - 1
+    rarity = np.where(is_local, 2.0, np.log(count * config.length))
+    level = np.log(rarity / (config.window * config.features))[:, None, None] - 0.5
+    literals = np.eye(count, 2 * count) * 8 - 4
+    centre = _columns(config, required=level, forbidden=level, literals=literals, clauses=2.0)
+    centre[:, -1] = np.where(is_local, -np.log(config.length), 2.0)
+    return centre, 1.7 * _columns(config, required=1.0, forbidden=1.0, where=is_local[:, None])
+
+
+def _columns(config: Config, **values: ArrayLike) -> np.ndarray:
+    """A constant shaped like a network's params: zero, but for the named `Weights`."""
+    width = 2 * config.window * config.features + config.length + 2 * config.patterns + 2
+    table = np.zeros((config.patterns, width), np.float32)
+    for name, value in values.items():
+        getattr(Weights.of(config, table), name)[...] = value
+    return table
 
 
 def _optimizer(config: Config) -> optax.GradientTransformation:
@@ -166,4 +171,4 @@ def _optimizer(config: Config) -> optax.GradientTransformation:
 
 
 def _phi_optimizer(config: Config) -> optax.GradientTransformation:
-    return optax.adam(config.scale_learning_rate)
+    return optax.sgd(config.scale_learning_rate)

@@ -1,7 +1,8 @@
 """One network's weights and its forward pass."""
 
+import itertools
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import chex
 import jax
@@ -34,9 +35,9 @@ class Config:
     patterns: int = 3
     restarts: int = 4
     steps: int = 200
-    learning_rate: float = 0.2
+    learning_rate: float = 0.3
     size_penalty: float = 0.002
-    scale_learning_rate: float = 0.5
+    scale_learning_rate: float = 20.0
     scale_temperature: float = 1.0
 
 
@@ -52,7 +53,7 @@ class Batch(NamedTuple):
 
 
 class Weights(NamedTuple):
-    """Between 0 and 1; in a `State`, their logits.
+    """Each between 0 and 1.
 
     Attributes:
         required: `[patterns, window, features]` the AND layer: the step has the feature.
@@ -62,11 +63,25 @@ class Weights(NamedTuple):
         clauses: `[clauses]` the last OR layer.
     """
 
-    required: jax.Array
-    forbidden: jax.Array
-    where: jax.Array
-    literals: jax.Array
-    clauses: jax.Array
+    required: Any
+    forbidden: Any
+    where: Any
+    literals: Any
+    clauses: Any
+
+    @classmethod
+    def of(cls, config: Config, table: Any) -> "Weights":
+        """From one `[patterns, columns]` table, JAX's or NumPy's: a pattern and a clause a row.
+
+        Training keeps a network in a single array, which compiles several times faster.
+        """
+        slots, count = config.window * config.features, config.patterns
+        edges = list(itertools.accumulate([0, slots, slots, config.length, 2 * count]))
+        required, forbidden, where, literals = (table[:, a:b] for a, b in itertools.pairwise(edges))
+        shape = (count, config.window, config.features)
+        return cls(
+            required.reshape(shape), forbidden.reshape(shape), where, literals, table[:, edges[-1]]
+        )
 
 
 def slot_offsets(window: int, scale: ArrayLike) -> jax.Array:
@@ -77,13 +92,14 @@ def slot_offsets(window: int, scale: ArrayLike) -> jax.Array:
 def forward(weights: Weights, x: jax.Array, real: jax.Array, scale: ArrayLike) -> jax.Array:
     """The rule's truth for one case. `[length, features], [length] -> scalar`."""
     found = logic.conv_or(_hits(weights, x, real, scale), weights.where)
-    fired = logic.conjunction(jnp.concatenate([found, 1.0 - found]), weights.literals)
-    return logic.disjunction(fired, weights.clauses)
+    # Both layers as sums of logarithms, by De Morgan's law, since a product compiles slowly.
+    fails = logic.conv_or(jnp.concatenate([1.0 - found, found]), weights.literals)
+    return logic.conv_or(1.0 - fails, weights.clauses)
 
 
 def _hits(weights: Weights, x: jax.Array, real: jax.Array, scale: ArrayLike) -> jax.Array:
     """The AND layer at every position, as one matrix product. `-> [patterns, length]`."""
-    patterns, window, features = weights.required.shape
+    _, window, features = weights.required.shape
     chex.assert_shape([x, real], [(weights.where.shape[1], features), (len(x),)])
     real = real.astype(jnp.float32)
     steps = jnp.concatenate([x.astype(jnp.float32), real[:, None]], axis=1)
@@ -95,6 +111,4 @@ def _hits(weights: Weights, x: jax.Array, real: jax.Array, scale: ArrayLike) -> 
     unused = (required + forbidden).sum(axis=(1, 2))[:, None]
     scores = jnp.einsum("twf,pwf->pt", seen, kernel, precision="highest") + unused
     # A pattern that asks for nothing asks that the position exists: a condition on length.
-    return jnp.exp(jnp.minimum(scores, 0.0)) - jnp.exp(unused) * (1.0 - real)[None, :] * jnp.exp(
-        unused
-    )
+    return jnp.exp(jnp.minimum(scores, 0.0)) - jnp.exp(2 * unused) * (1.0 - real)[None, :]

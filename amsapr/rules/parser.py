@@ -3,8 +3,9 @@
 import itertools
 import math
 
+from amsapr.data.dna import COMPLEMENT
 from amsapr.rules.conditions import Clause, Condition, Count, Event, Found, Length, Window, negation
-from amsapr.rules.patterns import COMPLEMENT, Element, Pattern
+from amsapr.rules.patterns import Element, Pattern
 from amsapr.rules.signals import parser as signals
 from amsapr.rules.tokens import Tokens
 

@@ -7,10 +7,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from amsapr.data.dna import COMPLEMENT
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 
-COMPLEMENT = dict(zip("ACGTNacgtn", "TGCANtgcan", strict=True))
 _WILDCARDS_SPELT_OUT = 3
 
 

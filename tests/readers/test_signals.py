@@ -366,3 +366,26 @@ def test_true_and_false_are_a_channel_or_a_label(write):
     ]
     data = read(write("a.csv", lines))
     assert data.values[:2, 0].tolist() == [1, 0] and data.labels.dtype == bool
+
+
+def test_matlab_variables_that_describe_the_signal(tmp_path):
+    path, state = tmp_path / "a.mat", np.arange(400) // 300
+    scipy.io.savemat(path, {"eeg": noise(3, 400), "label": state, "Fs": 250})
+    whole = read_whole(path)
+    assert whole.data.values.tolist() == noise(3, 400).T.tolist() and whole.data.rate == 250
+    assert whole.incidents.tolist() == [[300, 400]]
+    scipy.io.savemat(path, {"X": SERIES, "y": [0, 1, 0, np.nan, 0, 1]})
+    with pytest.raises(InputError, match="label 4 is missing"):
+        read(path)
+    scipy.io.savemat(path, {"before": SERIES, "after": SERIES + 1})
+    with pytest.raises(InputError, match="several arrays, 'before', 'after'"):
+        read(path)
+    assert numbers(read(path, like=read(path, channels="before")))[0] == SERIES[0, :, None].tolist()
+
+
+def test_parquet_and_bdf(long_form, tmp_path):
+    long_form.to_parquet(tmp_path / "a.parquet")
+    assert numbers(read(tmp_path / "a.parquet")) == CLIPS.tolist()
+    signal = edfio.BdfSignal(CLIPS[0, :, 0], 10, label="a", physical_range=(-5, 5))
+    edfio.Bdf([signal]).write(tmp_path / "a.bdf")
+    np.testing.assert_allclose(read(tmp_path / "a.bdf").values, CLIPS[0, :, :1], atol=1e-6)

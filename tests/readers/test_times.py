@@ -235,3 +235,10 @@ def test_bad_options_are_refused(recording, options, cause):
 def test_incidents_of_a_recording_that_was_not_read_are_reported(recording, write):
     with pytest.warns(Notice, match="not read.*'pmup.csv'"):
         read(recording, incidents=write("i.csv", "file,start,end\npump.csv,5,90\npmup.csv,200,300"))
+
+
+def test_a_rate_that_corrects_the_time_column_carries_over_to_new_files(timed):
+    milliseconds = np.arange(20) * 10
+    trained = timed(milliseconds, rate=100)
+    assert timed(milliseconds, like=trained).rate == 100
+    assert timed(milliseconds * 2, like=trained).rate == 0.05

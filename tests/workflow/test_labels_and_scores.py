@@ -74,7 +74,7 @@ def test_four_positives_among_200(name, generate):
 
 def test_clauses_of_different_precision_give_graded_scores():
     rng = np.random.default_rng(0)
-    starts = np.array(["XX", "YY", "", ""] * 150)
+    starts = np.array(["X", "abcdab", "", ""] * 150)
     cases = [start + "".join(rng.choice(list("abcd"), 12 - len(start))) for start in starts]
     y = rng.random(600) < np.tile([0.97, 0.7, 0.03, 0.03], 150)
     scores = amsapr.RuleClassifier(random_state=0).fit(cases, y).predict_proba(cases)[:, 1]

@@ -1,15 +1,24 @@
 """Symbol sequences laid out for the search."""
 
+import functools
+import weakref
+from collections.abc import Callable, Hashable
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
 import numpy as np
 
+from amsapr.data.dna import is_dna
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.discrete import bitsets
-from amsapr.rules.patterns import COMPLEMENT
 
 MAX_ALPHABET = 64
+_MAX_REACH = 1024
+_REMEMBERED = 64
 _KEPT_FOR_FREQUENCY = 16
-_BASE_SHARE = 0.85  # of all symbols, in one letter case
-_DNA_SHARE = 0.98  # with N and the other letter case
+_ONE_CASE = 0.9
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 class Corpus:
@@ -20,6 +29,7 @@ class Corpus:
             frequent and those whose presence says most about the label.
         ids: `[rows, slots]` indices into `alphabet`; `len(alphabet)` for any other symbol or none.
         case: `[rows]` each row's case.
+        whole: Each case's first row, and the row after its last.
         choices: The number of symbols that the alphabet was chosen from.
         is_dna: The alphabet is the four bases, so that reversing it gives their complements.
         anchors: For each end that positions count from, whether it is the last step. Cases of
@@ -32,9 +42,11 @@ class Corpus:
         self.data = data
         self.cases = len(data)
         self.case = np.repeat(np.arange(self.cases), data.lengths)
+        self.whole = (data.starts, data.starts + data.lengths)
+        self.memory: dict[Hashable, Callable[..., Any]] = {}
         self.several = data.values.shape[1] > 1
         frequency = np.bincount(data.values[data.values != NO_SYMBOL])
-        bases = [] if self.several else _bases(data.vocabulary, frequency)
+        bases = _bases(data.vocabulary, frequency) if is_dna(data) else []
         self.is_dna = bool(bases)
         kept = bases or self._shortlist(frequency, is_positive)
         self.alphabet = tuple(data.vocabulary[index] for index in kept)
@@ -42,20 +54,22 @@ class Corpus:
         renumbered = np.full(len(data.vocabulary) + 1, len(kept), np.int16)
         renumbered[kept] = np.arange(len(kept))
         self.ids = renumbered[data.values]
-        one_length = data.lengths.min() == data.lengths.max()
+        one_length = data.lengths.min() == data.lengths.max() <= _MAX_REACH
         self.anchors = (not self.is_dna,) if one_length else (True, False)
-        self.reach = max(1, int(min(data.lengths.max(), 2 * data.lengths.mean() + 32)))
+        self.reach = max(1, int(min(data.lengths.max(), 2 * data.lengths.mean() + 32, _MAX_REACH)))
 
     def scatter(self, sets: int, which: np.ndarray, case: np.ndarray) -> np.ndarray:
         return bitsets.scatter(sets, which, case, self.cases)
 
-    def rows_within(self, first: np.ndarray, stop: np.ndarray) -> np.ndarray:
-        """`[rows]` bool, given a range of rows inside each case."""
-        ends = self.data.starts + self.data.lengths
-        first = np.minimum(first, ends)
-        stop = np.minimum(np.maximum(stop, first), ends)
-        runs = np.stack([first - self.data.starts, stop - first, ends - stop], axis=1)
-        return np.repeat(np.tile([False, True, False], self.cases), runs.ravel())
+    def within(self, flags: np.ndarray, first: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """The flagged rows that lie in their case's range `first:stop`."""
+        widths = np.maximum(stop - first, 0)
+        if widths.sum() < np.count_nonzero(flags):
+            rows = np.repeat(first - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
+            return rows[flags[rows]]
+        rows = np.flatnonzero(flags)
+        case = self.case[rows]
+        return rows[(rows >= first[case]) & (rows < stop[case])]
 
     def columns(self, rows: np.ndarray, from_end: bool) -> np.ndarray:
         """Each row's step in a frame of `reach` steps at one end of its case, plus 1.
@@ -86,14 +100,27 @@ class Corpus:
         return sorted(seen[np.argsort(-merit[seen], kind="stable")[:MAX_ALPHABET]].tolist())
 
 
+def per_corpus(
+    function: Callable[Concatenate[Corpus, Arguments], Result],
+) -> Callable[Concatenate[Corpus, Arguments], Result]:
+    """Remembers recent results, for as long as the corpus lives."""
+
+    def remembering(corpus: Corpus, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if function not in corpus.memory:
+            bound = functools.partial(function, weakref.proxy(corpus))
+            corpus.memory[function] = functools.lru_cache(_REMEMBERED)(bound)
+        return corpus.memory[function](*args, **kwargs)
+
+    return remembering
+
+
 def _bases(vocabulary: tuple[str, ...], frequency: np.ndarray) -> list[int]:
-    """The indices of A, C, G and T, if the text is DNA."""
+    """The indices of A, C, G and T, if DNA is written in one letter case."""
     seen = {vocabulary[index]: index for index in np.flatnonzero(frequency).tolist()}
     for letters in ("ACGT", "acgt"):
         found = [seen[letter] for letter in letters if letter in seen]
-        known = sum(frequency[index] for symbol, index in seen.items() if symbol in COMPLEMENT)
-        if len(found) == 4 and frequency[found].sum() >= _BASE_SHARE * frequency.sum():
-            return found if known >= _DNA_SHARE * frequency.sum() else []
+        if len(found) == 4 and frequency[found].sum() >= _ONE_CASE * frequency.sum():
+            return found
     return []
 
 

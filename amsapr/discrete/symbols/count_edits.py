@@ -1,6 +1,6 @@
 """Candidates that put bounds on a number: a count of occurrences, or the length."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,13 +9,13 @@ from amsapr.discrete import bitsets
 from amsapr.discrete.source import Candidates
 from amsapr.discrete.symbols import costs
 from amsapr.discrete.symbols.corpus import Corpus
-from amsapr.discrete.symbols.pattern_edits import toggle
-from amsapr.discrete.symbols.sites import Sites, members, pattern_of
-from amsapr.rules import Condition, Count, Element, Found, Pattern
+from amsapr.discrete.symbols.sites import Sites, members, pattern_of, satisfying, starts, toggle
+from amsapr.rules import Condition, Count, Element, Found
 
 _DEVIATIONS = np.array([-2, -1.4, -0.9, -0.5, -0.1, 0.3, 0.7, 1.1, 1.5, 2, 2.6, 3.4])
 _EDGE_MOVES = np.array([-16, -8, -4, -2, -1, 1, 2, 4, 8, 16])
-_LEVELS = 12
+_LEVELS = 16
+_MARGIN = 3
 
 
 def simplest(count: Count) -> Condition:
@@ -44,7 +44,10 @@ def bounds(
     low, stop = np.triu_indices(len(levels), 1)
     yield Candidates.grid(
         above[low] & ~above[stop],
-        cost + costs.number_cost(levels[low]) + 2 + costs.number_cost(levels[stop] - levels[low]),
+        cost
+        + costs.number_cost(levels[low])
+        + costs.RANGE
+        + costs.number_cost(levels[stop] - levels[low]),
         size,
         lambda i: build(int(levels[low[i]]), int(levels[stop[i]]) - 1),
     )
@@ -77,70 +80,84 @@ def tally(corpus: Corpus, ids: np.ndarray, case: np.ndarray) -> np.ndarray:
 
 
 class CountEdits:
-    """Each edit to what is counted, or where, comes with a fresh choice of bound."""
+    """Each edit to what is counted, or where, comes with a fresh choice of bound.
+
+    Builders outlive this object in a cache, so they must not hold on to it and its arrays.
+    """
 
     def __init__(self, corpus: Corpus, count: Count) -> None:
         self.corpus, self.count = corpus, count
         self.pattern = costs.patterns(count)[0]
         self.ranges = count.window.rows(corpus.data)
-        self.before = np.r_[0, np.cumsum(self.pattern.starts(corpus.data), dtype=np.int32)]
+        self.before = np.zeros(len(corpus.case) + 1, np.int32)
+        flags = starts(corpus, self.pattern)
+        np.cumsum(flags, out=self.before[1 : len(flags) + 1])
         self.counts = self._between(*self.ranges)
         self.cost = costs.condition_cost(corpus, replace(count, low=1, high=None))
 
     def bounds(self) -> Iterator[Candidates]:
-        def build(low: int, high: int | None) -> Condition:
-            return simplest(replace(self.count, low=low, high=high))
+        count = self.count
 
-        near = (self.count.low, self.count.high)
-        return bounds(self.counts, near, self.cost, self.count.size, build)
+        def build(low: int, high: int | None) -> Condition:
+            return simplest(replace(count, low=low, high=high))
+
+        return bounds(self.counts, (count.low, count.high), self.cost, count.size, build)
 
     def windows(self) -> Candidates:
-        corpus, window = self.corpus, self.count.window
+        corpus, count, window = self.corpus, self.count, self.count.window
         moved = [replace(window, first=step) for step in self._edges(window.first, 0)]
         moved += [replace(window, last=step) for step in self._edges(window.last, -1)]
         moved = [w for w in moved if w.width is None or w.width > self.pattern.span] or [window]
         counts = np.array([self._between(*w.rows(corpus.data)) for w in moved])
-        prices = np.array([costs.window_cost(corpus, w, None) for w in moved])
-        cost = self.cost - costs.window_cost(corpus, window, None) + prices
+        prices = np.array([costs.window_cost(corpus, w, self.pattern.span) for w in moved])
+        cost = self.cost - costs.window_cost(corpus, window, self.pattern.span) + prices
         return thresholds(
-            counts, cost, self.count.size, lambda index: replace(self.count, window=moved[index])
+            counts, cost, count.size, lambda index: replace(count, window=moved[index])
         )
 
     def elements(self) -> Iterator[Candidates]:
-        """One symbol more or less in an element's class, or a new element beside the pattern."""
+        """One symbol more or less in an element's class."""
         corpus, pattern, elements = self.corpus, self.pattern, self.pattern.elements
         sites = Sites.of(corpus, pattern, self.ranges, 1)
         for place, element in enumerate(elements):
             ids = sites.symbols(corpus, np.array([element.offset]), self.ranges)[0]
-            inside = members(corpus, element)
-            fails = ~np.append(inside, False)[ids].any(axis=1)
-            others_hold = sites.misses == fails
-            each = tally(corpus, ids[others_hold], corpus.case[sites.origin[others_hold]])
-            counts = self.counts + np.where(inside[:-1], -1, 1)[:, None] * each
+            others_hold = np.flatnonzero(sites.misses == ~members(corpus, element, ids))
+            each = tally(corpus, ids[others_hold], sites.case[others_hold])
+            counts = self.counts + np.where(satisfying(corpus, element)[:-2], -1, 1)[:, None] * each
             changed = [toggle(element, symbol) for symbol in corpus.alphabet]
             rest = [*elements[:place], *elements[place + 1 :]]
             usable = [index for index, new in enumerate(changed) if new.symbols]
             if usable:
-                yield self._recounted(counts[usable], [[*rest, changed[i]] for i in usable])
-        exact = sites.within(0)
-        offsets = [-1, pattern.span]
-        for offset, ids in zip(
-            offsets, exact.symbols(corpus, np.array(offsets), self.ranges), strict=True
-        ):
-            longer = [[*elements, Element(offset, (symbol,))] for symbol in corpus.alphabet]
-            yield self._recounted(tally(corpus, ids, corpus.case[exact.origin]), longer)
+                saved, new = costs.class_cost(corpus, element), [changed[i] for i in usable]
+                yield self._recounted(np.maximum(counts[usable], 0), rest, new, -saved)
 
-    def _recounted(self, counts: np.ndarray, variants: list[list[Element]]) -> Candidates:
-        def price(elements: list[Element] | tuple[Element, ...]) -> float:
-            choices = self.corpus.choices
-            return sum(1 + costs.class_cost(choices, len(e.symbols), e.negated) for e in elements)
+    def extensions(self) -> Candidates:
+        """With a new element in or near the pattern."""
+        corpus, elements = self.corpus, self.pattern.elements
+        sites = Sites.of(corpus, self.pattern, self.ranges, self.pattern.mismatches)
+        taken = np.array([element.offset for element in elements])
+        free = np.setdiff1d(np.arange(-_MARGIN, self.pattern.span + _MARGIN), taken)
+        counts = [
+            tally(corpus, ids, sites.case) for ids in sites.symbols(corpus, free, self.ranges)
+        ]
+        new = [Element(offset, (symbol,)) for offset in free.tolist() for symbol in corpus.alphabet]
+        spacing = np.repeat(costs.insertion_cost(taken, free), len(corpus.alphabet))
+        return self._recounted(np.concatenate(counts), elements, new, spacing)
+
+    def _recounted(
+        self,
+        counts: np.ndarray,
+        kept: Sequence[Element],
+        new: list[Element],
+        extra: np.ndarray | float,
+    ) -> Candidates:
+        count, old = self.count, self.pattern
 
         def build(index: int) -> Count:
-            pattern: Pattern = pattern_of(variants[index], self.pattern, self.pattern.mismatches)[0]
-            return replace(self.count, event=pattern)
+            return replace(count, event=pattern_of([*kept, new[index]], old, old.mismatches)[0])
 
-        cost = self.cost - price(self.pattern.elements) + np.array([price(v) for v in variants])
-        return thresholds(np.maximum(counts, 0), cost, len(variants[0]), build)
+        cost = self.cost + extra + np.array([costs.class_cost(self.corpus, e) for e in new])
+        return thresholds(counts, cost, len(kept) + 1, build)
 
     def _edges(self, step: int, unnamed: int) -> list[int]:
         """Steps near an edge that is named; a spread of steps for one that is not."""

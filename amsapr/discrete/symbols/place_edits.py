@@ -9,28 +9,23 @@ from amsapr.discrete.source import Candidates
 from amsapr.discrete.symbols import costs
 from amsapr.discrete.symbols.corpus import Corpus
 from amsapr.discrete.symbols.sites import Ranges, occurrences, single
-from amsapr.rules import Found, Window
+from amsapr.rules import Found, Pattern, Window
 
 _SLIDING_WIDTHS = (1, 2, 4, 8, 16)
 
 
 def window_edits(corpus: Corpus, found: Found, gaps: list[Ranges]) -> Iterator[Candidates]:
-    """Either edge anywhere else; for a single pattern, also windows of a few widths anywhere."""
-    data, chain = corpus.data, costs.patterns(found)
-    whole = (data.starts, data.starts + data.lengths)
-    span = chain[0].span if len(chain) == 1 else None
+    """Either edge of the window anywhere else."""
+    chain, span = costs.patterns(found), costs.span_of(found)
     rest = costs.condition_cost(corpus, found) - costs.window_cost(corpus, found.window, span)
-    everywhere = {p: occurrences(corpus, p, whole) for p in dict.fromkeys([chain[0], chain[-1]])}
-    heads, tails = everywhere[chain[0]], everywhere[chain[-1]]
-    heads = heads[heads + chain[0].span <= gaps[1][1][corpus.case[heads]]]
-    tails = tails[tails >= gaps[-2][0][corpus.case[tails]]] + chain[-1].span - 1
+    heads = occurrences(corpus, chain[0], (corpus.whole[0], gaps[1][1]))
+    tails = occurrences(corpus, chain[-1], (gaps[-2][0], corpus.whole[1])) + chain[-1].span - 1
     for from_end in corpus.anchors:
         steps = [corpus.step(column, from_end) for column in range(corpus.reach)]
         later = np.bitwise_or.accumulate(_by_column(corpus, heads, from_end)[::-1])[::-1]
         earlier = np.bitwise_or.accumulate(_by_column(corpus, tails, from_end))
         for bits, edge in ((later, "first"), (earlier, "last")):
-            sample = replace(found.window, **{edge: steps[len(steps) // 2]})
-            cost = rest + costs.window_cost(corpus, sample, None)
+            cost = rest + _edge_costs(corpus, found.window, span, edge, from_end)
             yield Candidates.grid(
                 bits[1:-1],
                 cost,
@@ -39,15 +34,15 @@ def window_edits(corpus: Corpus, found: Found, gaps: list[Ranges]) -> Iterator[C
                     found, replace(found.window, **{edge: steps[column]})
                 ),
             )
-        if span is not None:
-            yield from _sliding(corpus, found, everywhere[chain[0]], rest, from_end)
 
 
-def _sliding(
-    corpus: Corpus, found: Found, rows: np.ndarray, rest: float, from_end: bool
-) -> Iterator[Candidates]:
-    span = costs.patterns(found)[0].span
-    bits = _by_column(corpus, rows, from_end)[1 : max(corpus.reach + 2 - span, 1)]
+def sliding_windows(corpus: Corpus, pattern: Pattern, from_end: bool) -> Candidates:
+    """The pattern anywhere, and in windows of a few widths at every position."""
+    span, rest = pattern.span, costs.condition_cost(corpus, Found((pattern,)))
+    bits = _by_column(corpus, occurrences(corpus, pattern, corpus.whole), from_end)
+    anywhere = np.bitwise_or.reduce(bits, keepdims=True)
+    families = [Candidates.grid(anywhere, rest, pattern.size, lambda _: Found((pattern,)))]
+    bits = bits[1 : max(corpus.reach + 2 - span, 1)]
     for width in _SLIDING_WIDTHS:
         half = width // 2
         bits = bits[half:] | bits[: max(len(bits) - half, 0)]
@@ -55,20 +50,17 @@ def _sliding(
 
         def build(column: int, extent: int = width + span - 2) -> Found:
             first = corpus.step(column, from_end)
-            return replace(found, window=Window(first, first + extent))
+            return Found((pattern,), Window(first, first + extent))
 
-        yield Candidates.grid(bits, cost, found.size, build)
+        families.append(Candidates.grid(bits, cost, pattern.size, build))
+    return Candidates.joined(families)
 
 
 def insertions(corpus: Corpus, found: Found, gaps: list[Ranges]) -> Iterator[Candidates]:
     """With one more symbol in each gap of the chain."""
-    cost = (
-        costs.condition_cost(corpus, found)
-        + costs.LINK
-        + costs.class_cost(corpus.choices, 1, False)
-    )
+    cost = costs.condition_cost(corpus, found) + costs.LINK + costs.symbol_cost(corpus)
     for index, gap in enumerate(gaps):
-        rows = np.flatnonzero(corpus.rows_within(*gap))
+        rows = corpus.within(np.ones(len(corpus.case), bool), *gap)
         bits = corpus.scatter(len(corpus.alphabet) + 1, corpus.ids[rows], corpus.case[rows, None])
 
         def build(symbol: int, index: int = index) -> Found:
@@ -76,6 +68,13 @@ def insertions(corpus: Corpus, found: Found, gaps: list[Ranges]) -> Iterator[Can
             return replace(found, events=(*found.events[:index], new, *found.events[index:]))
 
         yield Candidates.grid(bits[:-1], cost, found.size + 1, build)
+
+
+def _edge_costs(corpus: Corpus, window: Window, span: int, edge: str, from_end: bool) -> np.ndarray:
+    """`[reach]` the window's cost with one edge at each column."""
+    steps = np.arange(corpus.reach) + corpus.step(0, from_end)
+    first, last = (steps, window.last) if edge == "first" else (window.first, steps)
+    return costs.edges_cost(corpus, first, last, span)
 
 
 def _by_column(corpus: Corpus, rows: np.ndarray, from_end: bool) -> np.ndarray:

@@ -7,11 +7,11 @@ import numpy as np
 from amsapr.discrete import bitsets
 from amsapr.discrete.source import Candidates
 from amsapr.discrete.symbols import costs
-from amsapr.discrete.symbols.corpus import Corpus
+from amsapr.discrete.symbols.corpus import Corpus, per_corpus
 from amsapr.discrete.symbols.count_edits import bounds, tally, thresholds
 from amsapr.discrete.symbols.pattern_edits import MAX_GAP
-from amsapr.discrete.symbols.sites import single
-from amsapr.rules import Count, Element, Found, Length, Pattern, Window
+from amsapr.discrete.symbols.sites import placed, single
+from amsapr.rules import Count, Element, Found, Length, Pattern
 
 _MAX_PAIRS = 4096
 _MAX_PLACED = 16_384
@@ -21,7 +21,7 @@ def seeds(corpus: Corpus) -> Iterator[Candidates]:
     yield Candidates.joined(list(bounds(corpus.data.lengths, (0, None), costs.LENGTH, 1, Length)))
     if not corpus.alphabet:
         return
-    symbol = costs.class_cost(corpus.choices, 1, False)
+    symbol = costs.symbol_cost(corpus)
     counts = tally(corpus, corpus.ids, corpus.case)
     singles = [single(name) for name in corpus.alphabet]
     yield Candidates.grid(
@@ -38,21 +38,25 @@ def seeds(corpus: Corpus) -> Iterator[Candidates]:
     )
 
 
-def _placed(corpus: Corpus, from_end: bool, symbol: float) -> Candidates:
+@per_corpus
+def placed_planes(corpus: Corpus, from_end: bool) -> tuple[np.ndarray, int]:
+    """`[steps, alphabet, words]` each symbol at each step near one end, and the first such step."""
     kinds, rows = len(corpus.alphabet) + 1, np.arange(len(corpus.case))
     depth = min(corpus.reach, _MAX_PLACED // kinds)
     skipped = (corpus.reach - depth) * from_end
     column = np.clip(corpus.columns(rows, from_end) - skipped, 0, depth + 1)
-    bits = corpus.scatter(
-        (depth + 2) * kinds, column[:, None] * kinds + corpus.ids, corpus.case[:, None]
-    )
+    which = column[:, None] * kinds + corpus.ids
+    bits = corpus.scatter((depth + 2) * kinds, which, corpus.case[:, None])
+    return bits.reshape(depth + 2, kinds, -1)[1:-1, :-1], corpus.step(skipped, from_end)
+
+
+def _placed(corpus: Corpus, from_end: bool, symbol: float) -> Candidates:
+    planes, first = placed_planes(corpus, from_end)
 
     def build(column: int, index: int) -> Found:
-        step = corpus.step(column + skipped, from_end)
-        return Found((single(corpus.alphabet[index]),), Window(step, step))
+        return placed([Element(first + column, (corpus.alphabet[index],))], 0)
 
-    cost = costs.FOUND + symbol + costs.position_cost(corpus)
-    return Candidates.grid(bits.reshape(depth + 2, kinds, -1)[1:-1, :-1], cost, 1, build)
+    return Candidates.grid(planes, costs.FOUND + symbol + costs.position_cost(corpus), 1, build)
 
 
 def _pairs(corpus: Corpus, symbol: float) -> Candidates:
@@ -70,7 +74,7 @@ def _pairs(corpus: Corpus, symbol: float) -> Candidates:
         pair = ((0, first), (distances[index], second))
         return Found((Pattern(tuple(Element(o, (corpus.alphabet[s],)) for o, s in pair)),))
 
-    spacing = np.array([costs.spacing_cost([0, distance]) for distance in distances])
+    spacing = costs.gap_cost(np.array(distances))
     cost = costs.FOUND + 2 * symbol + spacing[:, None, None]
     return Candidates.grid(bits.reshape(len(bits), kinds, kinds, -1)[:, :-1, :-1], cost, 2, build)
 

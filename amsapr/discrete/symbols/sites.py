@@ -1,10 +1,12 @@
 """Where a pattern occurs or nearly does, and which symbols lie around those places."""
 
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from amsapr.discrete.symbols.corpus import Corpus
+from amsapr.discrete.symbols.corpus import Corpus, per_corpus
 from amsapr.rules import Element, Found, Pattern, Window
 
 Ranges = tuple[np.ndarray, np.ndarray]  # each case's first row, and the row after its last
@@ -18,61 +20,86 @@ class Sites:
         origin: `[sites]` the row of the pattern's offset 0.
         direction: `[sites]` -1 on the other strand, else 1.
         misses: `[sites]` the elements that fail there.
+        case: `[sites]`.
     """
 
     origin: np.ndarray
     direction: np.ndarray
     misses: np.ndarray
+    case: np.ndarray
 
     @classmethod
     def of(cls, corpus: Corpus, pattern: Pattern, ranges: Ranges, tolerance: int) -> "Sites":
         """The places inside `ranges` where at most `tolerance` elements fail."""
-        count = max(len(corpus.case) - pattern.span + 1, 0)
-        inside = corpus.rows_within(ranges[0], ranges[1] - pattern.span + 1)[:count]
         parts = []
-        for turned, strand in enumerate(pattern.strands()):
-            agreeing = strand.agreeing(corpus.data)
-            rows = np.flatnonzero((agreeing >= max(pattern.size - tolerance, 0)) & inside)
-            origin, direction = (
-                rows + turned * (pattern.span - 1),
-                np.full(len(rows), 1 - 2 * turned),
-            )
-            parts.append((origin, direction, pattern.size - agreeing[rows].astype(np.int16)))
+        for turned, agreeing in enumerate(
+            _agreeing(corpus, pattern.elements, pattern.either_strand)
+        ):
+            near = agreeing >= max(pattern.size - tolerance, 0)
+            rows = corpus.within(near, ranges[0], ranges[1] - pattern.span + 1)
+            misses = pattern.size - agreeing[rows].astype(np.int16)
+            origin = rows + turned * (pattern.span - 1)
+            parts.append((origin, np.full(len(rows), 1 - 2 * turned), misses, corpus.case[rows]))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def within(self, tolerance: int) -> "Sites":
-        keep = self.misses <= tolerance
-        return Sites(self.origin[keep], self.direction[keep], self.misses[keep])
+        keep = np.flatnonzero(self.misses <= tolerance)
+        return Sites(self.origin[keep], self.direction[keep], self.misses[keep], self.case[keep])
 
     def symbols(self, corpus: Corpus, offsets: np.ndarray, ranges: Ranges) -> np.ndarray:
         """`[offsets, sites, slots]` ids; `len(alphabet) + 1` outside `ranges`."""
-        other = len(corpus.alphabet)
+        other = np.int16(len(corpus.alphabet))
         turned = self.direction < 0
         rows = self.origin + offsets[:, None] * (self.direction if turned.any() else 1)
-        case = corpus.case[self.origin]
         ids = corpus.ids.take(rows, axis=0, mode="clip")
         if turned.any():
-            ids = np.where(turned[:, None] & (ids < other), other - 1 - ids, ids)
-        ids[(rows < ranges[0][case]) | (rows >= ranges[1][case])] = other + 1
-        return ids
+            ids += (turned[:, None] & (ids < other)) * (other - 1 - 2 * ids)
+        outside = (rows < ranges[0][self.case]) | (rows >= ranges[1][self.case])
+        return np.maximum(ids, outside[:, :, None] * (other + 1), out=ids)
 
 
-def members(corpus: Corpus, element: Element) -> np.ndarray:
-    """`[alphabet + 1]` bool: the ids that satisfy the element where a step has one symbol."""
-    return np.array([s in element.symbols for s in (*corpus.alphabet, None)]) != element.negated
+@per_corpus
+def _agreeing(
+    corpus: Corpus, elements: tuple[Element, ...], either_strand: bool
+) -> list[np.ndarray]:
+    return [
+        strand.agreeing(corpus.data) for strand in Pattern(elements, 0, either_strand).strands()
+    ]
+
+
+def starts(corpus: Corpus, pattern: Pattern) -> np.ndarray:
+    """As `Pattern.starts`, less the last rows, where it has no room."""
+    strands = _agreeing(corpus, pattern.elements, pattern.either_strand)
+    return functools.reduce(np.maximum, strands) >= pattern.size - pattern.mismatches
+
+
+def satisfying(corpus: Corpus, element: Element) -> np.ndarray:
+    """`[alphabet + 2]` bool: the ids that satisfy the element where a step has one symbol."""
+    return (
+        np.array([s in element.symbols for s in (*corpus.alphabet, None, None)]) != element.negated
+    )
+
+
+def members(corpus: Corpus, element: Element, ids: np.ndarray) -> np.ndarray:
+    """`[sites, slots] -> [sites]` bool: whether the element holds."""
+    listed = satisfying(corpus, element._replace(negated=False))
+    return listed.take(ids).any(axis=1) != element.negated
+
+
+def toggle(element: Element, symbol: str) -> Element:
+    return element._replace(symbols=tuple(sorted(set(element.symbols) ^ {symbol})))
 
 
 def occurrences(corpus: Corpus, pattern: Pattern, ranges: Ranges) -> np.ndarray:
     """The rows where the pattern starts, inside `ranges`."""
-    inside = corpus.rows_within(ranges[0], ranges[1] - pattern.span + 1)
-    return np.flatnonzero(pattern.starts(corpus.data) & inside)
+    return corpus.within(starts(corpus, pattern), ranges[0], ranges[1] - pattern.span + 1)
 
 
 def leeway(corpus: Corpus, chain: tuple[Pattern, ...], window: Window) -> list[Ranges]:
     """For each gap of a chain, its ends included, the rows that the rest of the chain leaves."""
     first, stop = window.rows(corpus.data)
     firsts, stops = [first], [stop]
-    places = [np.flatnonzero(pattern.starts(corpus.data)) for pattern in chain]
+    places = [np.flatnonzero(starts(corpus, pattern)) for pattern in chain]
     for pattern, rows in zip(chain, places, strict=True):
         beyond = np.append(rows, len(corpus.case))
         firsts.append(beyond[np.searchsorted(rows, firsts[-1])] + pattern.span)
@@ -82,12 +109,18 @@ def leeway(corpus: Corpus, chain: tuple[Pattern, ...], window: Window) -> list[R
     return list(zip(firsts, stops[::-1], strict=True))
 
 
-def pattern_of(elements: list[Element], like: Pattern, mismatches: int) -> tuple[Pattern, int]:
+def pattern_of(elements: Sequence[Element], like: Pattern, mismatches: int) -> tuple[Pattern, int]:
     """The pattern of these elements, and the offset that became its 0."""
     shift = min(element.offset for element in elements)
     moved = sorted({element._replace(offset=element.offset - shift) for element in elements})
     mismatches = min(mismatches, len(moved) - 1)
     return replace(like, elements=tuple(moved), mismatches=mismatches), shift
+
+
+def placed(elements: Sequence[Element], mismatches: int) -> Found:
+    """From elements whose offsets are steps as a `Window` counts them."""
+    pattern, first = pattern_of(elements, Pattern(()), mismatches)
+    return Found((pattern,), Window(first, first + pattern.span - 1))
 
 
 def single(symbol: str) -> Pattern:
