@@ -23,8 +23,10 @@ _MOST_ROWS = _PADDED_ROWS[-1]
 _SCOUT_ROWS = 256  # φ and λ are a handful of numbers, which this many cases settle
 _VALUES_IN_A_SHARD = 1 << 25
 _ENOUGH_HELD_OUT = 200  # of the rarer class
-TEMPERATURE = 1.0
-BOLD = 0.15
+_TEMPERATURE = 1.0  # AMS's η
+# A held-out case's weight in mixing the heads. It is below a likelihood's 0.5 because few cases
+# rank the heads poorly, and averaging is the safer mistake.
+_TRUST = 0.15
 
 Features = Callable[[Sequences], list[np.ndarray]]
 
@@ -108,10 +110,8 @@ def _scout(
     shard: Shard, seed: int, adaptive: bool, strengths: Sequence[float]
 ) -> tuple[np.ndarray, float]:
     """`P` from each scale's own held-out loss, then the λ that does best with it."""
-    pairs, count = (
-        validation_folds(shard.data, shard.is_positive, _FOLDS, seed=seed),
-        len(shard.blocks),
-    )
+    pairs = validation_folds(shard.data, shard.is_positive, _FOLDS, seed=seed)
+    count = len(shard.blocks)
     truth = np.concatenate([shard.is_positive[held] for _, held in pairs])
     probabilities = np.full(count, 1 / count)
     if adaptive:
@@ -121,8 +121,8 @@ def _scout(
             grams = np.stack([shard.grams(fold, 0.0, alone) for alone in np.eye(count)])
             scores.append(np.asarray(head.scores_by_scale(grams, fold, len(shard.data)))[..., held])
         losses = _losses(np.concatenate(scores, axis=-1), truth).min(axis=(1, 2))
-        phi = head.learn_phi(losses, TEMPERATURE)
-        probabilities = np.asarray(jax.jit(ams.probabilities)(phi, TEMPERATURE), np.float64)
+        phi = head.learn_phi(losses, _TEMPERATURE)
+        probabilities = np.asarray(jax.jit(ams.probabilities)(phi, _TEMPERATURE), np.float64)
     if len(strengths) == 1:
         return probabilities, strengths[0]
     tried = [_losses(_held_out(shard, pairs, probabilities, s), truth).min() for s in strengths]
@@ -138,7 +138,7 @@ def _validate(
     pairs = pairs[: int(np.ceil(len(pairs) * _ENOUGH_HELD_OUT / rarer))]
     truth = np.concatenate([shard.is_positive[held] for _, held in pairs])
     scores = _held_out(shard, pairs, probabilities, strength)
-    likelihood = -BOLD * min(len(truth), 4 * rarer) * np.log(_losses(scores, truth) + 0.05)
+    likelihood = -_TRUST * min(len(truth), 4 * rarer) * np.log(_losses(scores, truth) + 0.05)
     mix = softmax(likelihood) / (scores.std(axis=-1) + 1e-12)
     fitted = calibrate(np.tensordot(mix, scores), truth)
     # A shard holds more than its share of a rare class.

@@ -8,7 +8,9 @@ import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.sharding import Mesh
 
+from amsapr import sharding
 from amsapr.pyramid.levels import BLOCK, TILE, WIDTH, Array, Level, equal_lots
 
 FILTERS = 16  # in a bank, which is one AVX-512 vector
@@ -59,14 +61,14 @@ def _fields(values: Array, real: Array, filters: Array, thresholds: Array) -> li
     return [*sums, *extremes, *energies]
 
 
-@jax.jit
-def _by_block(*tiles: Array) -> Array:
-    return jnp.stack(_fields(*tiles)).swapaxes(1, 2)
+@functools.partial(jax.jit, static_argnums=0)
+def _by_block(mesh: Mesh | None, *tiles: Array) -> Array:
+    return jnp.stack(_fields(*sharding.split(tiles, mesh))).swapaxes(1, 2)
 
 
-@jax.jit
-def _by_tile(*tiles: Array) -> Array:
-    fields = _fields(*tiles)
+@functools.partial(jax.jit, static_argnums=0)
+def _by_tile(mesh: Mesh | None, *tiles: Array) -> Array:
+    fields = _fields(*sharding.split(tiles, mesh))
     peaks = [functools.reduce(jnp.maximum, field) for field in fields[SUMS:]]
     return jnp.stack([*map(sum, fields[:SUMS]), *peaks])
 
@@ -85,16 +87,19 @@ def by_block(tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> np.nd
 
 
 def _run(summarise: Callable, tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> Array:
-    """`[fields, tiles, cases, views, …]`, from NumPy tiles or traced ones."""
+    """`[fields, tiles, cases, views, …]`, from traced tiles, or NumPy ones that all devices share."""
     cases, views, count = tiles.real.shape[:3]
     values, real = (x.transpose(2, 0, 1, 3).reshape(-1, x.shape[3]) for x in tiles)
     view = np.arange(len(real)) % views
     if isinstance(values, np.ndarray):
-        lots = equal_lots(len(real), _TILES_AT_ONCE)
-        parts = [summarise(values[i], real[i], filters[view[i]], thresholds[view[i]]) for i in lots]
+        mesh = sharding.mesh(jax.local_devices())
+        parts = [
+            summarise(mesh, values[lot], real[lot], filters[view[lot]], thresholds[view[lot]])
+            for lot in equal_lots(len(real), _TILES_AT_ONCE * mesh.size)
+        ]
         fields = np.concatenate(parts, axis=1)[:, : len(real)]
     else:
-        fields = summarise(values, real, filters[view], thresholds[view])
+        fields = summarise(None, values, real, filters[view], thresholds[view])
     return fields.reshape(len(fields), count, cases, views, *fields.shape[2:])
 
 

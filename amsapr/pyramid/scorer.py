@@ -131,9 +131,8 @@ def fit(
     fitted = fit_head(
         partial(_features, bank), data, is_positive, rng, adaptive=adaptive, strengths=strengths
     )
-    return PyramidScorer(
-        bank, *fitted, max(1, int(data.lengths.max()))
-    ), fitted.calibration.threshold
+    longest = max(1, int(data.lengths.max()))
+    return PyramidScorer(bank, *fitted, longest), fitted.calibration.threshold
 
 
 def _features(bank: Bank, data: Sequences) -> list[np.ndarray]:

@@ -6,6 +6,7 @@ import jax
 import numpy as np
 import optax
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from amsapr import ams, cnn
 from tests.core.generated import tone
@@ -120,7 +121,7 @@ def test_own_network_learns_under_own_vmap_and_scan():
         return scores, ams.probabilities(state.phi, 1.0)
 
     scores, chances = jax.jit(jax.vmap(train))(np.array([False, True]))
-    assert (np.mean((np.array(scores) > 0.5) == truth, axis=1) > 0.85).all()
+    assert min(roc_auc_score(truth, row) for row in scores) > 0.95
     assert chances[0].tolist() == [1, 0] and 0 < chances[1, 0] < 1 and chances[1, 0] != 0.5
 
 

@@ -13,11 +13,11 @@ import jax
 import numpy as np
 import pytest
 
-from amsapr import cnn, sharding
+from amsapr import MultiScaleClassifier, cnn, sharding
 from amsapr.data.sequences import Sequences
 from amsapr.training import Encoding, score, train
 from amsapr.training.feed import Feed, prefetched
-from tests.core.generated import OPTIONS
+from tests.core.generated import OPTIONS, tone
 from tests.core.parallel import train_cnn, train_rules
 
 
@@ -96,3 +96,14 @@ def test_the_next_pool_is_read_while_this_one_is_in_use():
     pools = prefetched(lambda i: made[i].set() or i, range(3))
     assert next(pools) == 0 and made[1].wait(60) and not made[2].is_set()
     assert list(pools) == [1, 2]
+
+
+def test_the_default_model_on_two_devices_matches_one(monkeypatch):
+    x, is_positive = tone(64)
+
+    def scores():
+        return MultiScaleClassifier(random_state=0).fit(x, is_positive).decision_function(x)
+
+    on_two, first = scores(), jax.local_devices()[:1]
+    monkeypatch.setattr(jax, "local_devices", lambda: first)
+    np.testing.assert_allclose(scores(), on_two, atol=1e-3)
