@@ -92,9 +92,10 @@ class SignalBank:
             local = pooling.by_block(levels.tiles(level), *bank)[: block[-1] + 1]
             size = local[0].size
             pull = _standardised(local) * side[:size].reshape(local.shape[1:])
-            views = np.einsum(
-                "bsvf,svf->bv", softmax(2 * pull, axis=0), share[:size].reshape(local.shape[1:])
-            )
+            # A last block of a few samples is an outlier by nature, so it pulls only as it is full.
+            full = (np.bincount(block) / (BLOCK * scale))[:, None, None, None]
+            weights = softmax(2 * pull * full + np.log(full), axis=0)
+            views = np.einsum("bsvf,svf->bv", weights, share[:size].reshape(local.shape[1:]))
             by_channel = views.reshape(len(views), -1, width).sum(axis=1)
             heat += (by_channel / np.bincount(block)[:, None])[block]
             heat += outline.spread(share[size:], length, width)
