@@ -8,6 +8,7 @@ import pandas as pd
 from absl import app, flags
 from aeon.classification.convolution_based import MiniRocketClassifier, MultiRocketClassifier
 from aeon.classification.interval_based import QUANTClassifier
+from scipy.ndimage import uniform_filter1d
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
@@ -18,6 +19,7 @@ from benchmarks.signal_tasks import BURST, Split
 
 SEEDS = flags.DEFINE_integer("signal_seeds", 3, "Seeds for each model.")
 CORES = os.cpu_count()
+STRETCHES = (1, 128, BURST)  # in samples
 
 Scores = Callable[[np.ndarray], np.ndarray]  # above zero for a positive
 
@@ -63,13 +65,13 @@ def measure(name: str, train: Split, test: Split, seed: int) -> dict[str, float]
     }
 
 
-def share_located(train: Split, test: Split, seed: int) -> float:
-    """Of the positives, how many have their top-scoring stretch on the burst."""
+def shares_located(train: Split, test: Split, seed: int) -> list[float]:
+    """For each of `STRETCHES`, the positives whose top-scoring one is centred on the burst."""
     model = MultiScaleClassifier(random_state=seed).fit(train.signals, train.is_positive)
-    stretches = model.stretch_scores(test.signals[test.is_positive])
-    tops = np.array([scores.sum(axis=1).argmax() for scores in stretches])
-    offsets = tops - test.burst_starts[test.is_positive]
-    return np.mean((offsets >= 0) & (offsets < BURST))
+    scores = np.stack(model.stretch_scores(test.signals[test.is_positive])).sum(axis=2)
+    centres = np.array([uniform_filter1d(scores, size).argmax(axis=1) for size in STRETCHES])
+    offsets = centres - test.burst_starts[test.is_positive]
+    return np.mean((offsets >= 0) & (offsets < BURST), axis=1).tolist()
 
 
 def main(_: list[str]) -> None:
@@ -81,9 +83,9 @@ def main(_: list[str]) -> None:
             for name in MODELS:
                 result = measure(name, train, test, seed)
                 records.append({"task": task, "model": name, "seed": seed, **result})
-        located.append(share_located(*bursts, seed))
+        located.append(shares_located(*bursts, seed))
         report(pd.DataFrame(records), list(suite))
-        print(f"Top-scoring stretch on the burst: {np.mean(located):.3f}\n", flush=True)
+        print_table(["Samples in a stretch", *STRETCHES], [["On the burst", *np.mean(located, 0)]])
 
 
 def report(results: pd.DataFrame, suite: list[str]) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import softmax
 
 from amsapr.data.sequences import Sequences
 from amsapr.pyramid import filters, levels, outline, pooling
@@ -81,8 +80,8 @@ class SignalBank:
     def locate(self, case: Sequences, shares: list[np.ndarray], sides: list[np.ndarray]) -> Array:
         """Spreads each feature's share of one case's score over `[time, channels]`.
 
-        A pooled feature's share goes to the blocks that lie furthest towards its `side` of the
-        training mean, and a profile's to its own part of the series.
+        A pooled feature's share goes to blocks by the square of how far they stand out towards its
+        `side` of the training mean. A profile's goes to its own part of the series.
         """
         length, width = int(case.lengths[0]), len(self.centre)
         heat, time = np.zeros((length, width)), np.arange(length)
