@@ -1,6 +1,6 @@
 """The gradient stage: trains the network on the training side of each fold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -26,14 +26,19 @@ _LIKELY_SCALE = 0.15
 
 
 def propose(
-    corpus: Corpus, is_positive: np.ndarray, trains: Sequence[np.ndarray], seed: int
+    corpus: Corpus,
+    is_positive: np.ndarray,
+    trains: Sequence[np.ndarray],
+    seed: int,
+    *,
+    configure: Callable[..., Config] = Config,
 ) -> Iterator[Proposal]:
-    """One proposal for each array of training cases.
+    """One proposal for each array of training cases. `configure` takes `length` and `features`.
 
     Every run is dispatched at once, so the later ones train while the caller searches.
     """
     names, frames = _frames(corpus)
-    config = Config(length=frames.shape[1], features=_bucket(len(names), _FEATURES))
+    config = configure(length=frames.shape[1], features=_bucket(len(names), _FEATURES))
     rng, mesh = np.random.default_rng(seed), sharding.mesh(jax.local_devices())
     runs = []
     for train in trains:
@@ -107,7 +112,7 @@ def _batch(config: Config, frames: jax.Array) -> Batch:
 def _draw(
     train: np.ndarray, is_positive: np.ndarray, steps: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`[steps, BATCH]` cases to learn from, and others to validate on unless a class has too few."""
+    """`[steps, BATCH]` cases to learn from, and others to validate on if a class has enough."""
     batches, validation = [], []
     for members in (train[is_positive[train]], train[~is_positive[train]]):
         members = rng.permutation(members)

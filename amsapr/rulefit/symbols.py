@@ -1,17 +1,27 @@
 """Both stages, for symbol sequences."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
 
 from amsapr.data.sequences import Sequences
-from amsapr.discrete.learn import learn, overlooked, sample
+from amsapr.discrete.learn import Proposal, learn, overlooked, sample
 from amsapr.discrete.symbols import SymbolSource
 from amsapr.rulefit.proposals import propose
 from amsapr.rules.scorer import RuleScorer
 
 
-def fit(data: Sequences, is_positive: np.ndarray, seed: int, max_size: int | None) -> RuleScorer:
+def fit(
+    data: Sequences,
+    is_positive: np.ndarray,
+    seed: int,
+    max_size: int | None,
+    *,
+    propose: Callable[..., Iterable[Proposal]] = propose,
+) -> RuleScorer:
+    """Searches a sample, and once more if that rule makes a few mistakes on the other cases."""
+
     def learn_from(chosen: np.ndarray) -> RuleScorer:
         source = SymbolSource(data[chosen].compact(), is_positive[chosen])
         proposer = partial(propose, source.corpus, is_positive[chosen], seed=seed)

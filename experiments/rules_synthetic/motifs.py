@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from amsapr.data.sequences import Sequences
-from amsapr.rules import Element, Found, Pattern, Rule
 
 DNA, PROTEIN = "ACGT", "ACDEFGHIKLMNPQRSTVWY"
 
@@ -21,10 +20,8 @@ class Motif:
     stride: int = 1
     either_strand: bool = False
 
-    def task(
-        self, count: int, rng: np.random.Generator
-    ) -> tuple[Sequences, np.ndarray, list[Rule]]:
-        """Cases, labels, and the true motif as rules with each number of mismatches."""
+    def task(self, count: int, rng: np.random.Generator) -> tuple[Sequences, np.ndarray]:
+        """Cases and their labels. Every call draws another motif."""
         kinds, offsets = len(self.letters), np.arange(self.width) * self.stride
         motif, is_positive = rng.integers(kinds, size=self.width), rng.random(count) < 0.5
         values = rng.integers(kinds, size=(count, self.length), dtype=np.int8)
@@ -35,11 +32,7 @@ class Motif:
                 values[row] = kinds - 1 - values[row, ::-1]
         lengths = np.full(count, self.length)
         data = Sequences.packed(values.reshape(-1, 1), lengths, vocabulary=tuple(self.letters))
-        elements = tuple(
-            Element(int(o), (self.letters[s],)) for o, s in zip(offsets, motif, strict=True)
-        )
-        patterns = [Pattern(elements, m, self.either_strand) for m in range(self.width // 2)]
-        return data, is_positive, [Rule(((Found((pattern,)),),)) for pattern in patterns]
+        return data, is_positive
 
 
 MOTIFS = {

@@ -17,14 +17,14 @@ from amsapr.rules import Element, Found
 
 _MOST_ELEMENTS = 14
 _FEWEST_ELEMENTS = 3
-_ELEMENT_BITS = 2.0  # an element has paid for its choice with its own evidence
+_ELEMENT_BITS = 2.0  # for an element that has paid for its choice with its own evidence
 _EVIDENCE_SHARE = 0.6
 
 
 def consensus(corpus: Corpus, slot: Slot, from_end: bool) -> list[Candidates]:
     """The most telling few positions of the slot's cases, with each number of mismatches."""
     planes, first = placed_planes(corpus, from_end)
-    columns, classes = _telling(corpus, planes, slot)
+    columns, classes, charges = _telling(corpus, planes, slot)
     if len(columns) < _FEWEST_ELEMENTS:
         return []
     holds = [np.bitwise_or.reduce(planes[c, ids]) for c, ids in zip(columns, classes, strict=True)]
@@ -41,13 +41,18 @@ def consensus(corpus: Corpus, slot: Slot, from_end: bool) -> list[Candidates]:
                 return placed(elements[:size], index + 1)
 
             families.append(
-                Candidates.grid(within[1 : size - 1], cost + size * _ELEMENT_BITS, size, build)
+                Candidates.grid(within[1 : size - 1], cost + charges[:size].sum(), size, build)
             )
     return families
 
 
-def _telling(corpus: Corpus, planes: np.ndarray, slot: Slot) -> tuple[list[int], list[np.ndarray]]:
-    """The columns whose best class of symbols says enough about the label, best first."""
+def _telling(
+    corpus: Corpus, planes: np.ndarray, slot: Slot
+) -> tuple[list[int], list[np.ndarray], np.ndarray]:
+    """The columns whose best class of symbols says enough about the label, best first.
+
+    Each is charged for as much of its description as its own evidence does not pay for.
+    """
     positives, negatives = (bitsets.count(planes & members) for members in slot.classes)
     total = slot.code.counts(slot.open)
     prior = (total[0] + 1) / (sum(total) + 2)
@@ -57,11 +62,14 @@ def _telling(corpus: Corpus, planes: np.ndarray, slot: Slot) -> tuple[list[int],
         for counts, most in zip((positives, negatives), total, strict=True)
     )
     gains = slot.code.side(*total) - slot.code.cost(*covered, total)
-    prices = [costs.set_cost(corpus.choices, n + 1) for n in range(len(corpus.alphabet))]
-    gains -= _EVIDENCE_SHARE * np.array(prices)[None, :]
-    best = gains.max(axis=1) - _EVIDENCE_SHARE * costs.position_cost(corpus) + 2
+    sets = [costs.set_cost(corpus.choices, n + 1) for n in range(len(corpus.alphabet))]
+    prices = np.array(sets) + costs.position_cost(corpus)
+    gains -= _EVIDENCE_SHARE * prices[None, :]
+    last, best = gains.argmax(axis=1), gains.max(axis=1) + _ELEMENT_BITS
     columns = [int(c) for c in np.argsort(-best, kind="stable")[:_MOST_ELEMENTS] if best[c] > 0]
-    return columns, [order[column, : gains[column].argmax() + 1] for column in columns]
+    unpaid = (1 - _EVIDENCE_SHARE) * prices[last] - gains.max(axis=1)
+    charges = _ELEMENT_BITS + np.maximum(unpaid[columns], 0)
+    return columns, [order[column, : last[column] + 1] for column in columns], charges
 
 
 def _element(corpus: Corpus, step: int, ids: np.ndarray) -> Element:

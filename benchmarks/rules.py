@@ -1,0 +1,132 @@
+"""The rule learner's speed, memory and recovery of random rules.
+
+python -m benchmarks.rules [speed] [scaling] [memory] [clean] [noisy]
+"""
+
+import multiprocessing
+import re
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from amsapr import Rule, RuleClassifier
+from benchmarks import rules_peers, symbol_tasks
+from benchmarks.measure import best_time, data_folder, print_table, timed
+from benchmarks.reading import measured
+from experiments.rules_synthetic.planted import random_task
+
+RANDOM_RULES, CASES = 100, 9_000
+LARGE = "B-D-A-C in sequence or (A at t-6 and C at t-4)"
+# Written as a person would, since these are quicker than what `Rule.to_regex` gives.
+REGEXES = {
+    "B-D in sequence": re.compile("BD").search,
+    "A at t-6 and C at t-4": re.compile(r"(?s).*(?<=A.C.{4})").fullmatch,
+    "A-B followed later by C-D in sequence": re.compile("AB.*CD").search,
+    "[A,B]-*-C-D in sequence or E-E-F in sequence": re.compile("[AB].CD|EEF").search,
+}
+
+
+def fit(cases: object, labels: np.ndarray) -> Rule:
+    return RuleClassifier(random_state=0).fit(cases, labels).rule_
+
+
+def strings(count: int) -> list[str]:
+    letters = np.random.default_rng(0).integers(65, 71, (count, 50), dtype=np.uint8)
+    return letters.view("S50").ravel().astype(str).tolist()
+
+
+def speed() -> None:
+    folder, rows = data_folder(), []
+    for number in range(1, 5):
+        work = partial(fit, *symbol_tasks.ibm(folder, f"dataset{number}"))
+        first = timed(work)[1]
+        rows.append([f"Fit, IBM set {number} (first call: {first:.1f} s)", best_time(work), "", ""])
+    for kind in ("EI", "IE"):
+        cases, labels = symbol_tasks.splice(folder, kind)
+        ours = best_time(partial(fit, cases, labels), 2)
+        theirs = timed(partial(rules_peers.ripper, rules_peers.by_position(cases), labels, 0))[1]
+        rows.append([f"Fit, splice {kind}, beside RIPPER", ours, theirs, f"{theirs / ours:.1f}×"])
+    cases = strings(1_000_000)
+    for text, search in REGEXES.items():
+        works = (
+            partial(Rule.parse(text).matches, cases),
+            lambda search=search: np.fromiter(map(bool, map(search, cases)), bool, len(cases)),
+        )
+        assert np.array_equal(*(work() for work in works))
+        ours, theirs = map(best_time, works)
+        rows.append([f"`{text}`, beside `re`", ours, theirs, f"{theirs / ours:.1f}×"])
+    print_table(["Work", "Seconds", "Peer's seconds", "Faster by"], rows)
+
+
+def scaling() -> None:
+    rule, rows, before = Rule.parse(LARGE), [], None
+    for count in (1_000, 10_000, 100_000, 1_000_000):
+        cases = strings(count)
+        seconds = best_time(partial(fit, cases, rule.matches(cases)), 2)
+        rows.append([f"{count:,}", seconds, f"{seconds / before:.1f}×" if before else ""])
+        before = seconds
+    print_table(["Sequences of 50", "Seconds to fit", "Growth"], rows)
+
+
+def many_cases() -> tuple[list[str], Rule]:
+    return strings(1_000_000), Rule.parse(LARGE)
+
+
+def many_tokens() -> tuple[list[list[str]], Rule]:
+    """Token `n` is `n` times rarer than the first, as words and log events are."""
+    names, shares = np.array([f"e{n}" for n in range(1, 1001)], object), 1 / np.arange(1, 1001)
+    cases = np.random.default_rng(0).choice(names, (100_000, 50), p=shares / shares.sum())
+    return cases.tolist(), Rule.parse("e3-e7 in sequence or e400 in sequence")
+
+
+def fit_measured(name: str) -> list[object]:
+    found = []
+
+    def work(_: Path) -> None:
+        cases, planted = WORKLOADS[name]()
+        labels = planted.matches(cases)
+        learnt = fit(cases, labels)
+        found.append(learnt.size <= planted.size and all(learnt.matches(cases) == labels))
+
+    return [name, f"{measured(work, Path())[1]:,}", "yes" if found[0] else "no"]
+
+
+def memory() -> None:
+    """Each in a fresh process, whose imports and input lists count."""
+    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+        rows = pool.map(fit_measured, WORKLOADS, chunksize=1)
+    print_table(["Data", "Peak private memory, MB", "Rule recovered"], rows)
+
+
+def recovery(flipped: float) -> None:
+    recovered = 0
+    for seed in range(RANDOM_RULES):
+        rng = np.random.default_rng([seed, 1])
+        world, planted = random_task(rng)
+        learnt = fit(*world.labelled(planted, CASES, rng, flipped))
+        if world.recovers(learnt, planted, rng):
+            recovered += 1
+        else:
+            print(f"planted: {planted}\nlearnt: {learnt}\n", file=sys.stderr)
+    print_table(
+        ["Labels flipped", "Recovered"], [[f"{flipped:.0%}", f"{recovered} of {RANDOM_RULES}"]]
+    )
+
+
+WORKLOADS = {"1,000,000 sequences of 50": many_cases, "100,000 of 50, 1,000 tokens": many_tokens}
+PARTS = {
+    "speed": speed,
+    "scaling": scaling,
+    "memory": memory,
+    "clean": partial(recovery, 0.0),
+    "noisy": partial(recovery, 0.05),
+}
+
+if __name__ == "__main__":
+    if set(sys.argv[1:]) - set(PARTS):
+        sys.exit(__doc__)
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
+        print()

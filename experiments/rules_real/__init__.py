@@ -1,0 +1,1 @@
+"""The symbol suite, beside RIPPER, a small tree and logistic regression."""

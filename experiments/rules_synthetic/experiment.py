@@ -1,0 +1,63 @@
+"""Plants each rule in fresh data for each seed, and counts the runs that find it."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from amsapr import Rule, RuleClassifier
+from amsapr.errors import InputError
+from experiments.common.tables import markdown
+from experiments.rules_synthetic.planted import PAPER_FORMS, World
+
+FURTHER_FORMS = (
+    "[A,B]-C at position 3",
+    "not A-B in sequence and F at t",
+    "count of A in sequence ≥ 4",
+    "A-B followed later by C-D in sequence",
+    "A-B-C-D-E with at most 1 mismatch in sequence",
+    "A-A-C-G on either strand in sequence",
+    "A-*{15}-B in sequence",
+)
+FORMS = (*PAPER_FORMS, *FURTHER_FORMS)
+
+
+def run(texts: Sequence[str], *, cases: int, seeds: int, flipped: float) -> str:
+    """The report: a row for each rule, then every learnt rule that differs from the planted one."""
+    rows, misses = {}, []
+    for text, planted in tqdm([(text, Rule.parse(text)) for text in texts], unit="rule"):
+        runs = [trial(planted, cases, seed, flipped) for seed in range(seeds)]
+        learnt, recovered, accuracies, seconds = zip(*runs, strict=True)
+        rows[f"`{text}`"] = {
+            "Recovered": f"{sum(recovered)} of {seeds}",
+            "Lowest test accuracy": min(accuracies),
+            "Median seconds": f"{np.median(seconds):.1f}",
+        }
+        misses += [
+            f"For `{text}`, seed {seed} learnt:\n{learnt[seed]}\n"
+            for seed in range(seeds)
+            if not recovered[seed]
+        ]
+    return "\n".join([markdown("Planted rules", pd.DataFrame(rows).T), *misses])
+
+
+def trial(planted: Rule, cases: int, seed: int, flipped: float) -> tuple[Rule, bool, float, float]:
+    """The learnt rule, whether it is the planted one, its test accuracy and the fit's seconds.
+
+    The paper splits 80/10/10. The learner sets aside its own validation cases, so it gets 90%.
+    """
+    world, rng = world_for(planted), np.random.default_rng(seed)
+    train, labels = world.labelled(planted, cases - cases // 10, rng, flipped)
+    if len(set(labels)) == 1:
+        raise InputError(f"no two strings drawn from {world} differ under the rule: {planted}")
+    start = time.perf_counter()
+    model = RuleClassifier(random_state=seed).fit(train, labels)
+    seconds = time.perf_counter() - start
+    accuracy = model.score(*world.labelled(planted, cases // 10, rng))
+    return model.rule_, world.recovers(model.rule_, planted, rng), accuracy, seconds
+
+
+def world_for(planted: Rule) -> World:
+    return World("ACGT") if "either strand" in str(planted) else World()
