@@ -64,7 +64,7 @@ def channel_names(table: Table, channels: list[int]) -> tuple[str, ...] | None:
 def _wanted_channels(table: Table) -> list[int]:
     request, names = table.request, table.request.options.channels
     if "channels" not in request.given and not table.has_header:
-        is_alike = request.facts.get("width") == table.width and all(map(str.isdecimal, names))
+        is_alike = table.is_as_trained and all(map(str.isdecimal, names))
         names = names if is_alike else ()
     return [table.require(name, "channels") for name in names]
 
@@ -117,6 +117,8 @@ def _channels(table: Table, taken: list[int | None]) -> list[int]:
     reasons = {column: reason for column in free if (reason := _no_channel(table, column))}
     channels = [column for column in free if column not in reasons]
     left_out = ", ".join(f"{table.title(c)} ({why})" for c, why in list(reasons.items())[:10])
+    if not channels and not table.request.training and table.request.wants_signals:
+        raise InputError(f"the model was trained on numeric signals, but {table.name} has none")
     if not channels:
         raise InputError(
             f"{table.name} has no column of measurements, sequences or events"

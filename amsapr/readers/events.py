@@ -71,12 +71,16 @@ def cut_before_event(data: Sequences, request: Request) -> Sequences:
     occurs = first < data.starts + data.lengths
     lengths = data.lengths.copy()
     lengths[occurs] = _steps_before(data[occurs], first[occurs], request.options.lead)
-    labels = np.where(occurs, "1", "0").astype(object) if data.labels is None else data.labels
+    labels = data.labels
+    if labels is None and occurs.any():  # where it never occurs, the cases may still be running
+        labels = np.where(occurs, "1", "0").astype(object)
     ahead = f"{request.options.lead} " if request.options.lead else ""
     request.show(
         "event", f"{listing(names)} occurs in {occurs.sum():,} cases, each cut {ahead}before it"
     )
-    if request.training and not request.options.keep_endings:
+    keep_endings = request.options.keep_endings
+    # New cases are scored whole, unless their scores are to be held against their labels.
+    if occurs.any() and (keep_endings is False or (request.training and not keep_endings)):
         lengths[~occurs] = _as_short_as(lengths[~occurs], lengths[occurs & (lengths > 0)])
         request.show("other cases", "cut as short, so that their endings do not give them away")
     data = replace(data, lengths=lengths, labels=labels)

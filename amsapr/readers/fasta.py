@@ -47,7 +47,8 @@ def read_fasta(source: Source, request: Request) -> Part:
     ids = None if labels == headers else [next(iter(h.split()), "") for h in headers]
     request.infer(tokens=request.options.tokens if "tokens" in request.given else "characters")
     return unsplit(
-        ["".join(record) for record in pieces],
+        # Only some databases end a protein with a stop mark, which would give its source away.
+        ["".join(record).removesuffix("*") for record in pieces],
         labels=labels and np.array(labels, object),
         **line_details(source, np.array(lines), ids),
     )

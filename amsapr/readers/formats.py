@@ -23,16 +23,27 @@ from amsapr.readers.sources import DATA, FASTA, Source, existing, is_document
 from amsapr.readers.table import Table
 from amsapr.readers.text import numbered_lines, suffix
 
+
+def _read_ts(source: Source, request: Request) -> Part:
+    return arrays.with_chosen_channels(series.read_ts(source, request), request)
+
+
+def _read_series(table: Table, source: Source) -> Part:
+    part = series.read_series(table, source)
+    is_choice = part.data.channels or "channels" in table.request.given
+    return arrays.with_chosen_channels(part, table.request) if is_choice else part
+
+
 _BY_SUFFIX = {
     ".npy": variables.read_numpy,
     ".npz": variables.read_numpy,
     ".mat": variables.read_matlab,
 }
-_BY_SUFFIX |= {".edf": edf.read_edf, ".bdf": edf.read_edf, ".ts": series.read_ts}
+_BY_SUFFIX |= {".edf": edf.read_edf, ".bdf": edf.read_edf, ".ts": _read_ts}
 _BY_SUFFIX |= dict.fromkeys(FASTA, read_fasta)
 _BY_LAYOUT = {
     "samples": read_samples,
-    "series": series.read_series,
+    "series": _read_series,
     "sequences": symbols.read_sequences,
     "lines": symbols.read_sequences,
     "events": read_events,

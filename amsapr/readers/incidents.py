@@ -13,6 +13,7 @@ from amsapr.readers.cells import key
 from amsapr.readers.clock import Clock
 from amsapr.readers.edf import open_edf
 from amsapr.readers.labelling import checked_labels
+from amsapr.readers.names import is_identifier
 from amsapr.readers.request import Request
 from amsapr.readers.table import Table
 from amsapr.readers.text import open_text
@@ -118,6 +119,7 @@ def from_table(table: Table) -> Incidents:
     places = [table.place(line) for line in columns.lines]
     found = _parsed(texts, places, table.names[start], table.request)
     if duration:
+        table.request.show("incident durations", "in seconds")
         found = list(map(_lasting, found, columns.numbers[:, 0]))
     in_samples = any(word in key(table.names[start]) for word in ("sample", "index", "row"))
     labels, nothing = checked_labels(table, columns, label), [None] * len(found)
@@ -137,6 +139,11 @@ def _time_columns(table: Table) -> tuple[int, int, list[int]]:
     for wanted in ("date", "number"):
         if len(timed := [c for c in range(table.width) if table.kind(c) == wanted]) == 2:
             return timed[0], timed[1], []
+    dated = [c for c in range(table.width) if table.kind(c) == "date"]
+    numbers = [c for c in range(table.width) if table.kind(c) == "number"]
+    if len(dated) == 1 and all(table.has_header and is_identifier(table.names[c]) for c in numbers):
+        table.request.show("incident times", "one each, so each is an instant")
+        return dated[0], dated[0], []
     raise InputError(
         f"{table.name} needs the columns 'start' and 'end'; it has {listing(table.names)}"
     )

@@ -129,12 +129,14 @@ def _names_steps(table: Table, source: Source) -> bool:
     if options.layout in ("series", "samples"):
         return options.layout == "series"
     prefix = key(table.names[steps[0]]).rstrip("0123456789")
-    if source.is_member or options.window or _CHANNEL_WORD.match(prefix):
+    if source.is_member or options.window:
         return False
     label = label_column(table)
     is_label_per_row = label is not None and _changes_often(table.head[label])
     if prefix in ("t", "step", "time") or is_label_per_row:
         return True
+    if _CHANNEL_WORD.match(prefix) and len(roles.step_runs(table)) == 1:
+        return False
     return holds_rows_of_series(len(table.head[0]), len(steps), source, table.request)
 
 

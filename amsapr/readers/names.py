@@ -6,9 +6,9 @@ from amsapr.readers.cells import key
 
 ROLES = {
     "label": "label class classlabel target y labels outcome anomaly isanomaly anomalous abnormal "
-    "fault faulty failure attack seizure incident groundtruth normalattack",
+    "fault faulty failure attack seizure incident groundtruth normalattack diagnosis",
     "group": "group groupid subject subjectid patient patientid participant participantid "
-    "person user",
+    "person user groups subjects",
     "case": "case caseid caseconceptname id sequenceid seriesid seqid traceid session sessionid "
     "blockid recordingid recording trialid trial runid run instance instanceid unit unitid "
     "machineid deviceid userid customerid orderid entityid series clip ticket",

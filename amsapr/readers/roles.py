@@ -73,17 +73,23 @@ def sequence_columns(table: Table) -> list[int]:
 
 def step_columns(table: Table) -> list[int]:
     """The longest run of names that count up, such as t0, t1, t2..., if it is long enough."""
-    best: list[int] = []
-    run: list[int] = []
+    return next(iter(step_runs(table)), [])
+
+
+def step_runs(table: Table) -> list[list[int]]:
+    """All the runs of that length, as x0, x1... and y0, y1... are for two channels."""
+    runs: list[list[int]] = []
     previous = None
     for column, name in enumerate(table.names):
         match = _STEP_NAME.fullmatch(key(name))
         step = match and (match[1], int(match[2]) - column)
-        run = run if step and step == previous else []
-        if step:
-            run.append(column)
-        best, previous = max(best, run, key=len), step
-    return best if len(best) >= _FEWEST_STEPS else []
+        if step and step == previous:
+            runs[-1].append(column)
+        elif step:
+            runs.append([column])
+        previous = step
+    longest = max([_FEWEST_STEPS, *map(len, runs)])
+    return [run for run in runs if len(run) == longest]
 
 
 def time_columns(table: Table, taken: Sequence[int | None]) -> list[int]:

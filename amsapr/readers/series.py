@@ -21,7 +21,7 @@ from amsapr.readers.labelling import (
 from amsapr.readers.names import is_identifier, is_label, may_be_label
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.request import Request
-from amsapr.readers.roles import step_columns
+from amsapr.readers.roles import step_runs
 from amsapr.readers.sniff import Head
 from amsapr.readers.sources import Source
 from amsapr.readers.table import Table
@@ -38,11 +38,14 @@ def read_series(table: Table, source: Source) -> Part:
     case = table.role("case", [label, group])
     if case is None:
         case = next((c for c in free[:1] if table.kind(c) == "text"), None)
-    steps = _steps(table, [column for column in free if column != case])
-    columns = table.load(numbers=steps, texts=[label, group, case])
+    runs = _steps(table, [column for column in free if column != case])
+    columns = table.load(numbers=[c for run in runs for c in run], texts=[label, group, case])
     table.report(label=label, group=group, case=case)
     details = row_details(table, source, columns, label=label, group=group, case=case)
-    return Part("series", from_rows(columns.numbers[:, :, None])).with_data(**details)
+    if len(runs) > 1:
+        details["channels"] = tuple(re.sub(r"[\W_]*\d+\W*$", "", table.names[r[0]]) for r in runs)
+    values = columns.numbers.reshape(len(columns.lines), len(runs), -1).swapaxes(1, 2)
+    return Part("series", from_rows(values)).with_data(**details)
 
 
 def from_rows(values: np.ndarray) -> Sequences:
@@ -146,16 +149,21 @@ def _unnamed_label(table: Table, source: Source) -> int | None:
     return None
 
 
-def _steps(table: Table, free: list[int]) -> list[int]:
-    if table.has_header and (counted := step_columns(table)):
-        free = [column for column in counted if column in free]
-    elif table.has_header:
+def _steps(table: Table, free: list[int]) -> list[list[int]]:
+    """For each channel, the columns of its steps."""
+    usable = set(free) - {table.find(name) for name in table.request.options.ignore}
+    runs = [free]
+    if table.has_header:
         tests = (is_identifier, is_label, may_be_label)
-        free = [c for c in free if not any(test(table.names[c]) for test in tests)]
-    ignored = [table.find(name) for name in table.request.options.ignore]
-    if not (steps := [column for column in free if column not in ignored]):
+        runs = step_runs(table) or [[c for c in free if not any(t(table.names[c]) for t in tests)]]
+    runs = [[column for column in run if column in usable] for run in runs]
+    if not runs[0]:
         raise InputError(f"{table.name} has no columns of values; check `layout`")
-    return steps
+    if len(set(map(len, runs))) > 1:
+        raise InputError(f"{table.name}: `ignore` leaves the channels with different lengths")
+    if others := [table.names[c] for c in sorted(usable.difference(*runs)) if table.names[c]]:
+        table.request.show("left out", listing(others))
+    return runs
 
 
 def _counted(place: str, first: int, index: int) -> str:

@@ -13,6 +13,8 @@ _SEPARATORS = ("\t", ";", "|", ",")
 _MOST_PREAMBLE = 40
 _DECIMAL_COMMAS = re.compile(r"\s*[-+]?\d+(,\d+)?(\s+[-+]?\d+(,\d+)?)*\s*")
 
+_DATE_AND_TIME = re.compile(r"\d+([-/.])\d+\1\d+ \d+:\d\d[\d:.+Z-]*( [AP]M)?\s*")
+
 
 @dataclass(frozen=True)
 class Head:
@@ -82,6 +84,8 @@ def _separator(lines: list[str]) -> str:
         return " "
     if lines and key(lines[0]) in NAMES["sequence"] and not any("\t" in line for line in lines):
         return "\t"  # a single column, whose cells may hold blanks and commas
+    if len(lines) > 1 and all(map(_DATE_AND_TIME.fullmatch, lines[1:])):
+        return "\t"
     # Tabs that pad a comma are not separators.
     lines = [re.sub(r",\t+", ",", line) if "\t" in line else line for line in lines]
     best, best_score = " ", 0.0
@@ -100,6 +104,8 @@ def _has_decimal_commas_alone(lines: list[str]) -> bool:
     body = lines[1:]
     if not body or not all(map(_DECIMAL_COMMAS.fullmatch, body)) or "\t" in body[0]:
         return False
+    if len({len(line.split()) for line in body}) > 1 and {line.count(",") for line in body} == {1}:
+        return False  # whole numbers as tokens, and a label
     if not _DECIMAL_COMMAS.fullmatch(lines[0]):
         return "," not in lines[0]
     return any(re.search(r",0\d|\d +-?\d|^[^,]*$", line) for line in lines)

@@ -121,7 +121,9 @@ def _with_classes(paths: list[Path], request: Request) -> list[Source]:
     ]
     folders = [path.parts[:-1] for path in below]
     if not any(folders):
-        return [replace(s, stem=name) for s, name in zip(sources, _stems(paths), strict=True)]
+        return [
+            replace(s, stem=name) for s, name in zip(sources, _stems(paths, request), strict=True)
+        ]
     if not all(folders):
         loose = [source for source, parts in zip(sources, folders, strict=True) if not parts]
         if request.training and len(set(folders)) > 2 and not request.options.label:
@@ -137,9 +139,14 @@ def _with_classes(paths: list[Path], request: Request) -> list[Source]:
     ]
 
 
-def _stems(paths: list[Path]) -> list[str | None]:
+def _stems(paths: list[Path], request: Request) -> list[str | None]:
     """The files' names as classes: seizure_01 and seizure_02 are of one class."""
     stems = [stem(path) for path in paths]
+    firsts = [re.split(r"[\W_]", name.lower())[0] for name in stems]
+    if sorted(firsts) == ["x", "y"] or (len(paths) == 2 and firsts.count("labels") == 1):
+        labels = paths[firsts.index("labels" if "labels" in firsts else "y")]
+        if request.training and request.options.labels is None:
+            raise InputError(f"{labels} seems to hold labels, not cases; give it as `labels`")
     if all(_SPLITS.intersection(re.split(r"[\W_]+", name.lower())[-1:]) for name in stems):
         stems = [re.sub(r"[A-Za-z]+$", "", name).rstrip("._- ") for name in stems]
     unnumbered = [re.sub(r"[\W_]*\d+$", "", name) for name in stems]

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
 from amsapr.errors import InputError, listing
-from amsapr.readers.cells import column_kind, key
+from amsapr.readers.cells import column_kind, is_missing, key, spelling
 from amsapr.readers.names import NAMES
 from amsapr.readers.request import Request
 
@@ -87,7 +87,8 @@ class Table(ABC):
     def require(self, name: str, option: str) -> int:
         if (column := self.find(name)) is None:
             has = listing(self.names, 40) if self.has_header else f"no header, {self.width} columns"
-            raise InputError(f"{self.name} has no column {name!r} for `{option}`; it has {has}")
+            need = f" for `{option}`" if option in self.request.given else ", which the model needs"
+            raise InputError(f"{self.name} has no column {name!r}{need}; it has {has}")
         return column
 
     def chosen(self, option: str) -> int | None:
@@ -99,10 +100,19 @@ class Table(ABC):
             return self.find(name)  # it may be in the table of labels instead
         if option in self.request.given:
             return self.require(name, option)
-        # A remembered number only holds in a table of the same width.
-        if name.isdecimal() and self.request.facts.get("width") != self.width:
-            return None
-        return self.find(name)
+        return None if name.isdecimal() and not self.is_as_trained else self.find(name)
+
+    @cached_property
+    def is_as_trained(self) -> bool:
+        """Whether the column numbers that a model remembers hold in this table."""
+        facts, options = self.request.facts, self.request.options
+        if (facts.get("width"), facts.get("headed")) != (self.width, self.has_header):
+            return False
+        # After `sequence,label`, new files often come as `id,sequence`.
+        label = self.find(options.label or "") if options.layout == "sequences" else None
+        cells = () if label is None else self.head[label]
+        labels = {spelling(cell) for cell in cells if not is_missing(cell)}
+        return not labels or not labels.isdisjoint(facts.get("classes", ()))
 
     def named(self, role: str, taken: Iterable[int | None] = ()) -> list[int]:
         """The columns whose names suggest the role, best first."""
@@ -119,7 +129,7 @@ class Table(ABC):
 
     def report(self, **roles: int | None) -> None:
         """Shows the user each role's column, and remembers it for new files."""
-        self.request.infer(width=self.width)
+        self.request.infer(width=self.width, headed=self.has_header)
         for role, column in roles.items():
             if column is not None:
                 self.request.show(role, f"column {self.title(column)}")

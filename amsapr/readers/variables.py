@@ -110,6 +110,8 @@ def _from_one_matrix(
     [(name, array)] = arrays.items()
     request.show("variable", repr(name))
     part = _with_labels(array, by_key, source, request)
+    if part.kind == "series":
+        part = _with_groups(part, by_key, request)
     channels = _first(by_key, NAMES["channels"])
     if np.shape(channels) == part.data.values.shape[1:]:
         part = part.with_data(channels=tuple(str(channel).strip() for channel in channels))
@@ -117,6 +119,16 @@ def _from_one_matrix(
         request.infer(channels=[name])
         return part
     return with_chosen_channels(part, request)
+
+
+def _with_groups(part: Part, by_key: dict[str, Any], request: Request) -> Part:
+    for name in (key(request.options.group),) if request.options.group else NAMES["group"]:
+        if name in by_key and np.size(by_key[name]) == len(part.data):
+            request.show("group", f"variable {name!r}")
+            return part.with_data(groups=np.ravel(by_key[name]).astype(str).astype(object))
+    if "group" in request.given and request.options.labels is None:
+        raise InputError(f"{part.name} has no array {request.options.group!r} with a group a case")
+    return part
 
 
 def _with_labels(

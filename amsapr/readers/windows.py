@@ -119,6 +119,8 @@ def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
     if spans is not None and positive is not None:
         request.show("incidents", f"{len(spans):,}")
         _check_classes(windows[is_clear], positive, len(spans), window)
+    else:
+        _check_labels_remain(windows[is_clear], runs, window)
     if unclear := np.count_nonzero(~is_clear):
         reason = "touch an incident or end too late" if asked.lead else "straddle a change of label"
         request.show("windows left out", f"{unclear:,} that {reason}")
@@ -244,6 +246,17 @@ def _check_classes(windows: Sequences, positive: list[str], incidents: int, wind
         raise InputError(
             f"no window of {window:,} samples lies {'outside' if counts[True] else 'in or before'} "
             "an incident; set a shorter `window` or `stride`"
+        )
+
+
+def _check_labels_remain(windows: Sequences, runs: Runs, window: int) -> None:
+    """A third label that is too brief for any window must not vanish; it may be a slip."""
+    present = list(dict.fromkeys(runs.labels.tolist()))
+    if len(present) > 2 >= len(kept := set(np.asarray(windows.labels).tolist())):
+        raise InputError(
+            f"the samples have {len(present)} labels, {listing(present)}, of which "
+            f"{listing(label for label in present if label not in kept)} fill no window of "
+            f"{window:,} samples; correct them, or name the positive ones with `positive`"
         )
 
 

@@ -170,6 +170,13 @@ def test_a_missing_row_label_is_never_a_negative(pump):
         read(pump, label="broken")
 
 
+def test_a_slip_in_one_label_is_refused_and_not_dropped_with_its_windows(pump):
+    pump["broken"] = np.where(pump["broken"], "yes", "no")
+    pump.loc[pump.index[17], "broken"] = "n0"
+    with pytest.raises(InputError, match=r"3 labels.*'n0' fill no window"):
+        read(pump, label="broken")
+
+
 SERIES = noise(6, 30)
 
 
@@ -389,3 +396,33 @@ def test_parquet_and_bdf(long_form, tmp_path):
     signal = edfio.BdfSignal(CLIPS[0, :, 0], 10, label="a", physical_range=(-5, 5))
     edfio.Bdf([signal]).write(tmp_path / "a.bdf")
     np.testing.assert_allclose(read(tmp_path / "a.bdf").values, CLIPS[0, :, :1], atol=1e-6)
+
+
+def test_a_row_with_a_run_of_columns_for_each_channel():
+    values = noise(12, 2, 30)
+    names = [f"acc_{axis}_{step}" for axis in "xy" for step in range(30)]
+    frame = pd.DataFrame(values.reshape(12, 60), columns=names)
+    data = read(frame.assign(age=np.arange(12) + 0.5, label=np.arange(12) % 2))
+    assert data.channels == ("acc_x", "acc_y") and np.array_equal(data.case(3), values[3].T)
+    one = read(frame, channels="acc_y")
+    assert np.array_equal(read(frame, like=one).case(3), values[3, 1:].T)
+
+
+def test_channels_are_chosen_from_a_ts_file(write):
+    path = write("a.ts", ["@classLabel true a b", "@data", "1,2:3,4:a", "5,6:7,8:b"])
+    assert numbers(read(path, like=read(path, channels=2))) == [[[3], [4]], [[7], [8]]]
+
+
+def test_groups_beside_an_array_are_kept(tmp_path):
+    np.savez(tmp_path / "a.npz", X=noise(12, 40), y=np.arange(12) % 2, groups=np.arange(12) // 3)
+    assert read(tmp_path / "a.npz").groups.tolist() == list("000111222333")
+    with pytest.raises(InputError, match="no array 'site'"):
+        read(tmp_path / "a.npz", group="site")
+
+
+def test_a_file_of_labels_is_not_read_as_a_class(tmp_path):
+    np.save(tmp_path / "X_train.npy", noise(12, 40))
+    np.save(tmp_path / "y_train.npy", np.arange(12) % 2)
+    with pytest.raises(InputError, match=r"y_train\.npy seems to hold labels"):
+        read(tmp_path)
+    assert read(tmp_path, labels=tmp_path / "y_train.npy").labels.tolist() == [0, 1] * 6

@@ -195,6 +195,7 @@ def test_cases_without_the_event_do_not_betray_themselves_by_ending(write):
     assert data.lengths[data.labels == 1].tolist() == sizes[1::2].tolist()
     assert set(data.lengths[data.labels == 0]) <= set(sizes)
     assert tokens(read(write("new.txt", lines[:1]), like=data)) == [lines[0].split()]
+    assert tokens(read(write("b.txt", lines), like=data, keep_endings=False)) == tokens(data)
 
 
 def test_a_signal_is_not_read_as_symbols_to_suit_a_model(write):
@@ -263,3 +264,24 @@ def test_files_with_a_token_on_each_line_are_cases(tmp_path, write):
 def test_a_chromosome_is_no_label(write):
     records = [f">chr{n % 2 + 1}:{n}-{n + 10}(+)\n{dna}" for n, dna in enumerate(DNA)]
     assert read(write("a.fa", records)).labels is None
+
+
+@pytest.mark.parametrize("new", [["name,dna", "x,GATTACA"], ["x,GATTACA"], ["GATTACA,?"]])
+def test_column_numbers_are_not_carried_over_to_another_kind_of_table(write, new):
+    data = read(write("train.csv", ["ACGTACGT,1", "TTGACCAT,0", "GGGACCAT,0", "ACGTTTGT,1"]))
+    assert tokens(read(write("new.csv", new), like=data)) == [list("GATTACA")]
+
+
+def test_numbers_as_tokens_before_a_label(write):
+    data = read(write("a.csv", ["12 5 7,1", "5 5,0", "7 12 5 9,1", "9 9 7,0"] * 3))
+    assert tokens(data)[0] == ["12", "5", "7"] and data.labels[:2].tolist() == [1, 0]
+
+
+def test_a_stop_mark_does_not_tell_two_protein_files_apart(write):
+    data = read(write("pos.faa", [">a", "MKVLW*"]), write("neg.faa", [">b", "MKVLW"]))
+    assert tokens(data) == [list("MKVLW")] * 2
+
+
+def test_running_cases_are_not_taken_for_negatives(write):
+    data = read(write("a.txt", ["go go fail", "go go go end", "go fail"]), event="fail")
+    assert read(write("new.txt", ["go go"]), like=data).labels is None

@@ -154,6 +154,12 @@ def test_forms_of_incidents(recording, write, name, content):
     assert read_whole(recording, incidents=write(name, content)).incidents.tolist() == [[100, 200]]
 
 
+@pytest.mark.parametrize("top", ["", "failed at\n"])
+def test_a_list_of_single_times(recording, write, top):
+    instants = write("i.csv", f"{top}{TIMES[100]}\n{TIMES[700]}\n")
+    assert read_whole(recording, incidents=instants).incidents.tolist() == [[100, 101], [700, 701]]
+
+
 def test_incidents_in_seconds_must_say_which_recording(recording, write):
     other = write("other.csv", recording.read_text())
     with pytest.raises(InputError, match="which recording"):
