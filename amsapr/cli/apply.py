@@ -3,7 +3,7 @@
 from argparse import Namespace
 from typing import Any
 
-from amsapr.cli.console import as_text, print_csv, tell
+from amsapr.cli.console import account, as_text, print_csv, tell
 from amsapr.cli.parser import read_flags
 from amsapr.data.sequences import Sequences
 from amsapr.model import Model, probability
@@ -13,7 +13,7 @@ from amsapr.storage import load_evaluation, load_model
 
 def predict(args: Namespace) -> None:
     model = load_model(args.model)
-    data = _read(model, args)
+    data = _read(args, like(model))
     log_odds = model.log_odds(data)
     names = [as_text(str(label)) for label in (model.labels.negative, model.labels.positive)]
     ids = range(len(data)) if data.ids is None else map(as_text, data.ids.tolist())
@@ -27,7 +27,9 @@ def explain(args: Namespace) -> None:
 
     check_report_target(args.out)
     model = load_model(args.model)
-    explanation = Explanation(model, _read(model, args), evaluation=load_evaluation(args.model))
+    # Cases without the event are cut as in training, or their endings would colour the figures.
+    data = _read(args, {"keep_endings": False} | like(model))
+    explanation = Explanation(model, data, evaluation=load_evaluation(args.model))
     explanation.save(args.out)
     print(explanation)
     tell(f"wrote {args.out}")
@@ -44,7 +46,7 @@ def like(model: Model) -> dict[str, Any]:
     return {"channels": list(model.schema.channels)} if model.schema.channels else {}
 
 
-def _read(model: Model, args: Namespace) -> Sequences:
-    reading = read_described(*args.data, like=like(model), **read_flags(args))
-    tell(*reading.summary)
+def _read(args: Namespace, like: dict[str, Any]) -> Sequences:
+    reading = read_described(*args.data, like=like, **read_flags(args))
+    tell(account(reading.summary))
     return reading.data

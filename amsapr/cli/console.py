@@ -26,6 +26,11 @@ def with_flags(message: str) -> str:
     )
 
 
+def account(summary: Iterable[str]) -> str:
+    """What a reader says that it read."""
+    return with_flags("\n".join(summary))
+
+
 def show_warning() -> Callable[..., None]:
     """A stand-in for `warnings.showwarning` that says each thing once, without source lines."""
     said = set()

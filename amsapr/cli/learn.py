@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from amsapr import evaluation
-from amsapr.cli.console import tell
+from amsapr.cli.console import account, tell
 from amsapr.cli.parser import read_flags
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing, notify
@@ -60,8 +60,7 @@ def _prepared(
         raise InputError("`folds` must be at least 2, got 1")
     reading = read_described(*args.data, **read_flags(args))
     data = reading.data
-    for line in reading.summary:
-        say(line)
+    say(account(reading.summary))
     if data.labels is None:
         raise InputError(
             "no labels were found: give a file or folder for each class, or say where they are "

@@ -8,7 +8,7 @@ import numpy as np
 
 from amsapr import scanning
 from amsapr.cli.apply import like
-from amsapr.cli.console import as_text, print_csv, tell
+from amsapr.cli.console import account, as_text, print_csv, tell
 from amsapr.cli.parser import read_flags
 from amsapr.data.clock import moment
 from amsapr.errors import InputError, notify
@@ -25,7 +25,7 @@ def scan(args: Namespace) -> None:
         raise InputError("--normal is only of use with --false-alarms")
     model = load_model(args.model)
     reading = read_whole(*args.data, like=like(model), **read_flags(args))
-    tell(*reading.summary)
+    tell(account(reading.summary))
     found = _scanned(model, reading)
     threshold = _threshold(model, reading, found, args)
     alarms = found.alarms(threshold)

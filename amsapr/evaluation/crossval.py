@@ -108,7 +108,11 @@ def _kept_together(data: Sequences, unit: np.ndarray) -> str:
     if data.groups is not None and (count := len(set(data.groups.tolist()))) > 1:
         return f", each of {count:,} groups kept in one fold"
     if data.windowed:
-        return " over whole recordings or blocks of time, with a gap between the sides"
+        sources = np.zeros(len(data)) if data.sources is None else data.sources
+        count = len(set(sources.tolist()))
+        if len(set(zip(sources.tolist(), unit.tolist(), strict=True))) == count:
+            return f", each of {count:,} recordings kept in one fold"
+        return " over blocks of time, with a gap between the sides"
     copies = len(unit) - len(np.unique(unit))
     return f", {copies:,} duplicates kept with their originals" if copies else ""
 

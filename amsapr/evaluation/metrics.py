@@ -1,6 +1,7 @@
 """Four measures of a classifier, with intervals from resampling whole units."""
 
 from dataclasses import dataclass
+from math import ceil, floor
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -25,8 +26,14 @@ class Estimate:
     low: float
     high: float
 
+    @property
+    def span(self) -> str:
+        """The interval in words, rounded outwards so that it still holds the value."""
+        low, high = floor(round(self.low * 100, 6)), ceil(round(self.high * 100, 6))
+        return f"{low / 100:.2f}–{high / 100:.2f}"
+
     def __str__(self) -> str:
-        return f"{self.value:.3f} ({self.low:.2f}–{self.high:.2f})"
+        return f"{self.value:.3f} ({self.span})"
 
 
 class Bootstrap:

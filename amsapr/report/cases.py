@@ -48,9 +48,9 @@ def case_view(
     beside: int | None = None,
 ) -> CaseView:
     """Signals show the marked `channels` first, on a range that also holds the case `beside`."""
-    by_reason: dict[str, list[str]] = {}
-    for span in spans:
-        by_reason.setdefault(span.reason, []).append(place(data, index, span))
+    by_reason: dict[str, list[str]] = {span.reason: [] for span in spans}
+    for span in sorted(spans, key=lambda span: span.start):
+        by_reason[span.reason].append(place(data, index, span))
     places = [(_few(found), reason) for reason, found in by_reason.items()][:_PLACES_LISTED]
     name = data.name(index)
     view = CaseView(f"case {name}" if name.isdigit() else name, _origin(data, index), places)
@@ -70,7 +70,7 @@ def place(data: Sequences, index: int, span: Span) -> str:
     """Symbols count from 1, as in rules; signals go by the clock."""
     last = min(span.stop, int(data.lengths[index])) - 1
     if data.is_symbolic:
-        where = f"position {last + 1}" if last == span.start else f"{span.start + 1}–{last + 1}"
+        where = f"position {span.start + 1}" + f"–{last + 1}" * (last != span.start)
         return where if data.times is None else f"{where} ({_clock(data, index, span.start)})"
     first, end = _clock(data, index, span.start), _clock(data, index, last)
     if data.times is None and not data.rate:
@@ -89,7 +89,8 @@ def _clock(data: Sequences, index: int, step: int) -> str:
 
 def _few(places: list[str]) -> str:
     more = len(places) - _PLACES_LISTED
-    return ", ".join(places[:_PLACES_LISTED]) + (f" and {more} more" if more > 0 else "")
+    shown = [places[0], *(text.removeprefix("position ") for text in places[1:_PLACES_LISTED])]
+    return ", ".join(shown) + (f" and {more} more" if more > 0 else "")
 
 
 def _origin(data: Sequences, index: int) -> str:

@@ -2,6 +2,7 @@
 
 import html
 import os
+from collections import Counter
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,7 +22,7 @@ from amsapr.report.motifs import shared_motif
 from amsapr.report.outcome import Outcome, outcome
 from amsapr.report.shapes import shared_shape
 from amsapr.report.shared import Shared
-from amsapr.report.symbols import with_symbol_uses
+from amsapr.report.symbols import with_symbols
 from amsapr.report.verdict import finding, trust
 from amsapr.report.words import channel_name
 from amsapr.storage.atomic import check_target, replacing
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SAMPLED_SIGNALS, _SAMPLED_SEQUENCES, _SAMPLED_VALUES = 100, 400, 4_000_000
+_SCATTERED = 10  # marks for one reason
+_SHORTEST_MOTIF = 3
 
 
 def check_report_target(path: Path) -> None:
@@ -63,6 +66,11 @@ class Explanation:
         chosen = self.data[cases]
         return self.model.scorer.evidence(chosen) if len(chosen) else []
 
+    def marks_of(self, cases: Any) -> list[list[Span]]:
+        """The evidence that is drawn, lined up and deleted."""
+        evidence = self.evidence_of(cases)
+        return list(map(_legible, evidence)) if self.data.is_symbolic else evidence
+
     @cached_property
     def outcome(self) -> Outcome | None:
         """The scores that can be held against the labels, and whether they are held-out."""
@@ -74,17 +82,24 @@ class Explanation:
     @cached_property
     def shared(self) -> Shared:
         """What the flagged cases have in common."""
-        flagged, ordinary = self._sample
-        if not len(flagged) or not len(ordinary):
+        if self.flagged.all() or not self.flagged.any() or not len(self._ordinary):
             return Shared()
-        if self.data.is_symbolic:
-            return with_symbol_uses(shared_motif(*self._marked), flagged, ordinary)
-        return shared_shape(*self._marked, ordinary)
+        if not self.data.is_symbolic:
+            return shared_shape(*self._marked, self._ordinary)
+        motif = shared_motif(*self._marked)
+        if len(motif.consensus.replace(".", "")) >= _SHORTEST_MOTIF:
+            return motif
+        # By label where possible: the cases that a rule flags have its symbols by definition.
+        sides, names = self.is_positive, ("positive", "negative")
+        if sides is None or sides.all() or not sides.any():
+            sides, names = self.flagged, ("flagged", "unflagged")
+        ours, theirs = (self.data[self._sample(np.flatnonzero(s))] for s in (sides, ~sides))
+        return with_symbols(motif, ours, theirs, names) if len(ours) and len(theirs) else motif
 
     @cached_property
     def deletion(self) -> Deletion | None:
         """What deleting the marks does to the score; None without marked and ordinary cases."""
-        (marked, evidence), ordinary = self._marked, self._sample[1]
+        (marked, evidence), ordinary = self._marked, self._ordinary
         if not len(marked) or not len(ordinary):
             return None
         return deletion(self.model.scorer, marked, evidence, ordinary)
@@ -95,22 +110,26 @@ class Explanation:
         agreed = chosen if self.is_positive is None else chosen & (self.is_positive == flagged)
         return np.flatnonzero(agreed if agreed.any() else chosen)
 
+    def _sample(self, cases: np.ndarray) -> np.ndarray:
+        """A bounded few of the cases. Windows that overlap would agree with one another."""
+        data = self.data
+        most = _SAMPLED_SEQUENCES if data.is_symbolic else _SAMPLED_SIGNALS
+        affordable = _SAMPLED_VALUES / max(1, data.lengths.mean() * data.values.shape[1])
+        if data.windowed:
+            cases = cases[np.unique(data.starts[cases] // data.lengths.max(), True)[1]]
+        cases = np.random.default_rng(0).permutation(cases[data.lengths[cases] > 0])
+        return cases[: int(np.clip(affordable, 4, most))]
+
     @cached_property
-    def _sample(self) -> tuple[Sequences, Sequences]:
-        """A bounded few of the flagged cases, and of the ordinary ones."""
-        most = _SAMPLED_SEQUENCES if self.data.is_symbolic else _SAMPLED_SIGNALS
-        affordable = _SAMPLED_VALUES / max(1, self.data.lengths.mean() * self.data.values.shape[1])
-        count, rng = int(np.clip(affordable, 4, most)), np.random.default_rng(0)
-        classes = (self.rightly(flagged=flagged) for flagged in (True, False))
-        flagged, ordinary = (rng.permutation(c[self.data.lengths[c] > 0])[:count] for c in classes)
-        return self.data[flagged], self.data[ordinary]
+    def _ordinary(self) -> Sequences:
+        return self.data[self._sample(self.rightly(flagged=False))]
 
     @cached_property
     def _marked(self) -> tuple[Sequences, list[list[Span]]]:
         """The sampled flagged cases that have marks, and their marks."""
-        flagged = self._sample[0]
-        evidence = self.model.scorer.evidence(flagged) if len(flagged) else []
-        return flagged[np.array(list(map(bool, evidence)), bool)], list(filter(None, evidence))
+        cases = self._sample(self.rightly(flagged=True))
+        marks = self.marks_of(cases)
+        return self.data[cases[np.array(list(map(bool, marks)), bool)]], list(filter(None, marks))
 
     def to_frame(self) -> "pd.DataFrame":
         """One row for each marked stretch; `start:stop` slices its case."""
@@ -134,7 +153,7 @@ class Explanation:
         """A matplotlib figure of a case with its marks; by default of the strongest."""
         index = int(self.log_odds.argmax()) if case is None else range(len(self.data))[case]
         channels = () if self.data.is_symbolic else self.shared.channels
-        view = case_view(self.data, index, self.evidence_of(index)[0], channels)
+        view = case_view(self.data, index, self.marks_of(index)[0], channels)
         drawing = figure(view.drawable())
         drawing.suptitle(f"{view.name}: probability {self.scores[index]:.3f}", parse_math=False)
         return drawing
@@ -165,12 +184,20 @@ class Explanation:
             file.write(text.encode(errors="backslashreplace"))
 
     def __repr__(self) -> str:
-        return "\n".join([*finding(self), *trust(self).sentences, *trust(self).warnings])
+        doubts = trust(self)
+        return "\n".join([*finding(self), *doubts.sentences, *doubts.warnings])
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.
         style = "width:100%;height:720px;border:0"
         return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.to_html())}"></iframe>'
+
+
+def _legible(spans: list[Span]) -> list[Span]:
+    """A count of common letters marks half a sequence, and would hide a motif beside it."""
+    counts = Counter(span.reason for span in spans)
+    kept = [span for span in spans if counts[span.reason] <= _SCATTERED] or spans
+    return sorted(kept, key=lambda span: (-span.strength, span.start - span.stop))
 
 
 def _truth(model: Model, data: Sequences, y: Any) -> np.ndarray | None:

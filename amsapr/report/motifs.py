@@ -1,5 +1,6 @@
 """The motif that flagged symbol sequences share, drawn as a logo."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -94,13 +95,11 @@ def _fixed_logos(
             f"{len(cases)} flagged cases lined up at their {'end, t' if from_end else 'start'}. "
             "The taller a letter, the more of them agree on it."
         ) + " Shaded positions are marked in most of them." * bool(bands)
-        finding = f"The flagged cases tend to read {consensus} {where}." if consensus else ""
-        yield gain, Shared(finding, caption, [replace(chart, bands=bands)], consensus)
+        finding = f"The flagged cases tend to read {_keyed(consensus, alphabet)} {where}."
+        yield gain, Shared(consensus and finding, caption, [replace(chart, bands=bands)], consensus)
 
 
-def _floating_logo(
-    found: alignment.Alignment, alphabet: str, usual: np.ndarray
-) -> Shared:
+def _floating_logo(found: alignment.Alignment, alphabet: str, usual: np.ndarray) -> Shared:
     columns, either = found.columns, 0.2 < found.reversed_share < 0.8
     columns = columns[:, _telling(columns, usual)[0]]
     # Motifs that lie on both strands are usually written with their purines in the majority.
@@ -108,13 +107,23 @@ def _floating_logo(
         columns = alignment.other_strand(columns)
     chart, consensus = _drawn(columns, alphabet, [str(i + 1) for i in range(columns.shape[1])])
     consensus = consensus.strip(".")
+    if re.search(r"\w{8}", consensus):  # lone letters far from so long a core are no part of it
+        consensus = re.sub(r"^(\w\.{2,})+|(\.{2,}\w)+$", "", consensus)
     where = "at no fixed place" + ", on either strand" * either
     caption = (
         f"{len(columns)} flagged cases lined up on the best match among their marked stretches. "
         "The taller a letter, the more of them agree on it. Shuffled sequences give no such motif."
     )
-    finding = f"The flagged cases share the motif {consensus}, {where}." if consensus else ""
-    return Shared(finding, caption, [chart], consensus)
+    finding = f"The flagged cases share the motif {_keyed(consensus, alphabet)}, {where}."
+    return Shared(consensus and finding, caption, [chart], consensus)
+
+
+def _keyed(consensus: str, alphabet: str) -> str:
+    """The consensus with the meaning of its signs."""
+    codes = _AMBIGUOUS.items() if alphabet == _DNA else ()
+    key = [f"{code} is {pair[0]} or {pair[1]}" for pair, code in codes if code in consensus]
+    key += ["a dot is any letter"] * ("." in consensus)
+    return f"{consensus} ({'; '.join(key)})" if key else consensus
 
 
 def _telling(columns: np.ndarray, usual: np.ndarray) -> tuple[slice, float]:

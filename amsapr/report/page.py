@@ -41,7 +41,7 @@ def render(explanation: "Explanation") -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"percent": words.percent, "count": "{:,}".format}
+    templates.filters |= {"percent": words.percent, "count": "{:,}".format, "cases": _cases}
     model = explanation.model
     strongest, ordinary = _examples(explanation)
     return templates.get_template("page.html").render(
@@ -51,6 +51,7 @@ def render(explanation: "Explanation") -> str:
         rule=model.scorer if isinstance(model.scorer, RuleScorer) else None,
         trust=trust(explanation),
         metrics=METRICS,
+        threshold=float(probability(np.array(model.threshold))),
         curves=_curves(explanation),
         scales=words.scales(model),
         timelines=_timelines(explanation),
@@ -62,6 +63,10 @@ def render(explanation: "Explanation") -> str:
         mistakes=_mistakes(explanation),
         HELD_OUT=HELD_OUT,
     )
+
+
+def _cases(count: int) -> str:
+    return f"{count:,} case{'s' * (count != 1)}"
 
 
 def _about(explanation: "Explanation") -> list[str]:
@@ -112,7 +117,7 @@ def _cards(
     explanation: "Explanation", cases: Any, scores: Any, beside: int | None, marks: bool = True
 ) -> list[Card]:
     data, channels = explanation.data, explanation.shared.channels
-    evidence = explanation.evidence_of(cases) if marks else [[] for _ in cases]
+    evidence = explanation.marks_of(cases) if marks else [[] for _ in cases]
     return [
         Card(case_view(data, index, spans, channels, beside), score, _label(explanation, index))
         for index, spans, score in zip(cases, evidence, scores, strict=True)

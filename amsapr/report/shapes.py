@@ -7,17 +7,18 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from amsapr.data.clock import duration
+from amsapr.data.clock import duration, time_unit
 from amsapr.data.sequences import Sequences
 from amsapr.model import Span
 from amsapr.report.charts import Axis, Chart, Line
+from amsapr.report.deletion import marked_steps
 from amsapr.report.shared import Shared
 from amsapr.report.words import channel_name, frequency, number
 
 _SHORTEST, _LONGEST = 16, 1024
 _CLEAR = 0.5  # separation, from 0 to 1, that is worth a sentence: an AUROC of 0.75
 _ALIKE = 0.5  # correlation from which an average shows a shape
-_MOST = 0.7  # of a case
+_MOST = 0.5  # of a case
 _LINES_SHOWN = 12
 
 
@@ -41,16 +42,22 @@ def shared_shape(flagged: Sequences, evidence: list[list[Span]], ordinary: Seque
     best, rate, length = channels[0], flagged.rate, np.median(flagged.lengths)
     clear = [c for c in channels[:2] if contrasts[c][0] >= max(_CLEAR, contrasts[best][0] - 0.1)]
     words = [f"{channel_name(flagged, c, quoted=True)} {contrasts[c][1]}" for c in clear]
-    if typical > _MOST * length:
-        finding = "The evidence is spread over most of a case."
-    else:
-        finding = f"The strongest evidence in a case typically lasts {duration(typical, rate)}."
-    finding += f" There, {', and '.join(words)}." if words else ""
+    covered = [marked_steps(s, n).mean() for s, n in zip(evidence, flagged.lengths, strict=True)]
+    finding = _sentence(words, None if np.median(covered) > _MOST else duration(typical, rate))
     context = int(min(2 * width, length, np.median(ordinary.lengths)))
     ours, theirs = _stretches(flagged, middles, context), _stretches(ordinary, elsewhere, context)
     shape, caption = _waveform(ours[:, :, best], theirs[:, :, best], flagged, best)
     spectrum = _spectrum(marked[:, :, best], usual[:, :, best], rate)
     return Shared(finding, caption, [shape, spectrum], channels=[*dict.fromkeys([best, *clear])])
+
+
+def _sentence(contrasts: list[str], lasting: str | None) -> str:
+    """`lasting` is None for evidence that is spread over a case."""
+    if contrasts:
+        when = f"For typically {lasting} of" if lasting else "Over most of"
+        return f"{when} a flagged case, {', and '.join(contrasts)}."
+    extent = f"typically lasts {lasting}" if lasting else "is spread over most of a case"
+    return f"The evidence {extent}. It is no plain difference of level, spread or frequency."
 
 
 def _stretches(data: Sequences, middles: list[int], width: int) -> np.ndarray:
@@ -114,7 +121,10 @@ def _power(stretches: np.ndarray) -> np.ndarray:
 def _spectrum(marked: np.ndarray, usual: np.ndarray, rate: float | None) -> Chart:
     decibels = [10 * np.log10(_power(stretches).mean(axis=0)) for stretches in (marked, usual)]
     cycles = np.arange(1, len(decibels[0]) + 1) / marked.shape[1]
-    scale, unit = (rate, "Hz") if rate and rate >= 1 else (1, "cycles a sample")
+    scale, unit = 1.0, "cycles a sample"
+    if rate:
+        name, seconds = time_unit(max(20 / rate, 1))
+        scale, unit = rate * seconds, "Hz" if name == "s" else f"cycles per {name.rstrip('s')}"
     lines = [
         Line(cycles * scale, decibels[1], "other", "ordinary"),
         Line(cycles * scale, decibels[0], "bold", "marked"),
@@ -131,10 +141,14 @@ def _waveform(
     order, ours, theirs = np.argsort(-agreement), np.median(agreement), np.median(control)
     figures = f"correlate {ours:.2f} with one another, and ordinary ones {theirs:.2f}"
     if ours >= _ALIKE and 1 - ours < (1 - theirs) * 2 / 3:
+        aligned = aligned - aligned.mean(axis=1, keepdims=True) + aligned.mean()
         shown = aligned[order[np.linspace(0, len(order) - 1, _LINES_SHOWN).astype(int)]]
         main, title = aligned.mean(axis=0), "The recurring shape"
         lines = [Line.trace(row, style="faint") for row in shown]
-        caption = f"The mean of {len(marked)} marked stretches, shifted to match. They {figures}."
+        caption = (
+            f"The mean of {len(marked)} marked stretches, shifted in time and level to match. "
+        )
+        caption += f"They {figures}."
     else:
         main, title = _middling(aligned), "A typical stretch"
         lines = [replace(Line.trace(_middling(others), style="other"), label="ordinary")]

@@ -7,7 +7,7 @@ from amsapr.report.charts import Chart
 
 @dataclass(frozen=True)
 class SymbolUse:
-    """Pairs are for the flagged cases and for the ordinary ones."""
+    """Pairs are for the two `sides` of `Shared`."""
 
     symbol: str
     present: tuple[float, float]
@@ -25,6 +25,7 @@ class Shared:
         consensus: The logo in letters, for symbols.
         channels: For signals, the one or two channels that the finding is about.
         symbols: The symbols whose use differs most.
+        sides: The names of the two sets of cases between which it differs.
     """
 
     finding: str = ""
@@ -33,3 +34,4 @@ class Shared:
     consensus: str = ""
     channels: list[int] = field(default_factory=list)
     symbols: list[SymbolUse] = field(default_factory=list)
+    sides: tuple[str, ...] = ()

@@ -52,4 +52,5 @@ def learnt(model: Model) -> str:
         return "\n".join(["Scales and their weights:", *(row.rstrip() for row in rows)])
     if not model.scorer.rule.clauses:
         return "No rule was found: nothing told the classes apart better than chance."
-    return f"Rule (class 1 is {model.labels.positive}):\n{model.scorer.rule}"
+    positive = model.labels.positive
+    return f"Rule{'' if positive == 1 else f' (class 1 is {positive})'}:\n{model.scorer.rule}"

@@ -18,7 +18,7 @@ EXPECTED = {
     "UCR": [r"id,score,label\n(.*,-?1\n){61}", "61 cases given here that it was not trained on"],
     "splice": [r"EI \(767 of 3,190", r"\+ \(53 of 106", "Rule (?s:.*)Rule "],
     "peptides": [r"\(116 of 949", "Rule "],
-    "CTCF": ["Rule "],
+    "CTCF": ["Rule:"],
     "HDFS": [r"abnormal \(16,838", "Rule "],
     "sepsis": [r"\(110 of 1,050", "symbol counts"],
 }
@@ -50,5 +50,5 @@ def test_section(section, command, real_data):
     if section == "CTCF":
         assert re.search(CTCF_MOTIF, consensus("ctcf.html"))
     if section == "splice":
-        found = re.search(r"read (\S+) from position (\d+)", Path("donor.html").read_text())
+        found = re.search(r"read (\S+) .*?from position (\d+)", Path("donor.html").read_text())
         assert found[1][31 - int(found[2]) :].startswith("GT")

@@ -58,7 +58,7 @@ def test_a_recurring_shape_is_recovered():
     X, y = spiked(length=200)
     shared = PeakClassifier().fit(X, y).explain(X).shared
     assert "goes up to 10" in shared.finding and "recurring shape" in shared.charts[0].title
-    assert shared.charts[0].lines[-1].y.max() == 10
+    assert shared.charts[0].lines[-1].y.max() == pytest.approx(10)
 
 
 def test_a_motif_is_recovered_from_part_of_it_and_on_both_strands():
@@ -73,6 +73,21 @@ def test_a_motif_is_recovered_from_part_of_it_and_on_both_strands():
 def test_no_motif_is_claimed_where_there_is_none():
     data = motif_sequences(cases=90, motif="A").data
     assert with_rule("count of A in sequence ≥ 12", data).shared.charts == []
+
+
+def test_a_count_of_common_letters_does_not_hide_the_motif():
+    data = motif_sequences().data
+    both = with_rule("count of [A,C] in sequence ≥ 12 and A-T-T-A-C in sequence", data)
+    case = int(both.log_odds.argmax())
+    assert len(both.evidence[case]) > 12 and both.deletion.share < 0.15
+    assert with_rule("count of [A,C] in sequence ≥ 28", data).deletion.share > 0.5
+
+
+def test_symbols_are_compared_by_label_and_not_by_the_rule_that_names_them():
+    cases = [["open", "retry"]] * 60 + [["open", "read"]] * 40
+    data = replace(as_sequences(cases), labels=np.arange(100) < 20)
+    finding = with_rule("retry in sequence", data).shared.finding
+    assert "of the positive cases and 50% of the negative ones" in finding
 
 
 class Marked(Memory):
