@@ -8,11 +8,14 @@ from functools import partial
 import numpy as np
 
 from amsapr.data.sequences import Sequences
+from amsapr.discrete.grades import graded
 from amsapr.discrete.learn import Proposal, learn, sample
 from amsapr.discrete.signals import SignalSource
 from amsapr.discrete.signals.events import as_symbols
+from amsapr.discrete.signals.guess import guess
 from amsapr.discrete.signals.source import LONGEST_CHAIN
 from amsapr.discrete.symbols.corpus import Corpus
+from amsapr.errors import notify
 from amsapr.rulefit.proposals import propose
 from amsapr.rules import Condition, Found, Not, Pattern, Rule
 from amsapr.rules.scorer import RuleScorer
@@ -21,13 +24,21 @@ from amsapr.rules.signals import Crossing, Sometime
 DEFAULT_SIZE = 6
 _MOST_VALUES = 12_000_000
 _FEWEST_CASES = 100
-_ENOUGH_BITS = 20.0
+_ENOUGH_BITS = 16.0  # of labels, to pay for one condition
 
 
 def fit(data: Sequences, is_positive: np.ndarray, seed: int, max_size: int | None) -> RuleScorer:
     chosen = _thinned(sample(data, is_positive, seed), data, is_positive, seed)
     cases, labels = data[chosen], is_positive[chosen]
-    source = SignalSource(cases, labels, _price(cases, labels))
+    bits = math.log2(math.comb(len(labels), int(labels.sum())))
+    # Overlapping windows repeat their evidence, so a condition must earn more among them.
+    source = SignalSource(cases, labels, min(_overlap(cases), bits / _ENOUGH_BITS))
+    if bits < _ENOUGH_BITS:
+        notify(
+            f"with {labels.sum()} positive and {(~labels).sum()} negative cases, any rule is a "
+            "guess: noise would set them apart as well"
+        )
+        return graded(guess(source, labels), [], data, is_positive)
     proposer = partial(_propose, source, labels, seed=seed)
     size = DEFAULT_SIZE if max_size is None else max_size
     return learn(source, data, is_positive, chosen, propose=proposer, seed=seed, max_size=size)
@@ -43,13 +54,11 @@ def _thinned(chosen: np.ndarray, data: Sequences, is_positive: np.ndarray, seed:
     return np.r_[rarer, np.sort(rng.permutation(commoner)[: most - len(rarer)])]
 
 
-def _price(data: Sequences, is_positive: np.ndarray) -> float:
-    """What a bit of a condition counts for. Overlapping windows repeat their evidence."""
+def _overlap(data: Sequences) -> float:
+    """In how many cases a sample lies, on average."""
     order = np.argsort(data.starts)
     starts, lengths = data.starts[order], data.lengths[order]
-    overlap = lengths.sum() / np.minimum(np.diff(starts, append=np.inf), lengths).sum()
-    bits = math.log2(math.comb(len(data), int(is_positive.sum())))
-    return float(min(overlap, bits / _ENOUGH_BITS))
+    return float(lengths.sum() / np.minimum(np.diff(starts, append=np.inf), lengths).sum())
 
 
 def _propose(

@@ -1,5 +1,6 @@
 """The measures that a rule may use, with round lengths and bands, and what each costs to name."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,7 +18,7 @@ _LOWEST_RATE_IN_HZ = 5.0
 _EDGES_AN_OCTAVE = 3
 _MOST_OCTAVES = 11
 _KIND_BITS = {"value": 1, "mean": 3, "spread": 3.5, "rise": 4.5, "spike": 4.5}
-_KIND_BITS |= {"energy": 6, "energy share": 6.5}
+_KIND_BITS |= {"energy": 6, "energy share": 6.5, "energy ratio": 8}
 _WHOLE_SAVING = 1.0
 _OTHER_BAND_BITS = 1.5
 
@@ -47,22 +48,26 @@ class Menu:
         for kind in ("mean", "spread", "rise"):
             measures += [Measure(kind, channel, over) for over in lengths]
         measures += [Measure("spike", channel, over) for over in self._lengths[2:7:2]]
-        for high in range(0, len(self._edges) - 1, _EDGES_AN_OCTAVE):
-            band = self._band(high, high + _EDGES_AN_OCTAVE)
+        highs = range(0, len(self._edges) - 1, _EDGES_AN_OCTAVE)
+        octaves = [self._band(high, high + _EDGES_AN_OCTAVE) for high in highs]
+        for band in octaves:
             fitting = [o for o in self._lengths if self._fits(Measure("energy", channel, o, band))]
             measures += [Measure("energy", channel, o, band) for o in [*fitting[1:6:2], None]]
             measures += [Measure("energy share", channel, o, band) for o in [*fitting[3:4], None]]
+        for pair in itertools.combinations(octaves, 2):
+            measures.append(Measure("energy ratio", channel, None, *pair))
         return list(filter(self._fits, measures))
 
     def neighbours(self, measure: Measure) -> list[Measure]:
         lengths = (replace(measure, over=over) for over in self._near_lengths(measure))
-        bands = (replace(measure, band=band) for band in self._near_bands(measure))
-        return list(filter(self._fits, [*lengths, *bands]))
+        bands = (replace(measure, band=band) for band in self._near_bands(measure.band))
+        bases = (replace(measure, base=band) for band in self._near_bands(measure.base))
+        return list(filter(self._fits, [*lengths, *bands, *bases]))
 
     def cost(self, measure: Measure) -> float:
         bits = _KIND_BITS[measure.kind] + math.log2(len(self.channels))
-        if measure.band is not None:
-            high, low = self._places(measure.band)
+        for band in filter(None, (measure.band, measure.base)):
+            high, low = self._places(band)
             bits += _OTHER_BAND_BITS * bool(
                 high % _EDGES_AN_OCTAVE or low - high != _EDGES_AN_OCTAVE
             )
@@ -80,9 +85,9 @@ class Menu:
         index = self._lengths.index(measure.over)
         return self._lengths[max(index - 1, 0) : index] + self._lengths[index + 1 : index + 2]
 
-    def _near_bands(self, measure: Measure) -> Iterator[Band]:
-        if measure.band is not None:
-            high, low = self._places(measure.band)
+    def _near_bands(self, band: Band | None) -> Iterator[Band]:
+        if band is not None:
+            high, low = self._places(band)
             for up, down in ((1, 0), (0, -1), (1, 1), (-1, -1)):
                 if 0 <= high + up < low + down < len(self._edges):
                     yield self._band(high + up, low + down)

@@ -10,8 +10,9 @@ from amsapr.discrete.signals.cuts import Cuts, roundest
 from amsapr.discrete.signals.survey import Chain, Feature, Survey
 from amsapr.rules import Clause, Condition, Length, Not
 from amsapr.rules.signals import Always, Crossing, Overall, Sometime
+from amsapr.rules.signals.measures import BANDED
 
-_RATIO_KINDS = ("spread", "energy", "energy share")
+_RATIO_KINDS = ("spread", *BANDED)
 _OPPOSITES = {"rise": "fall", "spike": "dip"}
 _LEEWAYS = (0.2, 0.1, 0.02, 0.001)  # shares of the belief, either side of its median
 
@@ -46,16 +47,26 @@ class Settler:
         self._included = np.bincount(cases, minlength=len(is_positive)) > 0
         self._classes = (is_positive & self._included, ~is_positive & self._included)
 
+    def label_bits(self, rule: Sequence[Clause]) -> float:
+        covered = self._any_holds(rule)
+        return float(self._bits([(members & covered).sum() for members in self._classes]))
+
     def settled(self, rule: Sequence[Clause]) -> tuple[Clause, ...]:
         clauses = [list(clause) for clause in rule]
         for clause in clauses:
-            covered = np.zeros_like(self._included)
-            for other in clauses:
-                covered |= self._all_hold(other) & (other is not clause)
+            covered = self._any_holds([other for other in clauses if other is not clause])
             for place, condition in enumerate(clause):
                 undecided = self._all_hold(clause[:place] + clause[place + 1 :]) & ~covered
                 clause[place] = self._centred(condition, undecided, covered)
         return tuple(tuple(map(self._plainest, clause)) for clause in clauses)
+
+    def _bits(self, covered: Sequence[np.ndarray]) -> np.ndarray:
+        """Of the labels, with so many positives and negatives covered."""
+        positives, negatives = (int(members.sum()) for members in self._classes)
+        return self._code.cost(covered[0], covered[1], (positives, negatives))
+
+    def _any_holds(self, clauses: Sequence[Sequence[Condition]]) -> np.ndarray:
+        return np.any([np.zeros_like(self._included), *map(self._all_hold, clauses)], axis=0)
 
     def _all_hold(self, conditions: Sequence[Condition]) -> np.ndarray:
         cases = self._included.copy()
@@ -82,9 +93,8 @@ class Settler:
                 under = np.searchsorted(ordered, cuts.below, side="right")
                 held = len(ordered) - under if inner is condition else under
                 counts.append(held + (members & covered).sum())
-            total = tuple(int(members.sum()) for members in self._classes)
             if len(cuts.above):
-                level = _central(cuts, self._code.cost(*counts, total))  # type: ignore[call-arg, arg-type]
+                level = _central(cuts, self._bits(counts))
                 chain = (*before, feature.past(level), *after)
         return asking(chain) if inner is condition else Not(asking(chain))
 
@@ -104,10 +114,10 @@ class Settler:
                     or not np.isfinite(peak).all()
                     or (peak == feature.sign * event.level).any()
                 ):
-                    return Not(asking(tuple(map(_upright, chain))))
-                opposite = _upright(replace(event, above=not event.above))
+                    return Not(asking(tuple(map(upright, chain))))
+                opposite = upright(replace(event, above=not event.above))
                 return Overall(opposite) if event.measure.is_whole else Always(opposite)
-        return asking(tuple(map(_upright, chain_of(condition))))
+        return asking(tuple(map(upright, chain_of(condition))))
 
 
 def _central(cuts: Cuts, bits: np.ndarray) -> float:
@@ -127,7 +137,7 @@ def _central(cuts: Cuts, bits: np.ndarray) -> float:
     return roundest(cuts.below[gap] + quarter, cuts.above[gap] - quarter)
 
 
-def _upright(crossing: Crossing) -> Crossing:
+def upright(crossing: Crossing) -> Crossing:
     """`rise < -2` becomes `fall > 2`."""
     if crossing.measure.kind not in _OPPOSITES or crossing.level >= 0:
         return crossing

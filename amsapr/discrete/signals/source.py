@@ -7,7 +7,9 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.discrete import bitsets
+from amsapr.discrete.catalogue import unnegated
 from amsapr.discrete.score import LabelCode, Slot
+from amsapr.discrete.search import CLAUSE_BITS
 from amsapr.discrete.signals.cuts import Cuts
 from amsapr.discrete.signals.events import shortlist
 from amsapr.discrete.signals.menu import Menu
@@ -16,31 +18,34 @@ from amsapr.discrete.signals.survey import Chain, Feature, Survey
 from amsapr.discrete.source import Candidates
 from amsapr.rules import Clause, Condition, Length
 from amsapr.rules.signals import Crossing, Sometime
+from amsapr.rules.signals.measures import BANDED
 
 LONGEST_CHAIN = 3
 _LINK_BITS = 1.0
 _LENGTH_BITS = 0.5
+_MARGIN_BITS, _MARGIN_SHARE = 5.0, 0.1
 _SEED_CUTS, _EDIT_CUTS = 24, 200
 _MOST_SEED_FEATURES = 600
 _FURTHER_WORK = 60e6  # measures times rows, beyond the seeds
 _FURTHER_MEASURES = 30
-_FAMILIES = (("value", "mean"), ("spread",), ("rise", "spike"), ("energy",), ("energy share",))
+_FAMILIES = (("value", "mean"), ("spread",), ("rise", "spike"), *zip(BANDED))
 
 
 class SignalSource:
     """The labels serve to shortlist events and features, and `finish` sees those it is given.
 
     Attributes:
+        features: The seed measures that vary among the cases, in both directions.
         events: Crossings that look like events.
     """
 
     def __init__(self, data: Sequences, is_positive: np.ndarray, price: float) -> None:
         """A condition costs `price` times its bits."""
         self.data, self._is_positive, self._price = data, is_positive, price
-        self._menu, self.survey = Menu(data), Survey(data)
+        self.menu, self.survey = Menu(data), Survey(data)
         self._cuts = functools.lru_cache(2 * _MOST_SEED_FEATURES)(self._placed_cuts)
-        self._features = [f for channel in self._menu.channels for f in self._surveyed(channel)]
-        self.events = shortlist(self.survey, self._features, is_positive)
+        self.features = [f for channel in self.menu.channels for f in self._surveyed(channel)]
+        self.events = shortlist(self.survey, self.features, is_positive)
         further = max(_FURTHER_WORK / data.lengths.sum(), _FURTHER_MEASURES)
         self._most_work = self.survey.work + len(self.events) + further
 
@@ -61,11 +66,11 @@ class SignalSource:
         for index, event in enumerate(chain):
             feature = Feature.of(event)
             cuts = self._cuts(feature, chain[:index], chain[index + 1 :])
-            bits += cuts.cost(self._menu.cost(event.measure), feature.sign * event.level)
+            bits += cuts.cost(self.menu.cost(event.measure), feature.sign * event.level)
         return self._price * bits
 
     def seeds(self) -> list[Candidates]:
-        singles = {f: self._thresholds(f, (), (), _SEED_CUTS) for f in self._features}
+        singles = {f: self._thresholds(f, (), (), _SEED_CUTS) for f in self.features}
         if len(singles) > _MOST_SEED_FEATURES:
             code, cases = LabelCode(self._is_positive), bitsets.pack(np.ones(len(self.data), bool))
             slot = Slot(code, cases, (0, 0), code.counts(cases), room=1)
@@ -100,7 +105,12 @@ class SignalSource:
         return [Sometime(first.events + second.events), Sometime(second.events + first.events)]
 
     def finish(self, rule: Sequence[Clause], cases: np.ndarray) -> tuple[Clause, ...]:
-        return Settler(self.survey, self.holds, self._is_positive, cases).settled(rule)
+        settler = Settler(self.survey, self.holds, self._is_positive, cases)
+        # Among thousands of measures, noise pays for a rule now and then, but only just.
+        own = sum(CLAUSE_BITS + sum(self.cost(unnegated(c)) for c in clause) for clause in rule)
+        without = settler.label_bits(())
+        margin = min(_MARGIN_BITS, _MARGIN_SHARE * without)
+        return settler.settled(rule) if own + settler.label_bits(rule) + margin < without else ()
 
     @property
     def _may_work(self) -> bool:
@@ -111,7 +121,7 @@ class SignalSource:
         return Cuts(self.data.lengths.astype(float), is_ratio=False)
 
     def _surveyed(self, channel: str | int | None) -> list[Feature]:
-        measures = self._menu.seeds(channel)
+        measures = self.menu.seeds(channel)
         self.survey.take(measures)
         features = (Feature(measure, above) for measure in measures for above in (True, False))
         return [feature for feature in features if len(self._cuts(feature, (), ()).above)]
@@ -122,7 +132,7 @@ class SignalSource:
     def _alternatives(self, chain: Chain, index: int) -> list[Feature]:
         """An event's own feature and those near it, as far as there is time to measure them."""
         own = Feature.of(chain[index])
-        measures = self._menu.neighbours(own.measure)
+        measures = self.menu.neighbours(own.measure)
         if len(chain) > 1:
             near = [Feature(measure, own.above) for measure in measures]
             alike = [Feature.of(e) for e in self.events if e.measure.channel == own.measure.channel]
@@ -137,7 +147,7 @@ class SignalSource:
         cuts = self._cuts(feature, before, after)
         gaps = cuts.some(count)
         levels = cuts.levels(gaps)
-        bits = cuts.costs(self._menu.cost(feature.measure), gaps) + self._hoped(before + after)
+        bits = cuts.costs(self.menu.cost(feature.measure), gaps) + self._hoped(before + after)
         return Candidates.grid(
             bitsets.pack(cuts.values[None, :] > levels[:, None]),
             self._price * bits,
@@ -157,7 +167,7 @@ class SignalSource:
 
     def _hoped(self, chain: Chain) -> float:
         """Bits for links whose clearance is not yet known; low, so that they get a hearing."""
-        return sum(_LINK_BITS + self._menu.cost(event.measure) for event in chain)
+        return sum(_LINK_BITS + self.menu.cost(event.measure) for event in chain)
 
     def _lengths(self) -> Candidates:
         cuts = self._length_cuts

@@ -38,7 +38,7 @@ class Feature(NamedTuple):
 
 
 class Profile(NamedTuple):
-    """For each case: a feature's peak (-inf if none), that peak's frame, and a usual frame's peak."""
+    """For each case: a feature's peak (-inf if none), its frame, and a usual frame's peak."""
 
     peak: np.ndarray
     frame: np.ndarray
@@ -83,7 +83,7 @@ class Survey:
                 self._profiles[Feature(measure, above)] = profile
 
     def gaps(self, events: Chain) -> tuple[list[np.ndarray], list[np.ndarray]]:
-        """For each place in a chain, the first row and the stop of the room that it leaves there."""
+        """For each place in a chain, the first row and the stop of the room left there."""
         firsts, stops = [self.starts], [self.stops]
         for event in events:
             firsts.append(self.end_of_next(event, firsts[-1]))

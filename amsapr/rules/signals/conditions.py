@@ -1,6 +1,6 @@
 """A measure against a threshold: at some time, at all times, or over the whole case."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -8,9 +8,11 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.model import Span
 from amsapr.rules.conditions import Found
-from amsapr.rules.signals.amounts import number_text
-from amsapr.rules.signals.measures import Measure
+from amsapr.rules.signals.amounts import Amount, number_text
+from amsapr.rules.signals.measures import AVERAGES, Measure
 from amsapr.rules.signals.trace import reduced
+
+_PROBES = 8  # a case is marked by stretches of about this share of it
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,23 @@ class Overall:
         return self.crossing.met_by(self.crossing.measure.of(data))
 
     def spans(self, data: Sequences) -> list[list[Span]]:
-        reason, column = str(self), self.crossing.column(data)
-        return [[Span(0, length, 1.0, reason, column)] for length in data.lengths.tolist()]
+        """The parts that are past the level by themselves; failing that, the whole case."""
+        reason, column, measure = str(self), self.crossing.column(data), self.crossing.measure
+        found = [[Span(0, length, 1.0, reason, column)] for length in data.lengths.tolist()]
+        if not (measure.is_whole and measure.kind in AVERAGES):
+            return found
+        shares = np.exp2(np.floor(np.log2(np.maximum(data.lengths / _PROBES, 1))))
+        widths = np.maximum(shares, 2 * measure.fewest_samples(data.rate))
+        for width in np.unique(widths).tolist():
+            cases = np.flatnonzero(widths == width)
+            probe = replace(self.crossing, measure=replace(measure, over=Amount(width, "samples")))
+            for case, parts in zip(
+                cases, Found((probe,)).spans(data[cases].compact()), strict=True
+            ):
+                found[case] = [Span(p.start, p.stop, 1.0, reason, column) for p in parts] or found[
+                    case
+                ]
+        return found
 
     def __str__(self) -> str:
         return str(self.crossing)

@@ -11,8 +11,9 @@ from amsapr.rules.patterns import quoted
 from amsapr.rules.signals.amounts import Amount, Band
 from amsapr.rules.signals.trace import Sliding, Trace, Whole, filter_width
 
-KINDS = ("value", "mean", "spread", "rise", "fall", "spike", "dip", "energy share", "energy")
-BANDED = ("energy", "energy share")
+BANDED = ("energy", "energy share", "energy ratio")
+KINDS = ("value", "mean", "spread", "rise", "fall", "spike", "dip", *BANDED)
+AVERAGES = ("mean", "spread", *BANDED)  # those to which every part of a stretch adds alike
 _FEWEST_SAMPLES = {"value": 1, "mean": 1, "spread": 2, "rise": 2, "fall": 2, "spike": 3, "dip": 3}
 _KEYWORDS = {"if", "then", "else", "and", "or", "not", "in", "at", "with", "followed"}
 _KEYWORDS |= {"the", "channel", "over", "always"}
@@ -27,19 +28,22 @@ class Measure:
         channel: Its name, its index from 0, or None for the only one.
         over: The stretch's length. None is the whole case, or for a "value" one sample.
         band: The frequencies, for the `BANDED` kinds.
+        base: The frequencies that an "energy ratio" divides by.
     """
 
     kind: str
     channel: str | int | None
     over: Amount | None = None
     band: Band | None = None
+    base: Band | None = None
 
     @property
     def is_whole(self) -> bool:
         return self.over is None and self.kind != "value"
 
     def fewest_samples(self, rate: float | None) -> int:
-        return filter_width(*self.band.cycles(rate)) if self.band else _FEWEST_SAMPLES[self.kind]
+        widths = [filter_width(*band.cycles(rate)) for band in (self.band, self.base) if band]
+        return max(widths) if widths else _FEWEST_SAMPLES[self.kind]
 
     def width(self, rate: float | None) -> int:
         """The samples in a stretch, unless `is_whole`."""
@@ -68,26 +72,25 @@ class Measure:
     def on(self, trace: Trace, rate: float | None) -> np.ndarray:
         """For each case if `is_whole`, else for the stretch that starts at each row; or NaN."""
         stretches = Whole(trace) if self.is_whole else Sliding(trace, self.width(rate))
-        usable = stretches.usable()
+        usable = stretches.usable() & (stretches.width >= self.fewest_samples(rate))
         result = np.full(len(trace.lengths if self.is_whole else trace.raw.values), np.nan)
-        if np.max(stretches.width, initial=0) >= self.fewest_samples(rate) and usable.any():
+        if usable.any():
             np.copyto(result[: len(usable)], self._formula(stretches, rate), where=usable)
         return result
 
     def _formula(self, stretches: Any, rate: float | None) -> np.ndarray:
         if self.band is not None:
-            trace, inner = stretches.trace, stretches.width - self.fewest_samples(rate) + 1
-            power = stretches.mean(trace.power(*self.band.cycles(rate)), 0, inner)
-            if self.kind == "energy":
-                return np.sqrt(power)
-            variance = _variance(stretches)
-            return power / np.where(variance > 0, variance, np.inf)
+            power = _power(stretches, *self.band.cycles(rate))
+            if self.base is not None:
+                return np.sqrt(_ratio(power, _power(stretches, *self.base.cycles(rate))))
+            return np.sqrt(power) if self.kind == "energy" else _ratio(power, _variance(stretches))
         formula, sign = _FORMULAS[self.kind]
         return formula(stretches) if sign > 0 else -formula(stretches)
 
     def __str__(self) -> str:
         parts = [self.kind, "of", _channel_text(self.channel), self.band]
-        return " ".join(map(str, filter(None, [*parts, self.over and f"over {self.over}"])))
+        parts += [self.base and f"to that {self.base}", self.over and f"over {self.over}"]
+        return " ".join(map(str, filter(None, parts)))
 
 
 def _mean(stretches: Any) -> np.ndarray:
@@ -97,6 +100,15 @@ def _mean(stretches: Any) -> np.ndarray:
 def _variance(stretches: Any) -> np.ndarray:
     trace, width = stretches.trace, stretches.width
     return stretches.mean(trace.squares, 0, width) - stretches.mean(trace.centred, 0, width) ** 2
+
+
+def _power(stretches: Any, low: float, high: float) -> np.ndarray:
+    inner = stretches.width - filter_width(low, high) + 1
+    return stretches.mean(stretches.trace.power(low, high), 0, inner)
+
+
+def _ratio(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
+    return part / np.where(whole > 0, whole, np.inf)
 
 
 def _spread(stretches: Any) -> np.ndarray:

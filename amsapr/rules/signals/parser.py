@@ -45,9 +45,13 @@ def _measure(tokens: Tokens) -> Measure:
         tokens.expected("a measure such as 'mean of'")
     channel = _channel(tokens)
     band = _band(tokens) if kind in BANDED else None
+    base = None
+    if kind == "energy ratio":
+        tokens.expect("to that")
+        base = _band(tokens)
     has_length = kind != "value" and tokens.accept("over")
     over = Amount(_positive(tokens), _unit(tokens, _TIMES)) if has_length else None
-    return Measure(kind, channel, over, band)
+    return Measure(kind, channel, over, band, base)
 
 
 def _channel(tokens: Tokens) -> str | int | None:

@@ -49,7 +49,7 @@ class Trace:
         self.lengths, self.stop = lengths, np.cumsum(lengths)
         self.starts = self.first = self.stop - lengths
         self.missing: Series | None = None
-        self._band: tuple[tuple[float, float], Series] | None = None
+        self._powers: dict[tuple[float, float], Series] = {}
         if not np.isfinite(values).all():
             self._bridge(values)
         self.raw = Series(values)
@@ -77,7 +77,9 @@ class Trace:
 
     def power(self, low: float, high: float) -> Series:
         """The mean square within a band, from the `filter_width` rows that start at each row."""
-        if self._band is None or self._band[0] != (low, high):
+        if (low, high) not in self._powers:
+            # Only the latest band keeps its sums, which take many times the memory.
+            self._powers = {band: Series(power.values) for band, power in self._powers.items()}
             centre, lag, boxcar = _filter(low, high)
             values = self.raw.values
             # A difference over half a period has its peak at the centre, and ignores any offset.
@@ -86,8 +88,8 @@ class Trace:
             shifted = waves * turns.take(self.steps[: len(waves)], mode="clip")
             smooth = Series(Series(shifted).sums(boxcar)).sums(boxcar)
             gain = 2 * (boxcar**2 * np.sin(np.pi * centre * lag)) ** 2
-            self._band = (low, high), Series((smooth.real**2 + smooth.imag**2) / gain)
-        return self._band[1]
+            self._powers[low, high] = Series((smooth.real**2 + smooth.imag**2) / gain)
+        return self._powers[low, high]
 
     def _bridge(self, values: np.ndarray) -> None:
         if np.isinf(values).any():
