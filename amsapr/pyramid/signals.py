@@ -93,7 +93,8 @@ class SignalBank:
             pull = _standardised(local) * side[:size].reshape(local.shape[1:])
             # A last block of a few samples is an outlier by nature, so it pulls only as it is full.
             full = (np.bincount(block) / (BLOCK * scale))[:, None, None, None]
-            weights = softmax(2 * pull * full + np.log(full), axis=0)
+            weights = full * (np.square(np.maximum(pull * full, 0)) + 1e-3)
+            weights /= weights.sum(axis=0, keepdims=True)
             views = np.einsum("bsvf,svf->bv", weights, share[:size].reshape(local.shape[1:]))
             by_channel = views.reshape(len(views), -1, width).sum(axis=1)
             heat += (by_channel / np.bincount(block)[:, None])[block]
