@@ -10,6 +10,8 @@ from amsapr.model import Model, probability
 from amsapr.readers import read_described
 from amsapr.storage import load_evaluation, load_model
 
+_ENOUGH_VALUES = 10**7
+
 
 def predict(args: Namespace) -> None:
     model = load_model(args.model)
@@ -29,6 +31,7 @@ def explain(args: Namespace) -> None:
     model = load_model(args.model)
     # Cases without the event are cut as in training, or their endings would colour the figures.
     data = _read(args, {"keep_endings": False} | like(model))
+    data = data if args.stride else _thinned(data)
     explanation = Explanation(model, data, evaluation=load_evaluation(args.model))
     explanation.save(args.out)
     print(explanation)
@@ -44,6 +47,18 @@ def like(model: Model) -> dict[str, Any]:
         has_lower = any(symbol.islower() for symbol in model.schema.vocabulary)
         return {"tokens": "characters" if single else "words", "keep_case": has_lower}
     return {"channels": list(model.schema.channels)} if model.schema.channels else {}
+
+
+def _thinned(data: Sequences) -> Sequences:
+    """The windows of a very long recording overlap less, or not at all, for the report's speed."""
+    if not data.windowed or data.read_options is None:
+        return data
+    overlap = int(data.read_options["window"]) // int(data.read_options["stride"])
+    step = min(overlap, int(data.lengths.sum()) * data.values.shape[1] // _ENOUGH_VALUES + 1)
+    if step < 2:
+        return data
+    tell(f"the report scores one window in {step}; set --stride to choose")
+    return data[::step]
 
 
 def _read(args: Namespace, like: dict[str, Any]) -> Sequences:

@@ -28,6 +28,7 @@ def fit(args: Namespace) -> None:
     if args.report and args.report.resolve() == args.out.resolve():
         raise InputError("--out and --report name the same file")
     estimator, data = _prepared(args, print)
+    tell("fitting" + f", then up to {args.folds} more times for the estimate" * bool(args.folds))
     estimator.fit(data)
     result = None
     if args.folds:

@@ -21,6 +21,7 @@ def read_samples(table: Table, source: Source) -> Part:
     roles = sample_columns(table)
     texts = [roles.label, roles.group, roles.case]
     columns = table.load(numbers=roles.channels, texts=texts, time=roles.time)
+    table.refuse_totals(columns)
     checked_names(table, columns, roles.group, "group")
     checked_names(table, columns, roles.case, "case")
     columns, starts = _by_case(columns, roles)

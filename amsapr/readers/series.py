@@ -40,6 +40,7 @@ def read_series(table: Table, source: Source) -> Part:
         case = next((c for c in free[:1] if table.kind(c) == "text"), None)
     runs = _steps(table, [column for column in free if column != case])
     columns = table.load(numbers=[c for run in runs for c in run], texts=[label, group, case])
+    table.refuse_totals(columns)
     table.report(label=label, group=group, case=case)
     details = row_details(table, source, columns, label=label, group=group, case=case)
     if len(runs) > 1:

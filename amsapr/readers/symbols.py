@@ -7,7 +7,6 @@ import numpy as np
 from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers.cells import key
 from amsapr.readers.frames import FrameTable
 from amsapr.readers.labelling import are_classes, label_column, row_details
 from amsapr.readers.names import is_identifier
@@ -18,8 +17,6 @@ from amsapr.readers.sniff import Head
 from amsapr.readers.sources import Source
 from amsapr.readers.table import Columns, Table
 from amsapr.readers.text import numbered_lines
-
-_TOTALS = ("total", "totals", "sum", "grandtotal")
 
 
 def read_sequences(table: Table, source: Source) -> Part:
@@ -43,7 +40,10 @@ def read_sequences(table: Table, source: Source) -> Part:
         data = as_sequences(objects)
         return Part("events" if data.is_symbolic else "series", data).with_data(**details)
     texts = _texts(table, columns, content)
-    _check_rows(table, columns, content[0], texts)
+    if "" in texts:
+        place = table.place(columns.lines[texts.index("")], content[0])
+        raise InputError(f"{place}: the sequence is empty")
+    table.refuse_totals(columns)
     return unsplit(texts, **details)
 
 
@@ -95,17 +95,6 @@ def _texts(table: Table, columns: Columns, content: list[int]) -> list[str]:
     are_letters = all(len(value) < 2 for c in content for value in columns.texts[c].values)
     rows = zip(*(columns.texts[column].at() for column in content), strict=True)
     return list(map(("" if are_letters else "\t").join, rows))
-
-
-def _check_rows(table: Table, columns: Columns, sequence: int, texts: list[str]) -> None:
-    if "" in texts:
-        place = table.place(columns.lines[texts.index("")], sequence)
-        raise InputError(f"{place}: the sequence is empty")
-    if len(texts) > 2 and (first := columns.texts.get(0)):
-        last = first.values[first.codes[-1]]
-        if key(last) in _TOTALS and first.codes[-1] not in first.codes[:-1]:
-            place = table.place(columns.lines[-1])
-            raise InputError(f"{place}: {last!r} starts a row of totals, not a case; remove it")
 
 
 def _unnamed_label(table: Table, columns: Columns, others: list[int], source: Source) -> int | None:

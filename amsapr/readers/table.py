@@ -12,6 +12,8 @@ from amsapr.readers.cells import column_kind, is_missing, key, spelling
 from amsapr.readers.names import NAMES
 from amsapr.readers.request import Request
 
+_TOTALS = ("total", "totals", "sum", "grandtotal")
+
 
 @dataclass(frozen=True)
 class Coded:
@@ -126,6 +128,14 @@ class Table(ABC):
     def role(self, role: str, taken: Iterable[int | None] = ()) -> int | None:
         chosen = self.chosen(role)
         return chosen if chosen is not None else next(iter(self.named(role, taken)), None)
+
+    def refuse_totals(self, columns: Columns) -> None:
+        """A spreadsheet's last row of sums would pass for one more case."""
+        if len(columns.lines) > 2 and (first := columns.texts.get(0)):
+            last = first.values[first.codes[-1]]
+            if key(last) in _TOTALS and first.codes[-1] not in first.codes[:-1]:
+                place = self.place(columns.lines[-1])
+                raise InputError(f"{place}: {last!r} starts a row of totals, not a case; remove it")
 
     def report(self, **roles: int | None) -> None:
         """Shows the user each role's column, and remembers it for new files."""

@@ -53,10 +53,9 @@ def shared_shape(flagged: Sequences, evidence: list[list[Span]], ordinary: Seque
 
 def _sentence(contrasts: list[str], lasting: str | None) -> str:
     """`lasting` is None for evidence that is spread over a case."""
-    if contrasts:
-        when = f"For typically {lasting} of" if lasting else "Over most of"
-        return f"{when} a flagged case, {', and '.join(contrasts)}."
     extent = f"typically lasts {lasting}" if lasting else "is spread over most of a case"
+    if contrasts:
+        return f"In the flagged cases, {', and '.join(contrasts)}. This {extent}."
     return f"The evidence {extent}. It is no plain difference of level, spread or frequency."
 
 
@@ -97,9 +96,13 @@ def _contrasts(
     gain = np.median(powers[0], axis=0) / np.median(powers[1], axis=0)
     peak = int(gain.argmax())
     is_narrow = gain[peak] > 4 * np.median(gain) and peak > 0
-    near = frequency((peak + 1) / marked.shape[1], rate)
+    # A brief stretch has coarse bins, and a tone between two of them lights both.
+    around = np.arange(max(peak - 1, 0), min(peak + 2, len(gain)))
+    near = frequency((np.average(around, weights=gain[around]) + 1) / marked.shape[1], rate)
     if is_narrow:
-        band = f"has {gain[peak]:,.0f} times the power of ordinary cases near {near}"
+        band = (
+            f"has {float(f'{gain[peak]:.2g}'):,.0f} times the power of ordinary cases near {near}"
+        )
         yield _separation(powers[0][:, peak], powers[1][:, peak]) - 0.02, band
     yield _separation(*spreads) - 0.01, words + (f", above all near {near}" if is_narrow else "")
 

@@ -22,7 +22,7 @@ def number(value: float, beside: float) -> str:
 
 def frequency(cycles_a_sample: float, rate: float | None) -> str:
     if rate and cycles_a_sample * rate >= 0.5:
-        return f"{cycles_a_sample * rate:.3g} Hz"
+        return f"{float(f'{cycles_a_sample * rate:.2g}'):g} Hz"
     return f"a period of {duration(1 / cycles_a_sample, rate)}"
 
 

@@ -20,6 +20,9 @@ def check_target(path: Path, kind: str, mark: bytes) -> None:
             raise InputError(f"{path} is a folder that holds other files; name a new {kind} file")
     elif path.exists() and not (path.is_file() and _is_empty_or_marked(path, mark)):
         raise InputError(f"{path} exists and is not an amsapr {kind}; it was left as it is")
+    folder = next(folder for folder in path.resolve().parents if folder.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        raise InputError(f"{path} cannot be written: {folder} is no folder that you may write to")
 
 
 @contextmanager

@@ -413,6 +413,12 @@ def test_channels_are_chosen_from_a_ts_file(write):
     assert numbers(read(path, like=read(path, channels=2))) == [[[3], [4]], [[7], [8]]]
 
 
+def test_a_row_of_totals_is_no_case(write):
+    lines = ["case,time,a", *(f"r{n // 9},{n % 9},{n}.5" for n in range(27)), "Total,108,364.5"]
+    with pytest.raises(InputError, match="line 29: 'Total' starts a row of totals"):
+        read(write("a.csv", lines))
+
+
 def test_groups_beside_an_array_are_kept(tmp_path):
     np.savez(tmp_path / "a.npz", X=noise(12, 40), y=np.arange(12) % 2, groups=np.arange(12) // 3)
     assert read(tmp_path / "a.npz").groups.tolist() == list("000111222333")

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import amsapr
-from amsapr.cli import _keep_compiled_code
+from amsapr.cli import _keep_compiled_code, apply
 from amsapr.data.synthetic import motif_sequences
 from tests.workflow.saved import make
 
@@ -110,6 +110,24 @@ def test_scan_finds_incidents_by_the_clock(command):
     assert "caught 2 of 2" in err and "same recording" not in err
 
 
+def test_a_report_on_a_very_long_recording_skips_only_overlap(tmp_path, monkeypatch):
+    write_recording(tmp_path / "load.csv", [], seed=0, length=3200)
+    data = amsapr.read(tmp_path / "load.csv", like={}, window=64)
+    assert len(apply._thinned(data)) == len(data)
+    monkeypatch.setattr(apply, "_ENOUGH_VALUES", 100)
+    assert sorted(apply._thinned(data).rows()) == list(range(3200))
+
+
+def test_explain_cuts_an_event_log_as_fit_did(command):
+    sizes = np.random.default_rng(0).integers(2, 12, 80)
+    ends = ["retry fail", "step step close"] * 40
+    lines = [f"{'step ' * size}{end}\n" for size, end in zip(sizes, ends, strict=True)]
+    Path("log.txt").write_text("".join(lines))
+    command("fit", "log.txt", "--event", "fail", "--out", "m", "--folds", 2, "--report", "a.html")
+    assert command("explain", "m", "log.txt", "--out", "b.html")[0] == 0
+    assert Path("a.html").read_text() == Path("b.html").read_text()
+
+
 def test_ids_stay_text_in_a_spreadsheet(command):
     ids = ["=1+1", "@SUM(A1)", "-2+3", "+x", 'a,"b"', "-12"]
     write_table("new.csv", ids, cases=6)
@@ -125,6 +143,7 @@ def test_ids_stay_text_in_a_spreadsheet(command):
         ("fit train.csv --out train.csv", "is not an amsapr model"),
         ("fit train.csv --out m --report train.csv", "is not an amsapr report"),
         ("fit train.csv --out m --report m", "the same file"),
+        ("fit train.csv --out new.csv/m", "cannot be written"),
         ("fit new.csv --out m", "--label"),
         ("fit train.csv --out m --positive stuck", "'stuck'"),
         ("fit train.csv --out m --set colour=red", "'max_size'"),
