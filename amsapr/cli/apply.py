@@ -15,7 +15,7 @@ _ENOUGH_VALUES = 10**7
 
 def predict(args: Namespace) -> None:
     model = load_model(args.model)
-    data = _read(args, like(model))
+    data = _read(model, args, as_test=False)
     log_odds = model.log_odds(data)
     names = [as_text(str(label)) for label in (model.labels.negative, model.labels.positive)]
     ids = range(len(data)) if data.ids is None else map(as_text, data.ids.tolist())
@@ -29,8 +29,7 @@ def explain(args: Namespace) -> None:
 
     check_report_target(args.out)
     model = load_model(args.model)
-    # Cases without the event are cut as in training, or their endings would colour the figures.
-    data = _read(args, {"keep_endings": False} | like(model))
+    data = _read(model, args, as_test=True)
     data = data if args.stride else _thinned(data)
     explanation = Explanation(model, data, evaluation=load_evaluation(args.model))
     explanation.save(args.out)
@@ -61,7 +60,7 @@ def _thinned(data: Sequences) -> Sequences:
     return data[::step]
 
 
-def _read(args: Namespace, like: dict[str, Any]) -> Sequences:
-    reading = read_described(*args.data, like=like, **read_flags(args))
+def _read(model: Model, args: Namespace, *, as_test: bool) -> Sequences:
+    reading = read_described(*args.data, like=like(model), as_test=as_test, **read_flags(args))
     tell(account(reading.summary))
     return reading.data

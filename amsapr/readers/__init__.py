@@ -6,6 +6,7 @@ The readers load on first use, so that the command line can list `ReadOptions` w
 from typing import TYPE_CHECKING, Any
 
 from amsapr.readers.options import ReadOptions
+from amsapr.readers.request import Request
 
 if TYPE_CHECKING:
     from amsapr.data.sequences import Sequences
@@ -14,27 +15,31 @@ if TYPE_CHECKING:
 __all__ = ["ReadOptions", "read", "read_described", "read_whole"]
 
 
-def read(*sources: Any, like: Any = None, **options: Any) -> "Sequences":
+def read(*sources: Any, like: Any = None, as_test: bool = False, **options: Any) -> "Sequences":
     """The cases in files, folders or data frames, with their labels where there are any.
 
     Args:
         sources: Paths or data frames, all of one kind.
         like: What `read` returned for the training data, or its `read_options`. The new data is
             then read in the same way, needs no labels, and loses no case.
+        as_test: With `like`, the scores are to be held against the labels. Windows of doubtful
+            label are then left out, and cases without the `event` cut, as in training.
         options: The fields of `ReadOptions`.
     """
-    return read_described(*sources, like=like, **options).data
+    return read_described(*sources, like=like, as_test=as_test, **options).data
 
 
-def read_described(*sources: Any, like: Any = None, **options: Any) -> "Reading":
+def read_described(
+    *sources: Any, like: Any = None, as_test: bool = False, **options: Any
+) -> "Reading":
     """As `read`, with an account of what was read and inferred."""
     from amsapr.readers.reading import read_sources
 
-    return read_sources(sources, like, options, whole=False)
+    return read_sources(sources, Request.of(like, options, as_test=as_test))
 
 
 def read_whole(*sources: Any, like: Any = None, **options: Any) -> "Reading":
     """Recordings uncut, one case for each unbroken stretch, with their incidents."""
     from amsapr.readers.reading import read_sources
 
-    return read_sources(sources, like, options, whole=True)
+    return read_sources(sources, Request.of(like, options, whole=True))

@@ -78,9 +78,7 @@ def cut_before_event(data: Sequences, request: Request) -> Sequences:
     request.show(
         "event", f"{listing(names)} occurs in {occurs.sum():,} cases, each cut {ahead}before it"
     )
-    keep_endings = request.options.keep_endings
-    # New cases are scored whole, unless their scores are to be held against their labels.
-    if occurs.any() and (keep_endings is False or (request.training and not keep_endings)):
+    if (request.training or request.as_test) and occurs.any() and not request.options.keep_endings:
         lengths[~occurs] = _as_short_as(lengths[~occurs], lengths[occurs & (lengths > 0)])
         request.show("other cases", "cut as short, so that their endings do not give them away")
     data = replace(data, lengths=lengths, labels=labels)

@@ -40,10 +40,7 @@ class Reading:
     lead: int | None = None
 
 
-def read_sources(
-    named: tuple[Any, ...], like: Any, given: dict[str, Any], *, whole: bool
-) -> Reading:
-    request = Request.of(like, given, whole=whole)
+def read_sources(named: tuple[Any, ...], request: Request) -> Reading:
     try:
         part = gather(find_sources(named, request), request)
     except OSError as error:
@@ -56,7 +53,7 @@ def read_sources(
     if data.is_symbolic:
         _refuse_signal_options(request)
         data = events.compacted(data) if part.kind == "events" or request.options.event else data
-    elif whole:
+    elif request.whole:
         cut = windows.Cut.asked(request, data.rate)
         incidents = _incident_rows(part, request)
         data = windows.stretches(data, cut.window)

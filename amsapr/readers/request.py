@@ -22,6 +22,7 @@ class Request:
         given: The names of the options that the user gave. The others are only hints.
         facts: What else the model remembers of its training files.
         training: No `like` was given, so labels are wanted and unusable cases may be left out.
+        as_test: New cases are to be cut and left out as in training.
         whole: Recordings are not to be cut into windows.
         inferred: Options and facts found in the files.
     """
@@ -30,13 +31,16 @@ class Request:
     given: frozenset[str]
     facts: dict[str, Any]
     training: bool
+    as_test: bool
     whole: bool
     inferred: dict[str, Any] = field(default_factory=dict)
     _shown: dict[str, str] = field(default_factory=dict)
     _oddities: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, like: Any, given: dict[str, Any], *, whole: bool) -> "Request":
+    def of(
+        cls, like: Any, given: dict[str, Any], *, as_test: bool = False, whole: bool = False
+    ) -> "Request":
         remembered = {} if like is None else getattr(like, "read_options", like)
         if not isinstance(remembered, Mapping):
             raise InputError("`like` takes what `read` returned, or its `read_options`")
@@ -44,7 +48,7 @@ class Request:
         hints = {k: v for k, v in remembered.items() if k not in _FACTS}
         facts = {k: v for k, v in remembered.items() if k in _FACTS}
         training = like is None and not whole
-        return cls(ReadOptions.of(hints | given), frozenset(given), facts, training, whole)
+        return cls(ReadOptions.of(hints | given), frozenset(given), facts, training, as_test, whole)
 
     @property
     def wants_symbols(self) -> bool:

@@ -47,7 +47,9 @@ def rate_of(times: np.ndarray, starts: np.ndarray) -> float | None:
     per_tick = len(steps) / len(moving) if len(moving) < 0.75 * len(steps) else 1
     if per_tick > 1 and len(ticks := np.flatnonzero(steps > 0)) > 2:
         per_tick = np.diff(ticks).mean()
-    return float(f"{per_tick / regular.mean():.9g}")
+    rate = per_tick / regular.mean()
+    # Whichever of the rate and the period is the round number stays one.
+    return float(f"{rate:.9g}") if rate >= 1 else 1 / float(f"{1 / rate:.9g}")
 
 
 def in_seconds(text: str, option: str) -> float | None:

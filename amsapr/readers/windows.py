@@ -115,8 +115,9 @@ def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
         labels, is_clear = _by_overlap(windows, runs, spans)
     windows = replace(windows, labels=labels)
     if not request.training:
-        return windows
-    if spans is not None and positive is not None:
+        if not (request.as_test and is_clear.any()):
+            return windows
+    elif spans is not None and positive is not None:
         request.show("incidents", f"{len(spans):,}")
         _check_classes(windows[is_clear], positive, len(spans), window)
     else:

@@ -41,7 +41,7 @@ def render(explanation: "Explanation") -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"percent": words.percent, "count": "{:,}".format, "cases": _cases}
+    templates.filters |= {"percent": words.percent, "count": "{:,}".format, "cases": words.cases}
     model = explanation.model
     strongest, ordinary = _examples(explanation)
     return templates.get_template("page.html").render(
@@ -63,10 +63,6 @@ def render(explanation: "Explanation") -> str:
         mistakes=_mistakes(explanation),
         HELD_OUT=HELD_OUT,
     )
-
-
-def _cases(count: int) -> str:
-    return f"{count:,} case{'s' * (count != 1)}"
 
 
 def _about(explanation: "Explanation") -> list[str]:

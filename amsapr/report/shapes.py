@@ -18,6 +18,7 @@ from amsapr.report.words import channel_name, frequency, number
 _SHORTEST, _LONGEST = 16, 1024
 _CLEAR = 0.5  # separation, from 0 to 1, that is worth a sentence: an AUROC of 0.75
 _ALIKE = 0.5  # correlation from which an average shows a shape
+_FEWEST_ALIKE = 10  # fewer stretches of noise can be shifted to agree
 _MOST = 0.5  # of a case
 _LINES_SHOWN = 12
 
@@ -143,7 +144,7 @@ def _waveform(
     (aligned, agreement), (others, control) = _aligned(marked), _aligned(usual[: len(marked)])
     order, ours, theirs = np.argsort(-agreement), np.median(agreement), np.median(control)
     figures = f"correlate {ours:.2f} with one another, and ordinary ones {theirs:.2f}"
-    if ours >= _ALIKE and 1 - ours < (1 - theirs) * 2 / 3:
+    if len(marked) >= _FEWEST_ALIKE and ours >= _ALIKE and 1 - ours < (1 - theirs) * 2 / 3:
         aligned = aligned - aligned.mean(axis=1, keepdims=True) + aligned.mean()
         shown = aligned[order[np.linspace(0, len(order) - 1, _LINES_SHOWN).astype(int)]]
         main, title = aligned.mean(axis=0), "The recurring shape"

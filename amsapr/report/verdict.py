@@ -9,7 +9,7 @@ from amsapr.data.splits import units
 from amsapr.evaluation.metrics import Bootstrap, Estimate
 from amsapr.evaluation.result import Evaluation
 from amsapr.report.outcome import HELD_OUT, NEW, UNKNOWN, Outcome
-from amsapr.report.words import percent
+from amsapr.report.words import cases, percent
 from amsapr.rules.scorer import RuleScorer
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ def finding(explanation: "Explanation") -> list[str]:
         caveat = "The marks are only part of the evidence: without them the scores stay high."
         return [explanation.shared.finding] + [caveat] * bool(check and check.shows_little)
     count, total = explanation.flagged.sum(), len(explanation.flagged)
-    return [f"The model flags {count:,} of these {total:,} cases."]
+    return [f"The model flags {count:,} of the {cases(total)} given here."]
 
 
 def trust(explanation: "Explanation") -> Trust:
@@ -59,8 +59,8 @@ def trust(explanation: "Explanation") -> Trust:
 
 
 def _add_given_cases(result: Trust, explanation: "Explanation", judged: Outcome) -> None:
-    which = {NEW: "cases given here that it was not trained on", UNKNOWN: "cases given here"}
-    opening = f"On the {len(judged.cases):,} {which[judged.basis]}"
+    which = {NEW: "given here that it was not trained on", UNKNOWN: "given here"}
+    opening = f"On the {cases(len(judged.cases))} {which[judged.basis]}"
     result.sentences.append(f"{opening}, {_record(judged.is_positive, judged.predicted)}.")
     if judged.basis == NEW and explanation.data.windowed:
         result.sentences.append(

@@ -14,6 +14,10 @@ def channel_name(data: Sequences, channel: int, *, quoted: bool = False) -> str:
     return "the signal" if data.values.shape[1] == 1 else f"channel {channel}"
 
 
+def cases(count: int) -> str:
+    return f"{count:,} case{'s' * (count != 1)}"
+
+
 def number(value: float, beside: float) -> str:
     """`value` with enough digits to tell it from `beside`."""
     gap = abs(value - beside) or abs(value) or 1

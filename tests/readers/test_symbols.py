@@ -195,7 +195,7 @@ def test_cases_without_the_event_do_not_betray_themselves_by_ending(write):
     assert data.lengths[data.labels == 1].tolist() == sizes[1::2].tolist()
     assert set(data.lengths[data.labels == 0]) <= set(sizes)
     assert tokens(read(write("new.txt", lines[:1]), like=data)) == [lines[0].split()]
-    assert tokens(read(write("b.txt", lines), like=data, keep_endings=False)) == tokens(data)
+    assert tokens(read(write("b.txt", lines), like=data, as_test=True)) == tokens(data)
 
 
 def test_a_signal_is_not_read_as_symbols_to_suit_a_model(write):

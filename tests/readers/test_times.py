@@ -160,6 +160,15 @@ def test_a_list_of_single_times(recording, write, top):
     assert read_whole(recording, incidents=instants).incidents.tolist() == [[100, 101], [700, 701]]
 
 
+@pytest.mark.parametrize("lead", [None, 40])
+def test_a_test_set_leaves_out_the_windows_that_training_would(recording, lead):
+    incidents = [(TIMES[400], TIMES[599])]
+    data = read(recording, incidents=incidents, lead=lead)
+    test, new = (read(recording, like=data, incidents=incidents, as_test=t) for t in (True, False))
+    assert set(data.ids) <= set(test.ids) < set(new.ids)
+    assert test.labels.sum() == data.labels.sum() and len(test) <= len(data) + 1
+
+
 def test_incidents_in_seconds_must_say_which_recording(recording, write):
     other = write("other.csv", recording.read_text())
     with pytest.raises(InputError, match="which recording"):
