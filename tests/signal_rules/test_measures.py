@@ -75,6 +75,12 @@ def test_neither_company_nor_padding_changes_a_single_bit(seed, kind, width):
     np.testing.assert_array_equal(together[~np.isnan(together)], alone[~np.isnan(alone)])
 
 
+def test_a_case_too_long_for_its_sums_to_be_kept():
+    case = np.random.default_rng(0).normal(size=600_000)
+    means = measure_of("mean", 21).of(as_sequences([case]))
+    np.testing.assert_allclose(means[:-20], np.convolve(case, np.ones(21) / 21, "valid"), atol=1e-9)
+
+
 @pytest.mark.parametrize("kind", ["spread", "rise", "spike", *BANDED])
 def test_a_large_offset_costs_no_precision(kind):
     case, measure = np.sin(np.arange(500.0)) + np.sin(np.arange(500.0) * 2.6), measure_of(kind, 20)

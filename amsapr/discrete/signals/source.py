@@ -7,7 +7,7 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.discrete import bitsets
-from amsapr.discrete.catalogue import unnegated
+from amsapr.discrete.catalogue import NEGATION_BITS, unnegated
 from amsapr.discrete.score import LabelCode, Slot
 from amsapr.discrete.search import CLAUSE_BITS
 from amsapr.discrete.signals.cuts import Cuts
@@ -16,7 +16,7 @@ from amsapr.discrete.signals.menu import Menu
 from amsapr.discrete.signals.settle import Settler, asking, chain_of, cuts_of
 from amsapr.discrete.signals.survey import Chain, Feature, Survey
 from amsapr.discrete.source import Candidates
-from amsapr.rules import Clause, Condition, Length
+from amsapr.rules import Clause, Condition, Length, Not
 from amsapr.rules.signals import Crossing, Sometime
 from amsapr.rules.signals.measures import BANDED
 
@@ -108,6 +108,7 @@ class SignalSource:
         settler = Settler(self.survey, self.holds, self._is_positive, cases)
         # Among thousands of measures, noise pays for a rule now and then, but only just.
         own = sum(CLAUSE_BITS + sum(self.cost(unnegated(c)) for c in clause) for clause in rule)
+        own += NEGATION_BITS * sum(isinstance(c, Not) for clause in rule for c in clause)
         without = settler.label_bits(())
         margin = min(_MARGIN_BITS, _MARGIN_SHARE * without)
         return settler.settled(rule) if own + settler.label_bits(rule) + margin < without else ()

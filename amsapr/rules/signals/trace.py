@@ -12,10 +12,11 @@ import numpy as np
 from amsapr.errors import InputError
 
 _HALF_GAIN_WIDTH = 0.886  # two boxcars of m samples pass half the amplitude across this / m
+_LONGEST_KEPT = 1 << 19
 
 
 class Series:
-    """Values, with the sums over powers of two that have been needed so far."""
+    """Values, with the sums over powers of two needed so far, unless they are too long to keep."""
 
     def __init__(self, values: np.ndarray) -> None:
         self.values = values
@@ -28,12 +29,17 @@ class Series:
         return sum(parts, next(parts))
 
     def _parts(self, width: int, count: int) -> Iterator[np.ndarray]:
+        sums = self.values
         for power in range(width.bit_length()):
-            if power == len(self._doubled):
-                last, half = self._doubled[-1], 1 << (power - 1)
-                self._doubled.append(last[:-half] + last[half:])
+            if power < len(self._doubled):
+                sums = self._doubled[power]
+            else:
+                half = 1 << (power - 1)
+                sums = sums[:-half] + sums[half:]
+                if len(self.values) <= _LONGEST_KEPT:
+                    self._doubled.append(sums)
             if width >> power & 1:
-                yield self._doubled[power][width % (1 << power) :][:count]
+                yield sums[width % (1 << power) :][:count]
 
 
 class Trace:
