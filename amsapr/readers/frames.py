@@ -27,6 +27,9 @@ class FrameTable(Table):
         elif not isinstance(frame, pd.DataFrame):
             frame = frame.to_pandas()
         has_header = not isinstance(frame.columns, pd.RangeIndex)
+        if frame.index.names == [None, None]:  # a panel, as sktime and aeon lay one out
+            is_timed = frame.index.get_level_values(1).dtype.kind in "mM"
+            frame = frame.rename_axis(["case", "time" if is_timed else "step"])
         if any(frame.index.names) or frame.index.dtype.kind in "mM":
             names = [level or "time" for level in frame.index.names]
             frame = frame.reset_index(drop=set(names) <= set(frame.columns), names=names)

@@ -10,12 +10,13 @@ ROLES = {
     "group": "group groupid subject subjectid patient patientid participant participantid "
     "person user groups subjects",
     "case": "case caseid caseconceptname id sequenceid seriesid seqid traceid session sessionid "
-    "blockid recordingid recording trialid trial runid run instance instanceid unit unitid "
+    "blockid recordingid recording trialid trial runid run instance instances instanceid unit unitid "
     "machineid deviceid userid customerid orderid entityid series clip ticket",
     "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
     "seconds secs elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus timens "
     "timestampms timestampus timestampns timemin timeh",
-    "order": "step timestep sample samples index idx frame cycle row rownumber position order",
+    "order": "step timestep sample samples index idx frame cycle row rownumber position order "
+    "timepoint timepoints",
     "sequence": "sequence seq sequences peptide protein dna rna eventsequence events tokens trace "
     "text string features",
     "activity": "activity conceptname activityname event eventname eventtype action eventtemplate "

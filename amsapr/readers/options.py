@@ -35,7 +35,7 @@ class ReadOptions:
         "a case is positive if this event occurs, and is cut before it", "NAME", kind="texts"
     )
     keep_endings: bool | None = _option(
-        "with `event`, learn from the whole of the cases without it, though their endings give "
+        "learn from the whole of the cases that lack the event, though their endings give "
         "the label away",
         kind="switch",
     )

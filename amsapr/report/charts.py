@@ -153,6 +153,7 @@ def figure(charts: Sequence[Chart]) -> Any:
 
     count, square = len(charts), charts[0].form == "square"
     shape, size = ((1, count), (3.4 * count, 3.4)) if square else ((count, 1), (9, 2.3 * count))
+    size = size if charts[0].y.ticks else (9, 1.1 + 1.2 * (charts[0].form == "words"))
     drawing, axes = pyplot.subplots(*shape, figsize=size, squeeze=False, layout="constrained")
     for chart, one in zip(charts, axes.flat, strict=True):
         chart.draw(one)

@@ -419,6 +419,13 @@ def test_a_row_of_totals_is_no_case(write):
         read(write("a.csv", lines))
 
 
+@pytest.mark.parametrize("names", [None, ["instances", "timepoints"]])
+def test_a_frame_indexed_by_case_and_step(names):
+    index = pd.MultiIndex.from_product([range(6), range(20)], names=names)
+    data = read(pd.DataFrame(noise(120, 2), index, ["a", "b"]), labels=np.arange(6) % 2)
+    assert data.channels == ("a", "b") and data.lengths.tolist() == [20] * 6
+
+
 def test_groups_beside_an_array_are_kept(tmp_path):
     np.savez(tmp_path / "a.npz", X=noise(12, 40), y=np.arange(12) % 2, groups=np.arange(12) // 3)
     assert read(tmp_path / "a.npz").groups.tolist() == list("000111222333")
