@@ -10,8 +10,8 @@ ROLES = {
     "group": "group groupid subject subjectid patient patientid participant participantid "
     "person user groups subjects",
     "case": "case caseid caseconceptname id sequenceid seriesid seqid traceid session sessionid "
-    "blockid recordingid recording trialid trial runid run instance instances instanceid unit unitid "
-    "machineid deviceid userid customerid orderid entityid series clip ticket",
+    "blockid recordingid recording trialid trial runid run instance instances instanceid "
+    "unit unitid machineid deviceid userid customerid orderid entityid series clip ticket",
     "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
     "seconds secs elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus timens "
     "timestampms timestampus timestampns timemin timeh",
