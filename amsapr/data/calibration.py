@@ -8,6 +8,7 @@ from amsapr.model import probability
 
 _NEWTON_STEPS = 50
 _THRESHOLDS_TRIED = 201
+_UNUSUAL = 1.5  # deviations; about one ordinary case in twenty lies beyond
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,11 @@ def _logistic_line(scores: np.ndarray, is_positive: np.ndarray) -> tuple[float, 
 def _balanced_cut(scores: np.ndarray, is_positive: np.ndarray) -> float:
     """Smoothing steadies the cut when cases are few, and centres it in a gap between classes."""
     positive, negative = scores[is_positive], scores[~is_positive]
+    # A lone case cannot be held out, and no new one will score as well as it did.
+    if len(positive) == 1 < len(negative):
+        return negative.mean() + _UNUSUAL * negative.std(ddof=1)
+    if len(negative) == 1 < len(positive):
+        return positive.mean() - _UNUSUAL * positive.std(ddof=1)
     within = np.sqrt((positive.var() + negative.var()) / 2)
     width = max(0.6 * within * min(len(positive), len(negative)) ** -0.2, 0.01)
     cuts = np.linspace(np.median(negative), np.median(positive), _THRESHOLDS_TRIED)

@@ -159,6 +159,13 @@ def test_a_single_positive_trains_with_a_notice():
     assert auroc(model, noise(1) + 3 * Y[:, None]) == 1
 
 
+@pytest.mark.parametrize("lone", [True, False])
+def test_a_class_of_one_case_is_still_predicted(lone):
+    y = (np.arange(64) == 1) == lone
+    model = fitted(noise(0) * (1 + 0.5 * (y == lone)[:, None]), y)
+    assert (model.predict(noise(1) * (1 + 0.5 * (Y == lone)[:, None])) == Y).mean() > 0.9
+
+
 def test_groups_reach_the_calibration():
     subject = np.arange(64) // 4
     x = noise(0) + 2 * np.sin(np.linspace(0.3, 2.8, 16)[subject, None] * TIME)
