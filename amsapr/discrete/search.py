@@ -13,6 +13,7 @@ from amsapr.rules import Clause, Condition, Not, Rule
 
 Clauses = tuple[Clause, ...]
 CLAUSE_BITS = 2.0
+_SHORT, _LENGTHY_BITS = 15, 4.0  # past this size, a rule pays for being harder to read
 _FIRST_TRIES = 4
 _LATER_TRIES = 2
 _HOPE = 0.5
@@ -39,9 +40,10 @@ class Search:
         self._polished: dict[Clauses, Clauses] = {}
 
     def cost(self, rule: Clauses) -> float:
-        if Rule(rule).size > self._max_size:
+        if (size := Rule(rule).size) > self._max_size:
             return np.inf
         own = sum(CLAUSE_BITS + sum(map(self._chooser.cost, clause)) for clause in rule)
+        own += _LENGTHY_BITS * max(size - _SHORT, 0)
         return own + float(self._code.cost(*self._code.counts(self._covered(rule)), self._total))
 
     def best(self, starts: Sequence[Clauses], *, effort: int) -> Clauses:
