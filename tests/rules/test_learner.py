@@ -91,6 +91,21 @@ def test_new_symbols_and_far_positions_are_scored():
         assert model.predict(["ZBDZ", "BZD"]).tolist() == [True, False]
 
 
+def test_a_word_in_cases_so_long_that_they_all_hold_its_parts():
+    cases = strings(200, length=1000, letters=DNA)
+    assert str(learnt("T-A-C-A-G in sequence", cases).rule_).startswith(
+        "if T-A-C-A-G in sequence then"
+    )
+
+
+def test_four_positives_among_200_that_share_a_word():
+    cases = strings(200)
+    cases[:4] = [case[: 4 * n] + "FEDCBAF" + case[4 * n + 7 :] for n, case in enumerate(cases[:4])]
+    model = fit(cases, np.arange(200) < 4)
+    assert model.predict(["AAAFEDCBAFAAA", "AAAAAAAAAAAAA"]).tolist() == [True, False]
+    assert model.predict_proba(strings(500, seed=1))[:, 1].mean() < 0.02
+
+
 def test_a_rare_token_of_a_large_vocabulary():
     rng = np.random.default_rng(0)
     cases = rng.integers(1000, size=(2000, 20)).astype(str).tolist()

@@ -1,5 +1,6 @@
-"""Every condition of one or two symbols, as bitsets."""
+"""Every condition of one or two symbols, and the commonest longer words, as bitsets."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,6 +16,9 @@ from amsapr.rules import Count, Element, Found, Length, Pattern
 
 _MAX_PAIRS = 4096
 _MAX_PLACED = 16_384
+_MAX_SPELLINGS = 1 << 21
+_WORD_BITS = 4_000_000  # words kept times cases
+_WORD_RANGE = (512, 16_384)
 
 
 def seeds(corpus: Corpus) -> Iterator[Candidates]:
@@ -36,6 +40,8 @@ def seeds(corpus: Corpus) -> Iterator[Candidates]:
         2,
         lambda first, second: Found((singles[first], singles[second])),
     )
+    if words := [_words(corpus, width, symbol) for width in _word_widths(corpus)]:
+        yield Candidates.joined(words)
 
 
 @per_corpus
@@ -77,6 +83,40 @@ def _pairs(corpus: Corpus, symbol: float) -> Candidates:
     spacing = costs.gap_cost(np.array(distances))
     cost = costs.FOUND + 2 * symbol + spacing[:, None, None]
     return Candidates.grid(bits.reshape(len(bits), kinds, kinds, -1)[:, :-1, :-1], cost, 2, build)
+
+
+def _word_widths(corpus: Corpus) -> list[int]:
+    """From the width at which a case no longer holds nearly every word, so that words can tell."""
+    kinds = len(corpus.alphabet)
+    if corpus.several or kinds < 2:
+        return []
+    least = math.ceil(math.log(max(corpus.data.lengths.mean(), 1), kinds))
+    return [width for width in range(max(least, 3), least + 3) if kinds**width <= _MAX_SPELLINGS]
+
+
+def _words(corpus: Corpus, width: int, symbol: float) -> Candidates:
+    """Runs of `width` symbols. They are picked without the labels, which each fold must hide."""
+    kinds, ids = len(corpus.alphabet), corpus.ids[:, 0]
+    rows = max(len(ids) - width + 1, 0)
+    case, codes = corpus.case[:rows], np.zeros(rows, np.int32)
+    is_word = case == corpus.case[width - 1 :]
+    for step in (ids[offset:][:rows] for offset in range(width)):
+        codes = codes * kinds + step
+        is_word &= step < kinds
+    counts = np.bincount(codes[is_word], minlength=1)
+    repeated = np.flatnonzero(counts > 1)
+    most = np.clip(_WORD_BITS // corpus.cases, *_WORD_RANGE)
+    kept = repeated[np.argsort(-counts[repeated], kind="stable")[:most]]
+    rank = np.full(len(counts), len(kept))
+    rank[kept] = np.arange(len(kept))
+    bits = corpus.scatter(len(kept) + 1, rank[codes[is_word]], case[is_word])[:-1]
+
+    def build(index: int) -> Found:
+        letters = enumerate(np.unravel_index(kept[index], (kinds,) * width))
+        return Found((Pattern(tuple(Element(o, (corpus.alphabet[s],)) for o, s in letters)),))
+
+    cost = costs.FOUND + width * symbol + (width - 1) * costs.gap_cost(1)
+    return Candidates.grid(bits, cost, width, build)
 
 
 def _ordered(corpus: Corpus) -> np.ndarray:
