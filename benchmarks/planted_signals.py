@@ -9,6 +9,7 @@ from scipy.signal import lfilter
 from amsapr import Rule, Sequences
 from amsapr.model import Span
 from amsapr.rules.signals import Crossing, Overall
+from amsapr.rules.signals.measures import BANDED
 
 RATE, LENGTH = 50.0, 300
 CHANNELS = ("Pressure", "Current", "Flow rate")
@@ -39,10 +40,12 @@ def spike(rng: np.random.Generator, case: np.ndarray, is_positive: bool) -> list
 
 
 def tone(rng: np.random.Generator, case: np.ndarray, is_positive: bool) -> list[Place]:
+    return [_add_tone(rng, case, TONE_HZ, 2.0 * is_positive)]
+
+
+def pitch(rng: np.random.Generator, case: np.ndarray, is_positive: bool) -> list[Place]:
     """The negatives hold a tone too, at another pitch."""
-    cycles = (TONE_HZ if is_positive else OTHER_TONE_HZ) * np.arange(60) / RATE + rng.random()
-    shape = 2 * np.sin(2 * np.pi * cycles)
-    return [_add(case, 2, rng.integers(LENGTH - 60), shape, "energy", "energy share")]
+    return [_add_tone(rng, case, TONE_HZ if is_positive else OTHER_TONE_HZ, 2.0)]
 
 
 def pair(rng: np.random.Generator, case: np.ndarray, is_positive: bool) -> list[Place]:
@@ -115,6 +118,11 @@ def _names(event: Crossing, place: Place) -> bool:
     in_band = "spread" in place.kinds or low <= TONE_HZ / RATE <= high
     is_right = measure.channel == CHANNELS[place.channel] and measure.kind in place.kinds
     return is_right and in_band and event.above
+
+
+def _add_tone(rng: np.random.Generator, case: np.ndarray, hertz: float, height: float) -> Place:
+    shape = height * np.sin(2 * np.pi * (hertz * np.arange(60) / RATE + rng.random()))
+    return _add(case, 2, rng.integers(LENGTH - 60), shape, *BANDED)
 
 
 def _add(case: np.ndarray, channel: int, start: int, shape: np.ndarray, *kinds: str) -> Place:

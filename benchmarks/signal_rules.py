@@ -74,7 +74,7 @@ def nab() -> None:
 
 def planted_causes() -> None:
     rows = []
-    for cause in (planted.level, planted.spike, planted.tone, planted.pair):
+    for cause in (planted.level, planted.spike, planted.tone, planted.pitch, planted.pair):
         for rough in (False, True):
             results = [_recovery(cause, rough, seed) for seed in range(PLANTED_SEEDS)]
             named, *means = np.mean(results, axis=0)

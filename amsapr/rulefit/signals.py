@@ -30,6 +30,7 @@ _ENOUGH_BITS = 16.0  # of labels, to pay for one condition
 def fit(data: Sequences, is_positive: np.ndarray, seed: int, max_size: int | None) -> RuleScorer:
     chosen = _thinned(sample(data, is_positive, seed), data, is_positive, seed)
     cases, labels = data[chosen], is_positive[chosen]
+    size = DEFAULT_SIZE if max_size is None else max_size
     bits = math.log2(math.comb(len(labels), int(labels.sum())))
     # Overlapping windows repeat their evidence, so a condition must earn more among them.
     source = SignalSource(cases, labels, min(_overlap(cases), bits / _ENOUGH_BITS))
@@ -38,9 +39,8 @@ def fit(data: Sequences, is_positive: np.ndarray, seed: int, max_size: int | Non
             f"with {labels.sum()} positive and {(~labels).sum()} negative cases, any rule is a "
             "guess: noise would set them apart as well"
         )
-        return graded(guess(source, labels), [], data, is_positive)
+        return graded(guess(source, labels, size), [], data, is_positive)
     proposer = partial(_propose, source, labels, seed=seed)
-    size = DEFAULT_SIZE if max_size is None else max_size
     return learn(source, data, is_positive, chosen, propose=proposer, seed=seed, max_size=size)
 
 

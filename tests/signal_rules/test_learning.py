@@ -9,12 +9,15 @@ from functools import cache
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from sklearn.metrics import balanced_accuracy_score
 
 import amsapr
 from amsapr import InputError, Notice, Rule, RuleClassifier
 from amsapr.cli import run
 from amsapr.data.convert import as_sequences
+from amsapr.discrete.signals import SignalSource
 from benchmarks import planted_signals as planted
 
 Y = np.arange(60) % 2 == 1
@@ -203,6 +206,27 @@ def test_a_subjects_own_tone_is_no_rule_when_groups_are_given():
     assert not fitted(x, y, subject).rule_.clauses
 
 
+@settings(max_examples=15)
+@given(
+    seed=st.integers(0, 1000),
+    longest=st.sampled_from([1, 2, 5, 70]),
+    rate=st.sampled_from([None, 1 / 86400, 0.7, 173.61, 44_100.0, 2e6]),
+    positives=st.sampled_from([1, 2, 12, 23]),
+    size=st.integers(1, 3),
+)
+def test_any_small_task_gives_a_rule_that_is_the_model(seed, longest, rate, positives, size):
+    rng, y = np.random.default_rng(seed), np.arange(24) < positives
+    cases = [np.round(rng.normal(3 * p, 1 + p, (rng.integers(longest) + 1, 2))) for p in y]
+    for case in cases:
+        case[rng.random(len(case)) < 0.3, 1] = np.nan
+    data = replace(as_sequences(cases), rate=rate)
+    model = fitted(data, y, max_size=size)
+    assert model.rule_.size <= size
+    np.testing.assert_array_equal(Rule.parse(str(model.rule_)).matches(data), model.predict(data))
+    for case, spans in zip(cases, model.rule_.locate(data), strict=True):
+        assert all(0 <= span.start < span.stop <= len(case) for span in spans)
+
+
 def test_the_command_line_learns_from_a_recording(tmp_path, capsys):
     fault = np.arange(4000) % 800 >= 640
     load, speed = noise(0, (2, 4000))
@@ -223,3 +247,12 @@ def test_seizures_in_real_eeg(real_data):
     y = data.labels == "E_S"
     model = fitted(data[::5], y[::5])
     assert balanced_accuracy_score(y[1::5], model.predict(data[1::5])) >= 0.9
+
+
+def test_an_order_is_said_of_the_positives_so_that_it_can_be_marked():
+    data, _ = planted.planted(planted.pair)
+    source = SignalSource(data, data.labels, 1.0)
+    level, burst = "mean of Pressure over 0.6 s > 1.5", "spread of Current over 0.6 s > 2"
+    negated = Rule.parse(f"not {burst} followed later by {level}")
+    settled = Rule(source.finish(negated.clauses, np.arange(len(data))))
+    assert re.match(r"if mean of Pressure .* followed later by spread of Current", str(settled))

@@ -1,5 +1,7 @@
 """With very few cases no rule can pay for itself, yet what sets them apart is worth saying."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from amsapr.discrete.signals.cuts import roundest
@@ -7,29 +9,36 @@ from amsapr.discrete.signals.settle import asking, cuts_of, upright
 from amsapr.discrete.signals.source import SignalSource
 from amsapr.discrete.signals.survey import Feature
 from amsapr.rules import Rule
+from amsapr.rules.signals import Crossing
 
 # Against a bit of the measure's cost: perfect separation, and each doubling of the clearance.
 _SEPARATION_BITS, _CLEARANCE_BITS = 40.0, 3.0
-# The level stays near the class that has been seen more, since the other may reach much further.
-_NEAR, _LEEWAY = 0.15, 0.07
+_MOST_CONDITIONS, _SLACK_BITS = 3, 5.0
+_NEAREST = 0.15  # of a gap
 
 
-def guess(source: SignalSource, is_positive: np.ndarray) -> Rule:
-    """The one plain condition on which the positives lie furthest from the rest."""
-    gaps = {feature: _best_gap(source, feature, is_positive) for feature in source.features}
-    feature = max(gaps, key=gaps.__getitem__, default=None)
-    if feature is None or gaps[feature][0] <= 0:
-        return Rule(())
-    _, below, above = gaps[feature]
-    share = np.clip(is_positive.mean(), _NEAR, 1 - _NEAR)
-    level = roundest(*(below + (above - below) * (share + side) for side in (-_LEEWAY, _LEEWAY)))
-    return Rule(((asking((upright(feature.past(level)),)),),))
+class _Lead(NamedTuple):
+    merit: float
+    crossing: Crossing
 
 
-def _best_gap(
-    source: SignalSource, feature: Feature, is_positive: np.ndarray
-) -> tuple[float, float, float]:
-    """Its merit, and the values on either side."""
+def guess(source: SignalSource, is_positive: np.ndarray, max_size: int) -> Rule:
+    """Any of the few kinds of measure on which the positives lie furthest from the rest.
+
+    So few cases cannot tell which of these is the cause, and the next positive may show only one.
+    """
+    leads = filter(None, (_lead(source, feature, is_positive) for feature in source.features))
+    ranked = sorted(leads, key=lambda lead: -lead.merit)
+    kinds: dict[tuple[object, ...], Crossing] = {}
+    for merit, crossing in ranked:
+        if merit >= ranked[0].merit - _SLACK_BITS:
+            measure = crossing.measure
+            kinds.setdefault((measure.channel, measure.kind, crossing.above), crossing)
+    chosen = list(kinds.values())[: min(_MOST_CONDITIONS, max_size)]
+    return Rule(tuple((asking((upright(crossing),)),) for crossing in chosen))
+
+
+def _lead(source: SignalSource, feature: Feature, is_positive: np.ndarray) -> _Lead | None:
     values = source.survey.profile(feature).peak
     cuts = cuts_of(feature, values)
     caught, false = (
@@ -38,5 +47,11 @@ def _best_gap(
     )
     merits = _SEPARATION_BITS * (caught - false) + _CLEARANCE_BITS * np.log2(1 + cuts.clearance)
     merits = np.where(caught > false, merits - source.menu.cost(feature.measure), 0)
-    gap = merits.argmax()
-    return merits[gap], cuts.below[gap], cuts.above[gap]
+    if merits[gap := merits.argmax()] <= 0:
+        return None
+    low, width = cuts.below[gap], cuts.above[gap] - cuts.below[gap]
+    # The level stays near the class that has been seen more: the other may reach much further.
+    margin = width * np.clip(is_positive.mean(), _NEAREST, 1 - _NEAREST)
+    margin = min(margin, values[np.isfinite(values) & (values <= low)].std() or margin)
+    leeway = min(margin, width - margin) / 2
+    return _Lead(merits[gap], feature.past(roundest(low + margin - leeway, low + margin + leeway)))

@@ -17,8 +17,8 @@ _SHORTER_CASES = 0.1  # the share of cases that may be too short for the widest 
 _LOWEST_RATE_IN_HZ = 5.0
 _EDGES_AN_OCTAVE = 3
 _MOST_OCTAVES = 11
-_KIND_BITS = {"value": 1, "mean": 3, "spread": 3.5, "rise": 4.5, "spike": 4.5}
-_KIND_BITS |= {"energy": 6, "energy share": 6.5, "energy ratio": 8}
+_KIND_BITS = {"value": 1, "mean": 3, "spread": 4, "rise": 4.5, "spike": 4.5}
+_KIND_BITS |= {"energy": 5, "energy share": 6.5, "energy ratio": 8}
 _WHOLE_SAVING = 1.0
 _OTHER_BAND_BITS = 1.5
 

@@ -14,6 +14,7 @@ from amsapr.rules.signals.measures import BANDED
 
 _RATIO_KINDS = ("spread", *BANDED)
 _OPPOSITES = {"rise": "fall", "spike": "dip"}
+_MISTAKE_BITS = 8.0  # about what one more mistake costs
 _LEEWAYS = (0.2, 0.1, 0.02, 0.001)  # shares of the belief, either side of its median
 
 
@@ -48,7 +49,9 @@ class Settler:
         self._classes = (is_positive & self._included, ~is_positive & self._included)
 
     def label_bits(self, rule: Sequence[Clause]) -> float:
-        covered = self._any_holds(rule)
+        return self._bits_of(self._any_holds(rule))
+
+    def _bits_of(self, covered: np.ndarray) -> float:
         return float(self._bits([(members & covered).sum() for members in self._classes]))
 
     def settled(self, rule: Sequence[Clause]) -> tuple[Clause, ...]:
@@ -57,7 +60,7 @@ class Settler:
             covered = self._any_holds([other for other in clauses if other is not clause])
             for place, condition in enumerate(clause):
                 undecided = self._all_hold(clause[:place] + clause[place + 1 :]) & ~covered
-                clause[place] = self._centred(condition, undecided, covered)
+                clause[place] = self._affirmed(condition, undecided, covered)
         return tuple(tuple(map(self._plainest, clause)) for clause in clauses)
 
     def _bits(self, covered: Sequence[np.ndarray]) -> np.ndarray:
@@ -73,6 +76,19 @@ class Settler:
         for c in conditions:
             cases &= ~self._plain_holds(c.condition) if isinstance(c, Not) else self._plain_holds(c)
         return cases
+
+    def _affirmed(
+        self, condition: Condition, undecided: np.ndarray, covered: np.ndarray
+    ) -> Condition:
+        """Centred; and `A followed later by B`, which can be marked, for `not B ... by A`."""
+        centred = self._centred(condition, undecided, covered)
+        if not (isinstance(centred, Not) and centred.size == 2):
+            return centred
+        turned = self._centred(asking(chain_of(centred.condition)[::-1]), undecided, covered)
+        ours, theirs = (
+            self._bits_of(covered | undecided & self._all_hold([c])) for c in (centred, turned)
+        )
+        return turned if theirs <= ours + _MISTAKE_BITS else centred
 
     def _centred(
         self, condition: Condition, undecided: np.ndarray, covered: np.ndarray

@@ -49,6 +49,14 @@ class Crossing:
         return f"{self.measure} {self.comparison}"
 
 
+class _Beyond(Crossing):
+    """Its level counts from the measure of the whole case."""
+
+    def starts(self, data: Sequences) -> np.ndarray:
+        whole = replace(self.measure, over=None).of(data)
+        return self.met_by(self.measure.of(data) - np.repeat(whole, data.lengths))
+
+
 @dataclass(frozen=True)
 class Sometime(Found):
     """Crossings occur, each after the end of the one before."""
@@ -84,7 +92,7 @@ class Overall:
         return self.crossing.met_by(self.crossing.measure.of(data))
 
     def spans(self, data: Sequences) -> list[list[Span]]:
-        """The parts that are past the level by themselves; failing that, the whole case."""
+        """The parts that go further than the case as a whole; failing that, all of it."""
         reason, column, measure = str(self), self.crossing.column(data), self.crossing.measure
         found = [[Span(0, length, 1.0, reason, column)] for length in data.lengths.tolist()]
         if not (measure.is_whole and measure.kind in AVERAGES):
@@ -93,13 +101,11 @@ class Overall:
         widths = np.maximum(shares, 2 * measure.fewest_samples(data.rate))
         for width in np.unique(widths).tolist():
             cases = np.flatnonzero(widths == width)
-            probe = replace(self.crossing, measure=replace(measure, over=Amount(width, "samples")))
-            for case, parts in zip(
-                cases, Found((probe,)).spans(data[cases].compact()), strict=True
-            ):
-                found[case] = [Span(p.start, p.stop, 1.0, reason, column) for p in parts] or found[
-                    case
-                ]
+            probe = _Beyond(replace(measure, over=Amount(width, "samples")), self.crossing.above, 0)
+            parts = Found((probe,)).spans(data[cases].compact())
+            for case, spans in zip(cases, parts, strict=True):
+                if spans:
+                    found[case] = [Span(s.start, s.stop, 1.0, reason, column) for s in spans]
         return found
 
     def __str__(self) -> str:
