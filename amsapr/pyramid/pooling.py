@@ -87,7 +87,7 @@ def by_block(tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> np.nd
 
 
 def _run(summarise: Callable, tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> Array:
-    """`[fields, tiles, cases, views, …]`, from traced tiles, or NumPy ones that all devices share."""
+    """`[fields, tiles, cases, views, …]`, from traced tiles, or NumPy ones split over devices."""
     cases, views, count = tiles.real.shape[:3]
     values, real = (x.transpose(2, 0, 1, 3).reshape(-1, x.shape[3]) for x in tiles)
     view = np.arange(len(real)) % views

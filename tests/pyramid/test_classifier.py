@@ -163,7 +163,7 @@ def test_a_single_positive_trains_with_a_notice():
 def test_a_class_of_one_case_is_still_predicted(lone):
     y = (np.arange(64) == 1) == lone
     model = fitted(noise(0) * (1 + 0.5 * (y == lone)[:, None]), y)
-    assert (model.predict(noise(1) * (1 + 0.5 * (Y == lone)[:, None])) == Y).mean() > 0.9
+    assert (model.predict(noise(1) * (1 + 0.5 * (lone == Y)[:, None])) == Y).mean() > 0.9
 
 
 def test_groups_reach_the_calibration():
