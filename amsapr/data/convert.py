@@ -86,7 +86,7 @@ def from_strings(cases: Sequence[str]) -> Sequences:
         raise InputError(f"case {index} is {cases[index]!r}, but case 0 is a string") from None
     # One byte a step keeps a million sequences small and quick.
     encoding, dtype = ("ascii", np.uint8) if text.isascii() else ("utf-32-le", np.uint32)
-    points = np.frombuffer(text.encode(encoding, "surrogatepass"), dtype)
+    points: np.ndarray = np.frombuffer(text.encode(encoding, "surrogatepass"), dtype)
     present = np.zeros(int(points.max(initial=0)) + 1, bool)
     present[points] = True
     vocabulary = tuple(map(chr, np.flatnonzero(present)))

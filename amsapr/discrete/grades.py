@@ -27,7 +27,7 @@ def memorised(trials: Sequence[Trial], is_positive: np.ndarray) -> bool:
 
     Description length takes cases to be independent, so copies or groups can mislead it.
     """
-    found = [(trial.fired.any(axis=0), trial.held) for trial in trials if len(trial.fired)]
+    found = [(np.any(trial.fired, axis=0), trial.held) for trial in trials if len(trial.fired)]
     seen = sum(_separation(fired[~held], is_positive[~held]) for fired, held in found)
     unseen = sum(_separation(fired[held], is_positive[held]) for fired, held in found)
     return 2 * len(found) > len(trials) and unseen < _LEAST_CARRIED_OVER * seen
@@ -40,7 +40,7 @@ def graded(
     fired = rule.clause_matches(data)
     order = np.argsort([-_log_odds(is_positive, row) for row in fired], kind="stable")
     missed = [trial.held & ~trial.fired.any(axis=0) for trial in trials if len(trial.fired)]
-    otherwise = _log_odds(is_positive, ~fired.any(axis=0), *missed)
+    otherwise = _log_odds(is_positive, ~np.any(fired, axis=0), *missed)
     taken, reports = np.zeros(len(data), bool), []
     for index in order:
         held_out, stability = _counterparts(fired[index], trials)

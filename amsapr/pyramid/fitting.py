@@ -98,10 +98,10 @@ def fit_head(
         bar.update()
         mix, calibration = _validate(first, seed, probabilities, strength, is_positive.mean())
         bar.update()
-        total = 0.0
+        total = np.zeros((), np.float32)
         for index, cases in enumerate(shards):
             part = shard(cases, np.concatenate(features(data[cases]), axis=1)) if index else first
-            total += _primal(part, probabilities, strength, mix, widths) / len(shards)
+            total = total + _primal(part, probabilities, strength, mix, widths) / len(shards)
             bar.update()
     return Fitted(Head(centre, spread, total[:-1], total[-1]), probabilities, strength, calibration)
 
@@ -126,7 +126,7 @@ def _scout(
     if len(strengths) == 1:
         return probabilities, strengths[0]
     tried = [_losses(_held_out(shard, pairs, probabilities, s), truth).min() for s in strengths]
-    return probabilities, strengths[np.argmin(tried)]
+    return probabilities, strengths[int(np.argmin(tried))]
 
 
 def _validate(

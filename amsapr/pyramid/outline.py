@@ -52,7 +52,7 @@ def spread(shares: np.ndarray, length: int, channels: int) -> np.ndarray:
     """The shares of one scale's `profile` and `coupling`, laid over `[length, channels]`."""
     parts, couplings = np.split(shares, [sum(SEGMENTS) * _STATISTICS * channels])
     parts = parts.reshape(-1, _STATISTICS, channels).sum(axis=1)
-    finest = sum(
+    finest: Array = sum(
         np.repeat(part, SEGMENTS[0] // len(part), axis=0) * len(part)
         for part in np.split(parts, np.cumsum(SEGMENTS)[:-1])
     )

@@ -44,8 +44,8 @@ class PyramidScorer:
         """
         windows, owner = self._windows(data)
         scores, on_device = np.empty(len(windows)), jax.device_put(self.head)
-        for batch, features in self.bank.features(windows):
-            features = np.concatenate(features, axis=1)
+        for batch, scales in self.bank.features(windows):
+            features = np.concatenate(scales, axis=1)
             lots = levels.equal_lots(len(batch), _CASES_AT_ONCE)
             parts = [head.scores(on_device, features[lot]) for lot in lots]
             scores[batch] = np.concatenate(parts)[: len(batch)]
@@ -102,7 +102,7 @@ class PyramidScorer:
 
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
-        def part(prefix: str) -> dict[str, np.ndarray]:
+        def part(prefix: str) -> dict[str, Any]:
             return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
         kind = WordBank if "vocabulary" in settings["bank"] else SignalBank

@@ -48,7 +48,7 @@ class SignalBank:
                 banks.append(bank)
                 thresholds.append(threshold)
         shaped = (
-            np.float32(x).reshape(scales, len(rows), *x[0].shape) for x in (banks, thresholds)
+            np.array(x, np.float32).reshape(scales, len(rows), *x[0].shape) for x in (banks, thresholds)
         )
         return cls(centre, spread, rows, *shaped)
 
@@ -113,7 +113,8 @@ class SignalBank:
 def without_padding(data: Sequences) -> Sequences:
     """Rows of NaN at the end of a case are padding, not part of it."""
     lengths = data.lengths.copy()
-    for index in np.flatnonzero(np.isnan(data.values[data.starts + lengths - 1]).all(axis=1)):
+    is_padded = np.isnan(data.values[data.starts + lengths - 1]).all(axis=1)
+    for index in np.flatnonzero(is_padded).tolist():
         lengths[index] = np.flatnonzero(~np.isnan(data.case(index)).all(axis=1)).max(initial=0) + 1
     return replace(data, lengths=lengths)
 

@@ -60,7 +60,7 @@ class WordBank:
         )
         kept = []
         for (_, blocks, _), found in zip(_SCALES, reader._occurrences(sample), strict=True):
-            words, cases = [np.zeros(1, np.uint64)], [[len(sample)]]  # no scale is ever empty
+            words, cases = [np.zeros(1, np.uint64)], [np.array([len(sample)])]  # no scale is ever empty
             for _, case, _, word in found:
                 distinct, index = np.unique(word, return_inverse=True)
                 words.append(distinct)
@@ -127,7 +127,7 @@ class WordBank:
             symbols = [ids[rows + offset] for offset in shape.offsets]
             # Pairs take every combination of simultaneous symbols; longer words keep to one slot.
             if len(symbols) == 2:
-                symbols = np.broadcast_arrays(symbols[0][:, :, None], symbols[1][:, None, :])
+                symbols = list(np.broadcast_arrays(symbols[0][:, :, None], symbols[1][:, None, :]))
             symbols = [x.reshape(len(rows), np.prod(x.shape[1:])) for x in symbols]
             seed = (salt * _ANCHOR_REACH + place[rows])[:, None]
             word = _hash(seed, symbols)

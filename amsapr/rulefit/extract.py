@@ -20,8 +20,8 @@ def extract(weights: Weights, scale: int, features: tuple[str, ...]) -> Rule | N
     """
     hard = Weights(*(np.asarray(leaf, bool) for leaf in weights))
     found = [_alternatives(hard, index, scale, features) for index in range(len(hard.where))]
-    absent = [[tuple(map(Not, alternatives))] for alternatives in found]
-    literals: list[list[Clause]] = [*([(c,) for c in either] for either in found), *absent]
+    literals: list[list[Clause]] = [[(condition,) for condition in either] for either in found]
+    literals += [[tuple(map(Not, either))] for either in found]
     clauses: list[Clause] = []
     for included in hard.literals[hard.clauses]:
         parts = list(itertools.compress(literals, included))

@@ -91,7 +91,8 @@ def _train(
 
     def step(state: rulenet.State, frames: jax.Array) -> tuple[rulenet.State, None]:
         batch = sharding.split(_batch(config, frames), mesh)
-        return rulenet.step(config, state, batch, jax.random.fold_in(key, state.count))[0], None
+        step_key = jax.random.fold_in(key, state.steps_done)
+        return rulenet.step(config, state, batch, step_key)[0], None
 
     def stretch(state: rulenet.State, frames: jax.Array) -> tuple[rulenet.State, None]:
         state, _ = jax.lax.scan(step, state, frames)

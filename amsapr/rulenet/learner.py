@@ -18,7 +18,7 @@ _FINEST_SCALE_LEAD = 1.0
 
 
 class State(NamedTuple):
-    """All but φ, its optimizer's state and `count` lead with `[scales, restarts]`.
+    """All but φ, its optimizer's state and `steps_done` lead with `[scales, restarts]`.
 
     Attributes:
         params: The logits of a table of `Weights`. One more column adds to all of a pattern's
@@ -33,7 +33,7 @@ class State(NamedTuple):
     phi_optimizer: optax.OptState
     kept: jax.Array
     merit: jax.Array
-    count: jax.Array
+    steps_done: jax.Array
 
 
 class Diagnostics(NamedTuple):
@@ -53,7 +53,7 @@ def init(config: Config, key: jax.Array) -> State:
         phi_optimizer=_phi_optimizer(config).init(phi),
         kept=jnp.zeros(shape),
         merit=jnp.full(shape[:2], -jnp.inf, jnp.float32),
-        count=jnp.zeros((), jnp.int32),
+        steps_done=jnp.zeros((), jnp.int32),
     )
 
 
@@ -74,7 +74,7 @@ def step(config: Config, state: State, batch: Batch, key: jax.Array) -> tuple[St
     trained = (optax.apply_updates(params, updates), optimizer)
     put = partial(jax.lax.dynamic_update_index_in_dim, index=index, axis=0)
     params, optimizer = jax.tree.map(put, every, trained)
-    state = state._replace(params=params, optimizer=optimizer, count=state.count + 1)
+    state = state._replace(params=params, optimizer=optimizer, steps_done=state.steps_done + 1)
     return state, Diagnostics(index, losses)
 
 
@@ -139,7 +139,7 @@ def _size(config: Config, table: jax.Array) -> jax.Array:
 
 
 def _progress(config: Config, state: State) -> jax.Array:
-    return jnp.minimum(state.count / config.steps, 1.0)
+    return jnp.minimum(state.steps_done / config.steps, 1.0)
 
 
 def _start(config: Config) -> tuple[np.ndarray, np.ndarray]:

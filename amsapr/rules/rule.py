@@ -38,7 +38,7 @@ class Rule:
 
     def matches(self, sequences: Any) -> np.ndarray:
         """`[cases]` bool: whether the rule calls each case positive."""
-        return self.clause_matches(sequences).any(axis=0)
+        return np.any(self.clause_matches(sequences), axis=0)
 
     def clause_matches(self, sequences: Any) -> np.ndarray:
         """`[clauses, cases]` bool."""

@@ -63,7 +63,7 @@ def train(
     history: list[Check] = []
     if checkpoint is not None:
         store = Checkpoints(checkpoint, _identity(options, encoding, seed, training, validation))
-        if saved := store.latest((state, best, np.empty(0))):
+        if saved := store.latest((state, best, np.empty((0, 0)))):
             state, best, table = saved[1]
             history = [Check(*row) for row in table.tolist()]
     state = sharding.replicate(state, mesh)

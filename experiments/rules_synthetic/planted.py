@@ -1,6 +1,7 @@
 """Data labelled by a known rule, and the test of whether a learnt rule is that rule."""
 
 import string
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -94,7 +95,7 @@ def _condition(world: World, rng: np.random.Generator) -> Condition:
         return Found((event,), Window(*window))
 
     low = number(world.shortest + 1, world.longest - 3)
-    forms = [
+    forms: list[Callable[[], Condition]] = [
         lambda: Found((pattern(1, 3),)),
         lambda: placed(pattern(1, 2), 0),
         lambda: placed(pattern(1, 2), number(1, 5)),

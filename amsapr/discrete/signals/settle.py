@@ -144,7 +144,7 @@ def _central(cuts: Cuts, bits: np.ndarray) -> float:
     steps, places = np.c_[np.r_[0, shares[:-1]], shares].ravel(), np.c_[below, above].ravel()
     for leeway in _LEEWAYS:
         level = roundest(*cuts.unwarped(np.interp([0.5 - leeway, 0.5 + leeway], steps, places)))
-        gap = min(np.searchsorted(cuts.above, level), len(bits) - 1)
+        gap = np.searchsorted(cuts.above[:-1], level)
         is_clear = cuts.below[gap] < level < cuts.above[gap]
         if is_clear and bits[gap] <= bits[np.searchsorted(shares, 0.5)] + 1:
             return level

@@ -57,11 +57,11 @@ def _telling(
     total = slot.code.counts(slot.open)
     prior = (total[0] + 1) / (sum(total) + 2)
     order = np.argsort(-(positives + prior) / (positives + negatives + 1), axis=1, kind="stable")
-    covered = (
+    caught, false = (
         np.minimum(np.take_along_axis(counts, order, axis=1).cumsum(axis=1), most)
         for counts, most in zip((positives, negatives), total, strict=True)
     )
-    gains = slot.code.side(*total) - slot.code.cost(*covered, total)
+    gains = slot.code.side(*total) - slot.code.cost(caught, false, total)
     sets = [costs.set_cost(corpus.choices, n + 1) for n in range(len(corpus.alphabet))]
     prices = np.array(sets) + costs.position_cost(corpus)
     gains -= _EVIDENCE_SHARE * prices[None, :]

@@ -88,7 +88,7 @@ class Measure:
         return formula(stretches) if sign > 0 else -formula(stretches)
 
     def __str__(self) -> str:
-        parts = [self.kind, "of", _channel_text(self.channel), self.band]
+        parts: list[object] = [self.kind, "of", _channel_text(self.channel), self.band]
         parts += [self.base and f"to that {self.base}", self.over and f"over {self.over}"]
         return " ".join(map(str, filter(None, parts)))
 
