@@ -14,7 +14,7 @@ from amsapr.data.sequences import Sequences
 WIDTH = 9  # of a filter
 BLOCK = 16  # samples over which local energy is taken
 TILE = 4 * BLOCK  # samples that share one set of filters in the compiled code
-_SAMPLES_AT_ONCE = 1 << 18
+_SAMPLES_AT_ONCE = 1 << 19
 LARGEST = 1e9  # in standard deviations; its square must stay finite after filtering
 
 Array = Any

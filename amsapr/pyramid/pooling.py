@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import chex
 import jax
@@ -73,34 +73,54 @@ def _by_tile(mesh: Mesh | None, *tiles: Array) -> Array:
     return jnp.stack([*map(sum, fields[:SUMS]), *peaks])
 
 
-def pooled(tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> Array:
-    """Features of whole series. `[cases, views, tiles, …] -> [cases, STATISTICS, views, …]`."""
-    fields = _run(_by_tile, tiles, filters, thresholds)
-    return _features(fields[:SUMS].sum(axis=1), fields[SUMS:].max(axis=1))
+def pooled(pyramid: Sequence[Level], filters: np.ndarray, thresholds: np.ndarray) -> list[Array]:
+    """Features of whole series. For each level, `[cases, views, tiles, …]`
+    `-> [cases, STATISTICS, views, filters]`; the banks lead with `[levels, views]`.
+    """
+    return [
+        _features(fields[:SUMS].sum(axis=1), fields[SUMS:].max(axis=1))
+        for fields in _run(_by_tile, pyramid, filters, thresholds)
+    ]
 
 
 def by_block(tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """The same features for each block of one series. `-> [blocks, STATISTICS, views, filters]`."""
-    fields = _run(_by_block, tiles, filters, thresholds)[:, :, 0].swapaxes(2, 3)
+    """The same for each block of one level of one series. `-> [blocks, STATISTICS, views, …]`."""
+    (fields,) = _run(_by_block, [tiles], filters[None], thresholds[None])
+    fields = fields[:, :, 0].swapaxes(2, 3)
     fields = fields.reshape(len(fields), -1, *fields.shape[3:])
     return _features(fields[:SUMS], fields[SUMS:])
 
 
-def _run(summarise: Callable, tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> Array:
-    """`[fields, tiles, cases, views, …]`, from traced tiles, or NumPy ones split over devices."""
-    cases, views, count = tiles.real.shape[:3]
-    values, real = (x.transpose(2, 0, 1, 3).reshape(-1, x.shape[3]) for x in tiles)
-    view = np.arange(len(real)) % views
-    if isinstance(values, np.ndarray):
-        mesh = sharding.mesh(jax.local_devices())
+def _run(
+    summarise: Callable, pyramid: Sequence[Level], filters: np.ndarray, thresholds: np.ndarray
+) -> list[Array]:
+    """For each level, `[fields, tiles, cases, views, …]`. The tiles are traced, or NumPy's.
+
+    All levels go together, since the short ones would not fill a lot.
+    """
+    xp, (cases, views) = pyramid[0].real.__array_namespace__(), pyramid[0].real.shape[:2]
+    values, real = (
+        xp.concat([x.transpose(2, 0, 1, 3) for x in parts]).reshape(-1, parts[0].shape[3])
+        for parts in zip(*pyramid, strict=True)
+    )
+    counts = [level.real.shape[2] for level in pyramid]
+    banks = np.arange(len(pyramid) * views).reshape(-1, 1, views)
+    bank = banks.repeat(counts, axis=0).repeat(cases, axis=1).ravel()
+    filters, thresholds = filters.reshape(-1, WIDTH, FILTERS), thresholds.reshape(-1, FILTERS)
+    if xp is np:
+        mesh, is_needed = sharding.mesh(jax.local_devices()), real.any(axis=1)
+        # Tiles of nothing but padding all give the same, so the last stands for them.
+        needed = np.r_[np.flatnonzero(is_needed), np.flatnonzero(~is_needed)[:1]]
         parts = [
-            summarise(mesh, values[lot], real[lot], filters[view[lot]], thresholds[view[lot]])
-            for lot in equal_lots(len(real), _TILES_AT_ONCE * mesh.size)
+            summarise(mesh, values[lot], real[lot], filters[bank[lot]], thresholds[bank[lot]])
+            for lot in needed[equal_lots(len(needed), _TILES_AT_ONCE * mesh.size)]
         ]
-        fields = np.concatenate(parts, axis=1)[:, : len(real)]
+        places = np.where(is_needed, np.cumsum(is_needed) - 1, -1)
+        fields = np.concatenate(parts, axis=1).take(places, axis=1)
     else:
-        fields = summarise(None, values, real, filters[view], thresholds[view])
-    return fields.reshape(len(fields), count, cases, views, *fields.shape[2:])
+        fields = summarise(None, values, real, filters[bank], thresholds[bank])
+    fields = fields.reshape(len(fields), -1, cases, views, *fields.shape[2:])
+    return xp.split(fields, np.cumsum(counts)[:-1], axis=1)
 
 
 def _features(sums: Array, peaks: Array) -> Array:

@@ -65,10 +65,11 @@ class SignalBank:
 
     def of_standardised(self, signals: Level, lengths: np.ndarray) -> list[Array]:
         xp = signals.values.__array_namespace__()
-        features = []
-        for scale, level, channels, bank in self._levels(signals):
+        scales, tiles, plain = zip(*self._levels(signals), strict=True)
+        pooled, features = pooling.pooled(tiles, self.filters, self.thresholds), []
+        for scale, filtered, channels in zip(scales, pooled, plain, strict=True):
             parts = [
-                pooling.pooled(levels.tiles(level), *bank),
+                filtered,
                 outline.profile(channels.values, -(-lengths // scale)),
                 outline.coupling(channels),
             ]
@@ -86,9 +87,10 @@ class SignalBank:
         length, width = int(case.lengths[0]), len(self.centre)
         heat, time = np.zeros((length, width)), np.arange(length)
         pyramid = self._levels(levels.load(case, self.centre, self.spread))
-        for (scale, level, _, bank), share, side in zip(pyramid, shares, sides, strict=True):
+        banks = zip(self.filters, self.thresholds, strict=True)
+        for (scale, tiles, _), bank, share, side in zip(pyramid, banks, shares, sides, strict=True):
             block = time // (BLOCK * scale)
-            local = pooling.by_block(levels.tiles(level), *bank)[: block[-1] + 1]
+            local = pooling.by_block(tiles, *bank)[: block[-1] + 1]
             size = local[0].size
             pull = _standardised(local) * side[:size].reshape(local.shape[1:])
             # A last block of a few samples is an outlier by nature, so it pulls only as it is full.
@@ -101,13 +103,13 @@ class SignalBank:
             heat += outline.spread(share[size:], length, width)
         return heat
 
-    def _levels(self, signals: Level) -> Iterator[tuple[int, Level, Level, tuple[Array, Array]]]:
-        """For each scale: itself, the rows that its views filter, its channels, and its filters."""
+    def _levels(self, signals: Level) -> Iterator[tuple[int, Level, Level]]:
+        """For each scale: itself, tiles of the rows that its views filter, and its channels."""
         pyramid = _pyramid(signals, self.rows, len(self.filters))
         for index, level in enumerate(pyramid):
             views = Level(*(x[:, self.rows] for x in level))
             channels = Level(*(x[:, : len(self.centre)] for x in level))
-            yield 2**index, views, channels, (self.filters[index], self.thresholds[index])
+            yield 2**index, levels.tiles(views), channels
 
 
 def without_padding(data: Sequences) -> Sequences:

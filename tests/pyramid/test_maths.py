@@ -34,13 +34,15 @@ def plain_features(x, filters, thresholds):
     ]
 
 
-@given(length=st.integers(8, 300), seed=st.integers(0, 100))
+@given(length=st.integers(16, 300) | st.just(1025), seed=st.integers(0, 100))
 def test_pooled_features_match_numpy(length, seed):
     rng = np.random.default_rng(seed)
-    x, thresholds = rng.normal(size=length), rng.uniform(0.1, 2, 16).astype(np.float32)
-    filters = rng.normal(size=(9, 16)).astype(np.float32)
-    found = pooling.pooled(levels.tiles(level_of(x)), filters[None], thresholds[None])
-    np.testing.assert_allclose(found[0, :, 0], plain_features(x, filters, thresholds), atol=2e-3)
+    series = [rng.normal(size=length), rng.normal(size=length // 2)]  # stand for two levels
+    filters = rng.normal(size=(2, 1, 9, 16)).astype(np.float32)
+    thresholds = rng.uniform(0.1, 2, (2, 1, 16)).astype(np.float32)
+    pooled = pooling.pooled([levels.tiles(level_of(x)) for x in series], filters, thresholds)
+    for found, x, (bank,), (threshold,) in zip(pooled, series, filters, thresholds, strict=True):
+        np.testing.assert_allclose(found[0, :, 0], plain_features(x, bank, threshold), atol=2e-3)
 
 
 def test_halving_is_a_binomial_mean():
