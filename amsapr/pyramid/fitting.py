@@ -1,7 +1,7 @@
 """Fits the head: φ, λ, the mix of ridges and the calibration all come from held-out cases."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import jax
@@ -12,17 +12,13 @@ from tqdm import tqdm
 from amsapr import ams
 from amsapr.data.calibration import Calibration, calibrate
 from amsapr.data.sequences import Sequences
-from amsapr.data.validation import validation_folds
 from amsapr.pyramid import head
-from amsapr.pyramid.head import COLUMNS, Fold, Head
+from amsapr.pyramid.head import Head
+from amsapr.pyramid.shards import MOST_ROWS, Shard, Validation, shard_cases
 
 STRENGTHS = (0.0, 10.0)
-_FOLDS = 5
-_PADDED_ROWS = (32, 64, 128, 192, 256, 384, 512, 768, 1024, 1280, 1536, 1792, 2048)
-_MOST_ROWS = _PADDED_ROWS[-1]
 _SCOUT_ROWS = 256  # φ and λ are a handful of numbers, which this many cases settle
 _VALUES_IN_A_SHARD = 1 << 25
-_ENOUGH_HELD_OUT = 200  # of the rarer class
 _TEMPERATURE = 1.0  # AMS's η
 # A held-out case's weight in mixing the heads. It is below a likelihood's 0.5 because few cases
 # rank the heads poorly, and averaging is the safer mistake.
@@ -38,38 +34,6 @@ class Fitted(NamedTuple):
     calibration: Calibration
 
 
-@dataclass(frozen=True)
-class Shard:
-    """Cases few enough to solve for exactly. Each scale has `[rows, COLUMNS]` blocks on device."""
-
-    data: Sequences
-    is_positive: np.ndarray
-    blocks: list[list[jax.Array]]
-
-    @classmethod
-    def of(cls, data: Sequences, is_positive: np.ndarray, standard: list[np.ndarray]) -> "Shard":
-        rows = min(size for size in _PADDED_ROWS if size >= len(data))
-        blocks = []
-        for x in standard:
-            padding = ((0, rows - len(x)), (0, -x.shape[1] % COLUMNS))
-            x = np.pad(x, padding, constant_values=np.nan)
-            blocks.append([jax.device_put(b) for b in np.split(x, x.shape[1] // COLUMNS, axis=1)])
-        return cls(data, is_positive, blocks)
-
-    def fold(self, training: np.ndarray | slice = slice(None)) -> Fold:
-        fold = Fold(*np.zeros((2, len(self.blocks[0][0])), bool))
-        fold.is_positive[: len(self.data)] = self.is_positive
-        fold.is_training[: len(self.data)][training] = True
-        return fold
-
-    def grams(self, fold: Fold, strength: float, scale_weights: np.ndarray) -> jax.Array:
-        total = jax.device_put(np.zeros((len(head.SHARPNESS), *fold.is_training.shape * 2), "f4"))
-        for blocks, weight in zip(self.blocks, scale_weights.tolist(), strict=True):
-            for block in blocks if weight else ():
-                total = head.add_grams(total, block, fold, strength, weight)
-        return total
-
-
 def fit_head(
     features: Features,
     data: Sequences,
@@ -81,7 +45,7 @@ def fit_head(
 ) -> Fitted:
     """Large data is cut into shards whose heads are averaged, so time is linear in the cases."""
     widths = [x.shape[1] for x in features(data[0])]
-    size = min(max(_VALUES_IN_A_SHARD // sum(widths), _SCOUT_ROWS), _MOST_ROWS)
+    size = min(max(_VALUES_IN_A_SHARD // sum(widths), _SCOUT_ROWS), MOST_ROWS)
     shards, seed = shard_cases(is_positive, size, rng), int(rng.integers(2**31))
     with tqdm(total=len(shards) + 3, desc="fitting", delay=3, disable=None, leave=False) as bar:
         raw = np.concatenate(features(data[shards[0]]), axis=1)
@@ -94,9 +58,14 @@ def fit_head(
         bar.update()
         first = shard(shards[0], raw)
         few = shard_cases(first.is_positive, _SCOUT_ROWS, rng)[0]
-        probabilities, strength = _scout(shard(shards[0][few], raw[few]), seed, adaptive, strengths)
+        scout = validation = Validation(first, seed)
+        if len(few) < len(raw):
+            scout = Validation(shard(shards[0][few], raw[few]), seed)
+        even = np.full(len(widths), 1 / len(widths))
+        probabilities = _scale_probabilities(scout) if adaptive else even
+        strength = _best_strength(scout, probabilities, strengths)
         bar.update()
-        mix, calibration = _validate(first, seed, probabilities, strength, is_positive.mean())
+        mix, calibration = _mixed(validation, probabilities, strength, is_positive.mean())
         bar.update()
         total = np.zeros((), np.float32)
         for index, cases in enumerate(shards):
@@ -106,39 +75,28 @@ def fit_head(
     return Fitted(Head(centre, spread, total[:-1], total[-1]), probabilities, strength, calibration)
 
 
-def _scout(
-    shard: Shard, seed: int, adaptive: bool, strengths: Sequence[float]
-) -> tuple[np.ndarray, float]:
-    """`P` from each scale's own held-out loss, then the λ that does best with it."""
-    pairs = validation_folds(shard.data, shard.is_positive, _FOLDS, seed=seed)
-    count = len(shard.blocks)
-    truth = np.concatenate([shard.is_positive[held] for _, held in pairs])
-    probabilities = np.full(count, 1 / count)
-    if adaptive:
-        scores = []
-        for training, held in pairs:
-            fold = shard.fold(training)
-            grams = np.stack([shard.grams(fold, 0.0, alone) for alone in np.eye(count)])
-            scores.append(np.asarray(head.scores_by_scale(grams, fold, len(shard.data)))[..., held])
-        losses = _losses(np.concatenate(scores, axis=-1), truth).min(axis=(1, 2))
-        phi = head.learn_phi(losses, _TEMPERATURE)
-        probabilities = np.asarray(jax.jit(ams.probabilities)(phi, _TEMPERATURE), np.float64)
-    if len(strengths) == 1:
-        return probabilities, strengths[0]
-    tried = [_losses(_held_out(shard, pairs, probabilities, s), truth).min() for s in strengths]
-    return probabilities, strengths[int(np.argmin(tried))]
+def _scale_probabilities(validation: Validation) -> np.ndarray:
+    """`P` from each scale's own held-out loss."""
+    losses = _losses(validation.by_scale(), validation.truth).min(axis=(1, 2))
+    phi = head.learn_phi(losses, _TEMPERATURE)
+    return np.asarray(jax.jit(ams.probabilities)(phi, _TEMPERATURE), np.float64)
 
 
-def _validate(
-    shard: Shard, seed: int, probabilities: np.ndarray, strength: float, positive_share: float
+def _best_strength(
+    validation: Validation, probabilities: np.ndarray, strengths: Sequence[float]
+) -> float:
+    def loss(strength: float) -> float:
+        return _losses(validation.scores(probabilities, strength), validation.truth).min()
+
+    return min(strengths, key=loss) if len(strengths) > 1 else strengths[0]
+
+
+def _mixed(
+    validation: Validation, probabilities: np.ndarray, strength: float, positive_share: float
 ) -> tuple[np.ndarray, Calibration]:
     """How much of each `[sharpness, ridges]` head goes in the mix, and the mix's calibration."""
-    pairs = validation_folds(shard.data, shard.is_positive, _FOLDS, seed=seed)
-    rarer = min(shard.is_positive.sum(), (~shard.is_positive).sum())
-    pairs = pairs[: int(np.ceil(len(pairs) * _ENOUGH_HELD_OUT / rarer))]
-    truth = np.concatenate([shard.is_positive[held] for _, held in pairs])
-    scores = _held_out(shard, pairs, probabilities, strength)
-    likelihood = -_TRUST * min(len(truth), 4 * rarer) * np.log(_losses(scores, truth) + 0.05)
+    scores, truth = validation.scores(probabilities, strength), validation.truth
+    likelihood = -_TRUST * validation.evidence * np.log(_losses(scores, truth) + 0.05)
     mix = softmax(likelihood) / (scores.std(axis=-1) + 1e-12)
     fitted = calibrate(np.tensordot(mix, scores), truth)
     # A shard holds more than its share of a rare class.
@@ -147,18 +105,6 @@ def _validate(
         fitted, intercept=fitted.intercept + shift, threshold=fitted.threshold + shift
     )
     return mix.astype(np.float32), shifted
-
-
-def _held_out(
-    shard: Shard, pairs: list[tuple[np.ndarray, np.ndarray]], weights: np.ndarray, strength: float
-) -> np.ndarray:
-    """`[sharpness, ridges, held-out cases]`."""
-    scores = []
-    for training, held in pairs:
-        fold = shard.fold(training)
-        _, every = head.solve(shard.grams(fold, strength, weights), fold, len(shard.data))
-        scores.append(np.asarray(every)[..., held])
-    return np.concatenate(scores, axis=-1)
 
 
 def _primal(
@@ -192,17 +138,3 @@ def _moments(features: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     centre = centre.astype(np.float32)
     squares = np.square(np.where(known, features - centre, 0)).sum(axis=0)
     return centre, (np.sqrt(squares / count) + 1e-4 + 1e-5 * np.abs(centre)).astype(np.float32)
-
-
-def shard_cases(is_positive: np.ndarray, size: int, rng: np.random.Generator) -> list[np.ndarray]:
-    """Random sets of at most `size` cases that cover all; a rare class recurs, up to a quarter."""
-    rare, common = sorted((np.flatnonzero(is_positive == side) for side in (True, False)), key=len)
-    least = min(len(rare), size // 4)
-    count = -(-len(common) // (size - least))
-    while -(-len(rare) // count) + -(-len(common) // count) > size:
-        count += 1
-    parts = [
-        np.resize(rng.permutation(cases), (count, max(least, -(-len(cases) // count))))
-        for cases in (rare, common)
-    ]
-    return list(np.sort(np.hstack(parts), axis=1))

@@ -48,7 +48,8 @@ class SignalBank:
                 banks.append(bank)
                 thresholds.append(threshold)
         shaped = (
-            np.array(x, np.float32).reshape(scales, len(rows), *x[0].shape) for x in (banks, thresholds)
+            np.array(x, np.float32).reshape(scales, len(rows), *x[0].shape)
+            for x in (banks, thresholds)
         )
         return cls(centre, spread, rows, *shaped)
 

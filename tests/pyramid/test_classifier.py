@@ -141,7 +141,7 @@ def test_one_channel_of_many_and_their_coupling():
 
 
 def test_probabilities_follow_the_real_class_shares_across_shards(monkeypatch):
-    monkeypatch.setattr("amsapr.pyramid.fitting._MOST_ROWS", 128)
+    monkeypatch.setattr("amsapr.pyramid.fitting.MOST_ROWS", 128)
     y = np.arange(1000) % 25 == 0
 
     def task(seed):

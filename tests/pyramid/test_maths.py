@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amsapr.data.convert import as_sequences
-from amsapr.pyramid import fitting, head, levels, outline, pooling
+from amsapr.pyramid import head, levels, outline, pooling
+from amsapr.pyramid.shards import Shard, Validation, shard_cases
 from amsapr.pyramid.words import WordBank
 
 
@@ -98,10 +99,21 @@ class HeadTest(chex.TestCase):
                 np.testing.assert_allclose(scores, design @ weights, atol=1e-3)
 
 
+def test_reusing_each_scales_gram_matrices_changes_no_score():
+    rng, is_positive = np.random.default_rng(0), np.arange(30) % 3 == 0
+    features = list(rng.normal(size=(2, 30, 7)).astype("f4"))
+    shard = Shard.of(as_sequences(features[0]), is_positive, features)
+    fresh, reused, weights = Validation(shard, 0), Validation(shard, 0), np.array([0.2, 0.8])
+    reused.by_scale()
+    for strength in (0.0, 10.0):
+        expected = fresh.scores(weights, strength)
+        np.testing.assert_allclose(reused.scores(weights, strength), expected, atol=1e-4)
+
+
 @given(positives=st.integers(1, 900), negatives=st.integers(1, 900), size=st.integers(8, 300))
 def test_shards_cover_every_case_and_hold_both_classes(positives, negatives, size):
     is_positive = np.arange(positives + negatives) < positives
-    shards = fitting.shard_cases(is_positive, size, np.random.default_rng(0))
+    shards = shard_cases(is_positive, size, np.random.default_rng(0))
     assert set(np.concatenate(shards)) == set(range(len(is_positive)))
     for cases in shards:
         assert len(set(cases)) == len(cases) <= size
