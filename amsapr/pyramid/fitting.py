@@ -48,19 +48,19 @@ def fit_head(
     size = min(max(_VALUES_IN_A_SHARD // sum(widths), _SCOUT_ROWS), MOST_ROWS)
     shards, seed = shard_cases(is_positive, size, rng), int(rng.integers(2**31))
     with tqdm(total=len(shards) + 3, desc="fitting", delay=3, disable=None, leave=False) as bar:
-        raw = np.concatenate(features(data[shards[0]]), axis=1)
-        centre, spread = _moments(raw)
+        raw = features(data[shards[0]])
+        moments = list(map(_moments, raw))
 
-        def shard(cases: np.ndarray, raw: np.ndarray) -> Shard:
-            standard = np.split((raw - centre) / spread, np.cumsum(widths)[:-1], axis=1)
+        def shard(cases: np.ndarray, raw: list[np.ndarray]) -> Shard:
+            standard = ((x - c) / s for x, (c, s) in zip(raw, moments, strict=True))
             return Shard.of(data[cases], is_positive[cases], standard)
 
         bar.update()
         first = shard(shards[0], raw)
         few = shard_cases(first.is_positive, _SCOUT_ROWS, rng)[0]
         scout = validation = Validation(first, seed)
-        if len(few) < len(raw):
-            scout = Validation(shard(shards[0][few], raw[few]), seed)
+        if len(few) < len(first.data):
+            scout = Validation(shard(shards[0][few], [x[few] for x in raw]), seed)
         even = np.full(len(widths), 1 / len(widths))
         probabilities = _scale_probabilities(scout) if adaptive else even
         strength = _best_strength(scout, probabilities, strengths)
@@ -69,9 +69,10 @@ def fit_head(
         bar.update()
         total = np.zeros((), np.float32)
         for index, cases in enumerate(shards):
-            part = shard(cases, np.concatenate(features(data[cases]), axis=1)) if index else first
+            part = shard(cases, features(data[cases])) if index else first
             total = total + _primal(part, probabilities, strength, mix, widths) / len(shards)
             bar.update()
+    centre, spread = np.hstack(moments)
     return Fitted(Head(centre, spread, total[:-1], total[-1]), probabilities, strength, calibration)
 
 

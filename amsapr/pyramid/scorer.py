@@ -19,7 +19,7 @@ from amsapr.pyramid.spans import strongest_spans
 from amsapr.pyramid.words import WordBank
 
 Bank = SignalBank | WordBank
-_CASES_AT_ONCE = 32
+_CASES_AT_ONCE, _FEATURES_AT_ONCE = 32, 1 << 19
 _TOO_LONG = 1.25  # times the longest training case
 
 
@@ -44,9 +44,10 @@ class PyramidScorer:
         """
         windows, owner = self._windows(data)
         scores, on_device = np.empty(len(windows)), jax.device_put(self.head)
+        at_once = np.clip(_FEATURES_AT_ONCE // len(self.head.centre), 1, _CASES_AT_ONCE)
         for batch, scales in self.bank.features(windows):
             features = np.concatenate(scales, axis=1)
-            lots = levels.equal_lots(len(batch), _CASES_AT_ONCE)
+            lots = levels.equal_lots(len(batch), at_once)
             parts = [head.scores(on_device, features[lot]) for lot in lots]
             scores[batch] = np.concatenate(parts)[: len(batch)]
         counts = np.bincount(owner)

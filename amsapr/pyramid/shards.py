@@ -27,7 +27,9 @@ class Shard:
     blocks: list[list[jax.Array]]
 
     @classmethod
-    def of(cls, data: Sequences, is_positive: np.ndarray, standard: list[np.ndarray]) -> "Shard":
+    def of(
+        cls, data: Sequences, is_positive: np.ndarray, standard: Iterable[np.ndarray]
+    ) -> "Shard":
         rows = min(size for size in _PADDED_ROWS if size >= len(data))
         blocks = []
         for x in standard:
