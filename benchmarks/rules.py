@@ -103,7 +103,7 @@ def memory() -> None:
 def recovery(flipped: float) -> None:
     recovered = 0
     for seed in range(RANDOM_RULES):
-        rng = np.random.default_rng([seed, 1])
+        rng = np.random.default_rng([seed, 2])
         world, planted = random_task(rng)
         learnt = fit(*world.labelled(planted, CASES, rng, flipped))
         if world.recovers(learnt, planted, rng):

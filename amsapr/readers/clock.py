@@ -137,13 +137,16 @@ def from_numbers(numbers: np.ndarray, name: str, request: Request) -> np.ndarray
             return _converted(numbers, partial(_from_unix, scale))
     if unit:
         return _converted(numbers, lambda x: x * _SECONDS[unit[1].lower()])
-    if _SPREADSHEET_YEARS[0] < first < _SPREADSHEET_YEARS[1] and re.search(
-        "date|stamp", name.lower()
-    ):
-        if "date" in name.lower() or np.ptp(numbers[:20]) < 0.05 * (len(numbers[:20]) - 1):
+    if _SPREADSHEET_YEARS[0] < first < _SPREADSHEET_YEARS[1]:
+        # Seconds since midnight look the same, so the name has a say.
+        is_close = np.ptp(numbers[:20]) < 0.05 * (len(numbers[:20]) - 1)
+        if "date" in name.lower() or ("stamp" in name.lower() and is_close):
             request.remark("numbers are read as spreadsheet dates", f"column {name!r}")
             return _converted(numbers, from_spreadsheet)
-        request.remark("numbers are read as seconds, not as spreadsheet dates", f"column {name!r}")
+        request.remark(
+            "numbers are read as seconds; if they are spreadsheet dates, name the column 'date'",
+            f"column {name!r}",
+        )
     if cells.key(name) in NAMES["time"] and (numbers[:20] % 1 == 0).all():
         request.show("time unit", "taken to be seconds; if it is not, set `rate`")
     return numbers

@@ -37,6 +37,11 @@ def test_rows_that_run_backwards_are_sorted_and_repeats_are_kept(timed):
     assert "repeat" in str(notices[1].message)
 
 
+def test_numbers_that_may_be_spreadsheet_dates_get_a_notice(timed):
+    with pytest.warns(Notice, match="read as seconds.*name the column 'date'"):
+        assert timed([45292, 45292.5, 45293]).rate == 2
+
+
 def test_times_that_start_again_are_several_recordings(timed):
     with pytest.raises(InputError, match=r"line 12.*start again.*`case`"):
         timed(TIMES[:10] * 3)
