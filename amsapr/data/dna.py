@@ -16,5 +16,5 @@ def is_dna(data: Sequences) -> bool:
     ids = sample.values[sample.rows(), 0]
     counts = np.bincount(ids[ids >= 0], minlength=len(data.vocabulary))
     seen = {symbol: count for symbol, count in zip(data.vocabulary, counts, strict=True) if count}
-    bases = sum(count for symbol, count in seen.items() if symbol in COMPLEMENT)
+    bases = sum(int(count) for symbol, count in seen.items() if symbol in COMPLEMENT)
     return set("ACGT") <= set(map(str.upper, seen)) and bases >= _LEAST_SHARE * len(ids)

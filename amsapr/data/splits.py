@@ -38,7 +38,7 @@ def folds(
     is_positive = np.asarray(is_positive, bool)
     unit = units(data, is_positive)
     sizes = np.stack([np.bincount(unit, ~is_positive), np.bincount(unit, is_positive)], axis=1)
-    count = min(count, max(2, np.count_nonzero(sizes, axis=0).min()))
+    count = min(count, max(2, int(np.count_nonzero(sizes, axis=0).min())))
     fold = _balanced(sizes, count, np.random.default_rng(seed))[unit]
     pairs = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
     if not data.windowed:

@@ -113,9 +113,8 @@ class Clock:
         if form in ("number", "clock"):
             return np.array([_seconds(text, form, self._decimal) for text in stripped])
         times = _dates(stripped, form)
-        times[[bool(_ZONE.search(text)) != self.is_zoned for text in stripped]] = np.datetime64(
-            "NaT"
-        )
+        differs = [bool(_ZONE.search(text)) != self.is_zoned for text in stripped]
+        times[differs] = np.datetime64("NaT", "us")
         return times
 
     def _fault(self, text: str) -> str:

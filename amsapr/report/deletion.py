@@ -40,7 +40,7 @@ def deletion(
     rng = np.random.default_rng(0)
     marks = [marked_steps(s, length) for s, length in zip(evidence, flagged.lengths, strict=True)]
     moved = [np.roll(mark, rng.integers(len(mark))) for mark in marks]
-    donors = rng.integers(len(ordinary), size=len(flagged))
+    donors = rng.integers(len(ordinary), size=len(flagged)).tolist()
     pairs = zip(flagged, donors, strict=True)
     filler = np.concatenate([np.resize(ordinary.case(d), case.shape) for case, d in pairs])
     values = flagged.values[flagged.rows()]

@@ -230,7 +230,7 @@ def test_any_small_task_gives_a_rule_that_is_the_model(seed, longest, rate, posi
 def test_the_command_line_learns_from_a_recording(tmp_path, capsys):
     fault = np.arange(4000) % 800 >= 640
     load, speed = noise(0, (2, 4000))
-    times = np.datetime64("2024-03-01T00:00:00") + 60 * np.arange(4000)
+    times = np.datetime64("2024-03-01T00:00:00") + np.arange(4000).astype("m8[m]")
     rows = zip(times, load + 3 * fault, speed, fault.astype(int), strict=True)
     path, out = tmp_path / "pump.csv", str(tmp_path / "model")
     path.write_text("time,load,speed,label\n" + "".join("{},{},{},{}\n".format(*r) for r in rows))

@@ -32,7 +32,7 @@ def write_recording(path, incidents, *, seed, length=3000):
     for start in incidents:
         is_incident[start : start + 100] = 1
     values = np.random.default_rng(seed).normal(size=length) + 4 * is_incident
-    times = np.datetime64("2024-03-01T00:00:00") + 60 * np.arange(length)
+    times = np.datetime64("2024-03-01T00:00:00") + np.arange(length).astype("m8[m]")
     rows = zip(times, values, is_incident, strict=True)
     Path(path).write_text("time,load,label\n" + "".join(f"{t},{v:.3f},{y}\n" for t, v, y in rows))
 

@@ -19,6 +19,7 @@ KINDS = {
     "words": ("MultiScaleClassifier", {}, motif_sequences),
     "paper": ("MultiScaleClassifier", {"network": "paper"}, tone_bursts),
     "rules": ("RuleClassifier", {}, motif_sequences),
+    "signal-rules": ("RuleClassifier", {}, tone_bursts),
 }
 
 
