@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from collections import deque
 from collections.abc import Callable, Sequence
 
 import chex
@@ -17,6 +18,7 @@ FILTERS = 16  # in a bank, which is one AVX-512 vector
 STATISTICS = 15  # features for each filter
 SUMS = 8
 _TILES_AT_ONCE = 520  # fits in a core's cache; a power of two would make its rows collide there
+_LOTS_AHEAD = 8  # keeps the devices busy while the host copies results out
 _TINY = 1e-6
 _ABOVE_ROUNDING = 1e-3
 
@@ -108,19 +110,32 @@ def _run(
     bank = banks.repeat(counts, axis=0).repeat(cases, axis=1).ravel()
     filters, thresholds = filters.reshape(-1, WIDTH, FILTERS), thresholds.reshape(-1, FILTERS)
     if xp is np:
-        mesh, is_needed = sharding.mesh(jax.local_devices()), real.any(axis=1)
-        # Tiles of nothing but padding all give the same, so the last stands for them.
-        needed = np.r_[np.flatnonzero(is_needed), np.flatnonzero(~is_needed)[:1]]
-        parts = [
-            summarise(mesh, values[lot], real[lot], filters[bank[lot]], thresholds[bank[lot]])
-            for lot in needed[equal_lots(len(needed), _TILES_AT_ONCE * mesh.size)]
-        ]
-        places = np.where(is_needed, np.cumsum(is_needed) - 1, -1)
-        fields = np.concatenate(parts, axis=1).take(places, axis=1)
+        fields = _in_lots(summarise, Level(values, real), filters, thresholds, bank)
     else:
         fields = summarise(None, values, real, filters[bank], thresholds[bank])
     fields = fields.reshape(len(fields), -1, cases, views, *fields.shape[2:])
     return xp.split(fields, np.cumsum(counts)[:-1], axis=1)
+
+
+def _in_lots(
+    summarise: Callable, tiles: Level, filters: Array, thresholds: Array, bank: np.ndarray
+) -> np.ndarray:
+    """`[fields, tiles, …]`, through one compiled shape that all devices share."""
+    mesh, is_padding = sharding.mesh(jax.local_devices()), ~tiles.real.any(axis=1)
+    # Tiles of nothing but padding all give the same, so one stands for them.
+    needed = np.r_[np.flatnonzero(~is_padding), np.flatnonzero(is_padding)[:1]]
+    lots = needed[equal_lots(len(needed), _TILES_AT_ONCE * mesh.size)]
+    running = (
+        summarise(mesh, *(x[lot] for x in tiles), filters[bank[lot]], thresholds[bank[lot]])
+        for lot in lots
+    )
+    ahead = deque(itertools.islice(running, _LOTS_AHEAD))
+    fields = np.empty((len(ahead[0]), len(bank), *ahead[0].shape[2:]), np.float32)
+    for lot in lots:
+        ahead.extend(itertools.islice(running, 1))
+        fields[:, lot] = ahead.popleft()
+    fields[:, is_padding] = fields[:, needed[-1:]]
+    return fields
 
 
 def _features(sums: Array, peaks: Array) -> Array:
