@@ -23,7 +23,7 @@ def torch_seconds():
     import torch
 
     from amsapr import cnn
-    from benchmarks.torch_network import TorchLearner
+    from benchmarks.torch_network import TorchLearner, at_best
     from experiments.nab.data import load
 
     def step_seconds(data, adaptive, strength):
@@ -37,8 +37,8 @@ def torch_seconds():
         ]
         return np.mean(times[1:]) / config.update_every
 
-    kinds = itertools.product(load().values(), (False, True), (0.0, STRENGTH))
-    return FOLDS * STEPS * sum(step_seconds(*kind) for kind in kinds)
+    kinds = list(itertools.product(load().values(), (False, True), (0.0, STRENGTH)))
+    return FOLDS * STEPS * at_best(lambda: sum(step_seconds(*kind) for kind in kinds))
 
 
 def main(folder):

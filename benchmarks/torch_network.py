@@ -74,6 +74,15 @@ class TorchLearner(nn.Module):
         return torch.stack([series[case, :, start:stop:by] for case, start, stop, by in places])
 
 
+def at_best(seconds):
+    """The less of `seconds()` on one thread and on all: one can be several times quicker."""
+    default, times = torch.get_num_threads(), []
+    for threads in (1, default):
+        torch.set_num_threads(threads)
+        times.append(seconds())
+    return min(times)
+
+
 def _conv(weights):
     width, inputs, outputs = weights["kernel"].shape
     return _filled(

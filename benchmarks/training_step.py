@@ -9,7 +9,7 @@ import torch
 
 from amsapr import cnn
 from benchmarks.measure import best_time, print_table
-from benchmarks.torch_network import TorchLearner
+from benchmarks.torch_network import TorchLearner, at_best
 
 STRENGTH = 0.1
 
@@ -51,8 +51,9 @@ def compare(window, channels, turns):
             lambda: jax.block_until_ready(steps_in_scan(state, batch)),
         ),
     }
-    for name, sides in work.items():
-        theirs, mine = (1000 * best_time(side) / steps for side in sides)
+    for name, (eager, compiled) in work.items():
+        seconds = at_best(lambda eager=eager: best_time(eager)), best_time(compiled)
+        theirs, mine = 1000 * np.array(seconds) / steps
         yield (
             f"{window:,} × {channels}",
             name,
