@@ -43,7 +43,7 @@ def tree(x: np.ndarray, labels: np.ndarray, seed: int) -> Fitted:
 
 def logistic(x: np.ndarray, labels: np.ndarray, seed: int) -> Fitted:
     model = LogisticRegression(class_weight="balanced", max_iter=2000, random_state=seed)
-    return Fitted(_on_numbers(model, x, labels), np.count_nonzero(model.coef_))
+    return Fitted(_on_numbers(model, x, labels), int(np.count_nonzero(model.coef_)))
 
 
 def by_position(cases: Sequence[str]) -> np.ndarray:
