@@ -3,15 +3,15 @@
 python -m benchmarks.from_disk [GIGABYTES [NETWORK...]]
 """
 
-import multiprocessing
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import print_table
-from benchmarks.reading import measured
+from amsapr import MultiScaleClassifier
+from benchmarks.measure import in_fresh_process, print_table
 
 STEPS, CHANNELS = 240_000, 16
 
@@ -25,19 +25,12 @@ def write(path: Path, gigabytes: float) -> None:
         x[case] = rng.random((STEPS, CHANNELS), np.float32) + rhythm * (case % 2)
 
 
-def fit_and_predict(network: str, path: Path) -> tuple[float, int, float]:
-    """Seconds, peak megabytes, and accuracy on the half that is not trained on."""
-    from amsapr import MultiScaleClassifier
-
-    accuracy = []
-
-    def work(path: Path) -> None:
-        x = np.load(path, mmap_mode="r")
-        y, half = np.arange(len(x)) % 2, len(x) // 2
-        model = MultiScaleClassifier(network=network, random_state=0).fit(x[:half], y[:half])
-        accuracy.append(np.mean(model.predict(x[half:]) == y[half:]))
-
-    return *measured(work, path), float(accuracy[0])
+def fit_and_predict(network: str, path: Path) -> float:
+    """The accuracy on the half that is not trained on."""
+    x = np.load(path, mmap_mode="r")
+    y, half = np.arange(len(x)) % 2, len(x) // 2
+    model = MultiScaleClassifier(network=network, random_state=0).fit(x[:half], y[:half])
+    return float(np.mean(model.predict(x[half:]) == y[half:]))
 
 
 def main(gigabytes: str = "10", *networks: str) -> None:
@@ -45,8 +38,7 @@ def main(gigabytes: str = "10", *networks: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write(path := Path(folder, "clips.npy"), float(gigabytes))
         for network in networks or ("pyramid", "paper"):
-            with multiprocessing.get_context("spawn").Pool(1) as pool:
-                seconds, peak, accuracy = pool.apply(fit_and_predict, (network, path))
+            accuracy, seconds, peak = in_fresh_process(partial(fit_and_predict, network, path))
             rows.append([network, f"{gigabytes} GB", f"{seconds:.0f}", f"{peak:,}", accuracy])
     print_table(["Network", "Data", "Seconds", "Peak private memory, MB", "Accuracy"], rows)
 

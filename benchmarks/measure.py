@@ -1,8 +1,11 @@
 """Timing and printing that every benchmark uses."""
 
+import multiprocessing
 import os
+import sys
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -23,6 +26,36 @@ def timed(work: Callable[[], Result]) -> tuple[Result, float]:
 
 def best_time(work: Callable[[], object], repeats: int = 3) -> float:
     return min(timed(work)[1] for _ in range(repeats))
+
+
+def in_fresh_process(work: Callable[[], Result]) -> tuple[Result, float, int]:
+    """As `timed`, then the peak of private memory in megabytes. `work` must pickle. Linux only."""
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        return pool.apply(_watched, (work,))
+
+
+def _watched(work: Callable[[], Result]) -> tuple[Result, float, int]:
+    samples = [_private_megabytes()]
+
+    def watch() -> None:
+        while True:
+            time.sleep(0.02)
+            samples.append(_private_megabytes())
+
+    threading.Thread(target=watch, daemon=True).start()
+    return *timed(work), max(samples)
+
+
+def _private_megabytes() -> int:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith("RssAnon")) // 1000
+
+
+def chosen_parts(parts: Mapping[str, Result]) -> list[Result]:
+    """Those named on the command line; by default all."""
+    if unknown := set(sys.argv[1:]) - set(parts):
+        sys.exit(f"no part {min(unknown)!r}; there are {', '.join(parts)}")
+    return [parts[name] for name in sys.argv[1:] or parts]
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:

@@ -5,17 +5,14 @@
 Each run is a fresh process, whose imports count; the quicker of two is shown. Linux only.
 """
 
-import multiprocessing
 import sys
 import tempfile
-import threading
-import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measure import print_table, timed
+from benchmarks.measure import in_fresh_process, print_table
 
 CHANNELS, ROWS_AT_ONCE, REPEATS = 8, 100_000, 2
 
@@ -60,34 +57,14 @@ READERS = {
 }
 
 
-def private_megabytes() -> int:
-    lines = Path("/proc/self/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith("RssAnon")) // 1000
-
-
-def measured(reader: Callable[[Path], None], path: Path) -> tuple[float, int]:
-    """Seconds, and the peak of private memory."""
-    samples = [private_megabytes()]
-
-    def watch() -> None:
-        while True:
-            time.sleep(0.02)
-            samples.append(private_megabytes())
-
-    threading.Thread(target=watch, daemon=True).start()
-    return timed(lambda: reader(path))[1], max(samples)
-
-
 def main() -> None:
     rows = []
     for megabytes in map(int, sys.argv[1:] or ["100", "1000"]):
         with tempfile.TemporaryDirectory() as folder:
             write_recording(path := Path(folder, "recording.csv"), megabytes)
             for name, reader in READERS.items():
-                with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-                    seconds, peak = min(
-                        pool.apply(measured, (reader, path)) for _ in range(REPEATS)
-                    )
+                runs = (in_fresh_process(partial(reader, path))[1:] for _ in range(REPEATS))
+                seconds, peak = min(runs)
                 rows.append([f"{megabytes:,} MB", name, f"{seconds:.2f}", f"{peak:,}"])
     print_table(["CSV", "Reader", "Seconds", "Peak private memory, MB"], rows)
 

@@ -3,18 +3,22 @@
 python -m benchmarks.rules [speed] [scaling] [memory] [clean] [noisy]
 """
 
-import multiprocessing
 import re
 import sys
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
 from amsapr import Rule, RuleClassifier
 from benchmarks import rules_peers, symbol_tasks
-from benchmarks.measure import best_time, data_folder, print_table, timed
-from benchmarks.reading import measured
+from benchmarks.measure import (
+    best_time,
+    chosen_parts,
+    data_folder,
+    in_fresh_process,
+    print_table,
+    timed,
+)
 from experiments.rules_synthetic.planted import random_task
 
 RANDOM_RULES, CASES = 100, 9_000
@@ -81,22 +85,19 @@ def many_tokens() -> tuple[list[list[str]], Rule]:
     return cases.tolist(), Rule.parse("e3-e7 in sequence or e400 in sequence")
 
 
-def fit_measured(name: str) -> list[object]:
-    found = []
-
-    def work(_: Path) -> None:
-        cases, planted = WORKLOADS[name]()
-        labels = planted.matches(cases)
-        learnt = fit(cases, labels)
-        found.append(learnt.size <= planted.size and all(learnt.matches(cases) == labels))
-
-    return [name, f"{measured(work, Path())[1]:,}", "yes" if found[0] else "no"]
+def is_recovered(name: str) -> bool:
+    cases, planted = WORKLOADS[name]()
+    labels = planted.matches(cases)
+    learnt = fit(cases, labels)
+    return learnt.size <= planted.size and all(learnt.matches(cases) == labels)
 
 
 def memory() -> None:
     """Each in a fresh process, whose imports and input lists count."""
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        rows = pool.map(fit_measured, WORKLOADS, chunksize=1)
+    rows = []
+    for name in WORKLOADS:
+        found, _, peak = in_fresh_process(partial(is_recovered, name))
+        rows.append([name, f"{peak:,}", "yes" if found else "no"])
     print_table(["Data", "Peak private memory, MB", "Rule recovered"], rows)
 
 
@@ -125,8 +126,6 @@ PARTS = {
 }
 
 if __name__ == "__main__":
-    if set(sys.argv[1:]) - set(PARTS):
-        sys.exit(__doc__)
-    for part in sys.argv[1:] or PARTS:
-        PARTS[part]()
+    for part in chosen_parts(PARTS):
+        part()
         print()

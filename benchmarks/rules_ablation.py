@@ -3,7 +3,6 @@
 python -m benchmarks.rules_ablation [forms] [motifs] [real]
 """
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
@@ -19,7 +18,7 @@ from amsapr.discrete.symbols.corpus import Corpus
 from amsapr.rulefit import symbols
 from amsapr.rulefit.proposals import propose
 from amsapr.rulenet import Config
-from benchmarks.measure import data_folder, print_table
+from benchmarks.measure import chosen_parts, data_folder, print_table
 from benchmarks.symbol_tasks import SUITE
 from experiments.rules_synthetic.experiment import FURTHER_FORMS, world_for
 from experiments.rules_synthetic.motifs import MOTIFS
@@ -93,8 +92,6 @@ def _scored(name: str, splits: list[Split]) -> list[str]:
 PARTS = {"forms": forms, "motifs": motifs, "real": real}
 
 if __name__ == "__main__":
-    if set(sys.argv[1:]) - set(PARTS):
-        sys.exit(__doc__)
-    for part in sys.argv[1:] or PARTS:
-        print_table(["Task", *LEARNERS], list(PARTS[part]()))
+    for part in chosen_parts(PARTS):
+        print_table(["Task", *LEARNERS], list(part()))
         print()

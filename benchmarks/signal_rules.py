@@ -9,13 +9,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
-from absl import app
 from sklearn.metrics import balanced_accuracy_score
 
 from amsapr import MultiScaleClassifier, Notice, RuleClassifier, Sequences, read
 from amsapr.data.splits import folds
 from benchmarks import planted_signals as planted
-from benchmarks.measure import best_time, data_folder, print_table
+from benchmarks.measure import best_time, chosen_parts, data_folder, print_table
 from experiments.nab import data as nab_data
 
 SEEDS, PLANTED_SEEDS, NOISE_SEEDS = 3, 10, 100
@@ -125,13 +124,7 @@ def _costs(cases: int, length: int) -> list[object]:
 PARTS = {"real": real, "nab": nab, "planted": planted_causes, "growth": growth}
 
 
-def main(arguments: list[str]) -> None:
-    if unknown := set(arguments[1:]) - set(PARTS):
-        raise app.UsageError(f"no part {min(unknown)!r}; there are {', '.join(PARTS)}")
-    warnings.simplefilter("ignore", Notice)
-    for part in arguments[1:] or PARTS:
-        PARTS[part]()
-
-
 if __name__ == "__main__":
-    app.run(main)
+    warnings.simplefilter("ignore", Notice)
+    for part in chosen_parts(PARTS):
+        part()
