@@ -41,8 +41,9 @@ def run(
         if folds > (rarer := np.bincount(labels).min()):
             raise InputError(f"--folds={folds} is more than the {rarer} cases of a class in {task}")
         splits = list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels))
+        features = FEATURES[task](cases) if set(methods) & set(PEERS) else np.empty(0)
         for method in methods:
-            inputs = np.fromiter(cases, object) if method == "rules" else FEATURES[task](cases)
+            inputs = np.fromiter(cases, object) if method == "rules" else features
             rows[task][method] = _cross_validated(method, inputs, labels, splits, seed)
         if "rules" in methods:
             printed += _described(task, RuleClassifier(random_state=seed).fit(cases, labels))
