@@ -12,11 +12,16 @@ from amsapr.discrete.score import LabelCode, Slot
 from amsapr.rules import Clause, Condition, Not, Rule
 
 Clauses = tuple[Clause, ...]
-CLAUSE_BITS = 2.0
+_CLAUSE_BITS = 2.0
 _SHORT, _LENGTHY_BITS = 15, 4.0  # past this size, a rule pays for being harder to read
 _FIRST_TRIES = 4
 _LATER_TRIES = 2
 _HOPE = 0.5
+
+
+def rule_bits(rule: Sequence[Clause], cost: Callable[[Condition], float]) -> float:
+    """To describe a rule, given the bits of each condition."""
+    return sum(_CLAUSE_BITS + sum(map(cost, clause)) for clause in rule)
 
 
 class Search:
@@ -42,8 +47,7 @@ class Search:
     def cost(self, rule: Clauses) -> float:
         if (size := Rule(rule).size) > self._max_size:
             return np.inf
-        own = sum(CLAUSE_BITS + sum(map(self._chooser.cost, clause)) for clause in rule)
-        own += _LENGTHY_BITS * max(size - _SHORT, 0)
+        own = rule_bits(rule, self._chooser.cost) + _LENGTHY_BITS * max(size - _SHORT, 0)
         return own + float(self._code.cost(*self._code.counts(self._covered(rule)), self._total))
 
     def best(self, starts: Sequence[Clauses], *, effort: int) -> Clauses:

@@ -60,10 +60,8 @@ class WordBank:
         )
         kept = []
         for (_, blocks, _), found in zip(_SCALES, reader._occurrences(sample), strict=True):
-            words, cases = (
-                [np.zeros(1, np.uint64)],
-                [np.array([len(sample)])],
-            )  # never empty
+            # A stand-in word that every case counts for, so that no scale is ever empty.
+            words, cases = [np.zeros(1, np.uint64)], [np.array([len(sample)])]
             for _, case, _, word in found:
                 distinct, index = np.unique(word, return_inverse=True)
                 words.append(distinct)

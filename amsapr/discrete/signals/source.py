@@ -9,7 +9,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.discrete import bitsets
 from amsapr.discrete.catalogue import NEGATION_BITS, unnegated
 from amsapr.discrete.score import LabelCode, Slot
-from amsapr.discrete.search import CLAUSE_BITS
+from amsapr.discrete.search import rule_bits
 from amsapr.discrete.signals.cuts import Cuts
 from amsapr.discrete.signals.events import shortlist
 from amsapr.discrete.signals.menu import Menu
@@ -107,8 +107,9 @@ class SignalSource:
     def finish(self, rule: Sequence[Clause], cases: np.ndarray) -> tuple[Clause, ...]:
         settler = Settler(self.survey, self.holds, self._is_positive, cases)
         # Among thousands of measures, noise pays for a rule now and then, but only just.
-        own = sum(CLAUSE_BITS + sum(self.cost(unnegated(c)) for c in clause) for clause in rule)
-        own += NEGATION_BITS * sum(isinstance(c, Not) for clause in rule for c in clause)
+        own = rule_bits(
+            rule, lambda c: self.cost(unnegated(c)) + NEGATION_BITS * isinstance(c, Not)
+        )
         without = settler.label_bits(())
         margin = min(_MARGIN_BITS, _MARGIN_SHARE * without)
         return settler.settled(rule) if own + settler.label_bits(rule) + margin < without else ()
