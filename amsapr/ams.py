@@ -1,9 +1,14 @@
 """Adaptive multi-scale sampling: a learnt distribution over scales. AMS paper, section 3.2."""
 
+from typing import TYPE_CHECKING
+
 import chex
 import jax
 import jax.numpy as jnp
 from jax.typing import ArrayLike
+
+if TYPE_CHECKING:
+    import optax
 
 
 def init(count: int) -> jax.Array:
@@ -29,6 +34,19 @@ def expected_loss(phi: ArrayLike, losses: ArrayLike, temperature: ArrayLike) -> 
     """`Σ P_i L_i`, whose gradient in φ is the paper's `J·L`. `[scales], [scales] -> scalar`."""
     chex.assert_equal_shape([phi, losses])
     return jnp.sum(probabilities(phi, temperature) * losses)
+
+
+def update(
+    optimizer: "optax.GradientTransformation",
+    phi: jax.Array,
+    opt_state: "optax.OptState",
+    losses: ArrayLike,
+    temperature: ArrayLike,
+) -> tuple[jax.Array, "optax.OptState"]:
+    """One step of φ's own optimizer on `expected_loss`: the next φ, and the optimizer's state."""
+    gradient = jax.grad(expected_loss)(phi, losses, temperature)
+    change, opt_state = optimizer.update(gradient, opt_state, phi)
+    return phi + change, opt_state
 
 
 def fuse(phi: ArrayLike, scores: ArrayLike, temperature: ArrayLike) -> jax.Array:

@@ -1,61 +1,48 @@
 """A fitted model of either kind. It needs no scikit-learn, and a rule model needs no JAX."""
 
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any
 
 import numpy as np
 
+from amsapr.data.calibration import log_odds_of
 from amsapr.data.labels import Labels
 from amsapr.data.schema import Schema
+from amsapr.data.scorer import Scorer
 from amsapr.data.sequences import Sequences
+from amsapr.data.spans import Span
 
 
-@dataclass(frozen=True)
-class Span:
-    """Steps `start:stop` of a case speak for the positive class, for the reason given."""
-
-    start: int
-    stop: int
-    strength: float
-    reason: str
-    channel: int | None = None
-
-
-class Scorer(Protocol):
-    """What a learner leaves behind. `data` has already passed `Schema.conform`."""
-
-    def log_odds(self, data: Sequences) -> np.ndarray:
-        """`[cases]` log-odds of the positive class, at the training data's class shares."""
-
-    def evidence(self, data: Sequences) -> list[list[Span]]:
-        """For each case its marked stretches, strongest first."""
-
-    def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """All that `restore` needs, as JSON values and numeric arrays."""
-
-    @classmethod
-    def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self: ...
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Model:
-    """All that prediction needs. A case is positive when its log-odds exceed `threshold`.
+    """All that prediction needs. Classes go by their numbers in `labels`.
 
-    `read_options` says how the training files were read, so that new ones are read alike.
+    Attributes:
+        offsets: `[classes]`. The answer is the class whose log-probability most exceeds its
+            offset: zeros give the likeliest class, and log class shares weigh the classes equally.
+        read_options: How the training files were read, so that new ones are read alike.
     """
 
     schema: Schema
     labels: Labels
     scorer: Scorer
-    threshold: float
+    offsets: np.ndarray
     read_options: dict[str, Any] | None = None
 
+    def log_probabilities(self, data: Sequences) -> np.ndarray:
+        return self.scorer.log_probabilities(self.schema.conform(data))
+
+    def decide(self, log_probabilities: np.ndarray) -> np.ndarray:
+        return np.argmax(log_probabilities - self.offsets, axis=1)
+
+    def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
+        return self.scorer.evidence(self.schema.conform(data), target)
+
     def log_odds(self, data: Sequences) -> np.ndarray:
-        return self.scorer.log_odds(self.schema.conform(data))
+        """Against class 0; with two classes, those of the positive one."""
+        return log_odds_of(self.log_probabilities(data))
 
-    def evidence(self, data: Sequences) -> list[list[Span]]:
-        return self.scorer.evidence(self.schema.conform(data))
-
-
-def probability(log_odds: np.ndarray) -> np.ndarray:
-    return np.exp(-np.logaddexp(0.0, -log_odds))
+    @property
+    def threshold(self) -> float:
+        """With two classes, a case is positive when its log-odds exceed this."""
+        return float(log_odds_of(self.offsets[None])[0])

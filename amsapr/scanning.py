@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from amsapr.data.calibration import probability
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
-from amsapr.model import Model, probability
+from amsapr.model import Model
 
 _VALUES_AT_ONCE = 1 << 22
 _WINDOWS_AT_ONCE = 1 << 14

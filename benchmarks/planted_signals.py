@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import lfilter
 
 from amsapr import Rule, Sequences
-from amsapr.model import Span
+from amsapr.data.spans import Span
 from amsapr.rules.signals import Crossing, Overall
 from amsapr.rules.signals.measures import BANDED
 

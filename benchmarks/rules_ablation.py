@@ -13,10 +13,10 @@ from sklearn.model_selection import StratifiedKFold
 from amsapr import Rule
 from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
-from amsapr.discrete.learn import Proposal
-from amsapr.discrete.symbols.corpus import Corpus
-from amsapr.rulefit import symbols
-from amsapr.rulefit.proposals import propose
+from amsapr.learners.rules import symbols
+from amsapr.learners.rules.proposals import propose
+from amsapr.learners.rules.search.learn import Proposal
+from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.rulenet import Config
 from benchmarks.measure import chosen_parts, data_folder, print_table
 from benchmarks.symbol_tasks import SUITE

@@ -4,9 +4,10 @@ from argparse import Namespace
 from typing import Any
 
 from amsapr.cli.console import account, as_text, print_csv, tell
-from amsapr.cli.parser import read_flags
+from amsapr.cli.flags.data import read_flags
+from amsapr.data.calibration import probability
 from amsapr.data.sequences import Sequences
-from amsapr.model import Model, probability
+from amsapr.model import Model
 from amsapr.readers import read_described
 from amsapr.storage import load_evaluation, load_model
 

@@ -7,9 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from amsapr import evaluation
 from amsapr.cli.console import account, tell
-from amsapr.cli.parser import read_flags
+from amsapr.cli.flags.data import read_flags
+from amsapr.data.labels import Examples, examples_of
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing, notify
 from amsapr.evaluation.crossval import CannotSplit
@@ -70,13 +73,20 @@ def _prepared(
     kind = args.model or ("rules" if data.is_symbolic else "cnn")
     estimator = pkgutil.resolve_name(ESTIMATORS[kind])(random_state=args.seed)
     estimator.set_params(**_settings(args.set, estimator.get_params()))
-    _, labels, is_positive = estimator._labelled(data, None, None)
-    say(f"Positive class: {labels.positive} ({is_positive.sum():,} of {len(data):,} cases)")
+    say(_classes(examples_of(data)))
     return estimator, data
 
 
+def _classes(examples: Examples) -> str:
+    labels, counts = examples.labels, np.bincount(examples.y)
+    if len(counts) == 2:
+        return f"Positive class: {labels.positive} ({counts[1]:,} of {counts.sum():,} cases)"
+    ordinary = f"; {labels.negative} is the ordinary one" if labels.has_ordinary else ""
+    return f"Classes: {len(counts)}, one for each label{ordinary}"
+
+
 def _settings(assignments: list[str], known: dict[str, Any]) -> dict[str, Any]:
-    names = sorted(set(known) - {"positive", "random_state", "channels_first"})
+    names = sorted(set(known) - {"positive", "negative", "random_state", "channels_first"})
     settings = {}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")

@@ -9,10 +9,11 @@ import numpy as np
 from amsapr import scanning
 from amsapr.cli.apply import like
 from amsapr.cli.console import account, as_text, print_csv, tell
-from amsapr.cli.parser import read_flags
+from amsapr.cli.flags.data import read_flags
+from amsapr.data.calibration import probability
 from amsapr.data.clock import moment
 from amsapr.errors import InputError, notify
-from amsapr.model import Model, probability
+from amsapr.model import Model
 from amsapr.readers import read_whole
 from amsapr.readers.reading import Reading
 from amsapr.storage import load_evaluation, load_model

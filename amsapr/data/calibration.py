@@ -4,11 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from amsapr.model import probability
-
 _NEWTON_STEPS = 50
 _THRESHOLDS_TRIED = 201
 _UNUSUAL = 1.5  # deviations; about one ordinary case in twenty lies beyond
+
+
+def probability(log_odds: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0.0, -log_odds))
+
+
+def two_classes(log_odds: np.ndarray | float) -> np.ndarray:
+    """The negative and the positive class's log-probabilities. `[...] -> [..., 2]`."""
+    return -np.logaddexp(0.0, np.stack([log_odds, np.negative(log_odds)], axis=-1))
+
+
+def log_odds_of(log_probabilities: np.ndarray) -> np.ndarray:
+    """The log-odds against class 0. `[cases, classes] -> [cases]`."""
+    return np.logaddexp.reduce(log_probabilities[:, 1:], axis=1) - log_probabilities[:, 0]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 NO_SYMBOL = -1
-_PER_CASE = ("starts", "lengths", "ids", "labels", "groups", "sources", "positions")
+_PER_CASE = ("starts", "lengths", "ids", "labels", "groups", "units", "sources", "positions")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -25,11 +25,14 @@ class Sequences:
         lengths: `[cases]` int64.
         vocabulary: The symbols as text; None for signals.
         channels: The signals' channel names, where known.
+        channel_units: Each channel's physical unit, such as "uV"; empty where unknown.
         rate: Samples a second, where known.
         times: `[steps]` datetime64, or seconds as float64, for each row of `values`.
+        zone: The time zone or offset that the file gave; `times` are then in UTC.
         ids: `[cases]` text that names each case to the user.
         labels: `[cases]` labels as the user gave them.
         groups: `[cases]`; cases of one group are never on both sides of a split.
+        units: `[cases]` int64, equal for cases that are not independent; `fit` works them out.
         sources: `[cases]` the file that each case came from.
         positions: `[cases]` int64: a window's first sample in its recording, else the case's line.
         windowed: The cases are windows of long recordings, one recording per source.
@@ -41,11 +44,14 @@ class Sequences:
     lengths: np.ndarray
     vocabulary: tuple[str, ...] | None = None
     channels: tuple[str, ...] | None = None
+    channel_units: tuple[str, ...] | None = None
     rate: float | None = None
     times: np.ndarray | None = None
+    zone: str | None = None
     ids: np.ndarray | None = None
     labels: np.ndarray | None = None
     groups: np.ndarray | None = None
+    units: np.ndarray | None = None
     sources: np.ndarray | None = None
     positions: np.ndarray | None = None
     windowed: bool = False

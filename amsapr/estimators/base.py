@@ -1,7 +1,6 @@
 """What the two estimators share: inputs, labels and the scikit-learn conventions."""
 
 from abc import ABC, abstractmethod
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -11,11 +10,11 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from amsapr.data.convert import as_sequences
-from amsapr.data.labels import Labels
+from amsapr.data.labels import Examples, examples_of
 from amsapr.data.schema import Schema
+from amsapr.data.scorer import Scorer
 from amsapr.data.sequences import Sequences
-from amsapr.errors import InputError
-from amsapr.model import Model, Scorer, probability
+from amsapr.model import Model
 
 if TYPE_CHECKING:
     from amsapr.evaluation import Evaluation
@@ -26,47 +25,33 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A subclass stores its options and supplies `_learn`. All that is learnt is in `model_`."""
 
     positive: Any
+    negative: Any
     channels_first: bool
     random_state: Any
 
     @abstractmethod
-    def _learn(self, data: Sequences, is_positive: np.ndarray, seed: int) -> tuple[Scorer, float]:
-        """The scorer, and the log-odds above which a case is positive."""
+    def _learn(self, examples: Examples, seed: int) -> tuple[Scorer, np.ndarray]:
+        """The scorer, and the model's offsets."""
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
         """Learns from `X`. `y` and `groups` default to those that `read` found."""
-        data, labels, is_positive = self._labelled(X, y, groups)
-        schema = Schema.of(data)
-        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        scorer, threshold = self._learn(data, is_positive, seed)
-        self.model_ = Model(schema, labels, scorer, float(threshold), data.read_options)
-        return self
-
-    def _labelled(self, X: Any, y: Any, groups: Any) -> tuple[Sequences, Labels, np.ndarray]:
-        """The cases with their groups, the choice of positive labels, and who has one."""
-        data, positive = self._sequences(X), self.positive
-        y = data.labels if y is None else y
-        if y is None:
-            raise InputError("fit requires y to be passed, but the target y is None")
-        if positive is None and data.labels is not None and np.array_equal(y, data.labels):
-            positive = (data.read_options or {}).get("positive")
         if np.asarray(y).shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
-        labels = Labels.choose(y, positive)
-        is_positive = labels.is_positive(y)
-        if groups is not None:
-            data = replace(data, groups=np.asarray(groups))
-        for name, column in (("labels", is_positive), ("groups", data.groups)):
-            if column is not None and len(column) != len(data):
-                raise InputError(f"there are {len(data)} cases but {len(column)} {name}")
-        return data, labels, is_positive
+        named = {"positive": self.positive, "negative": self.negative}
+        examples = examples_of(self._sequences(X), y, groups, sample_weight, **named)
+        schema = Schema.of(examples.data)
+        seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        scorer, offsets = self._learn(examples, seed)
+        self.model_ = Model(schema, examples.labels, scorer, offsets, examples.data.read_options)
+        return self
 
     @property
     def classes_(self) -> np.ndarray:
-        return np.sort(self.model_.labels.decode(np.array([False, True])))
+        return np.sort(self.model_.labels.classes)
 
     @property
     def positive_label_(self) -> Any:
+        """The positive one of two classes; None with more."""
         return self.model_.labels.positive
 
     @property
@@ -75,23 +60,27 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
         return self.model_.schema.length
 
     def predict(self, X: Any) -> np.ndarray:
-        is_positive = self._log_odds(X) > self.model_.threshold
-        return self.model_.labels.decode(is_positive)
+        y = self._decide(X)
+        return self.model_.labels.decode(y)
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """`[cases, 2]` in the order of `classes_`, at the training data's class shares."""
-        log_odds = self._log_odds(X) * self._direction
-        return probability(np.stack([-log_odds, log_odds], axis=1))
+        """`[cases, classes]` in the order of `classes_`, at the training data's class shares."""
+        return np.exp(self._sorted(self._log_probabilities(X)))
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """Log-odds past the threshold. As in scikit-learn, above zero means `classes_[1]`."""
-        return (self._log_odds(X) - self.model_.threshold) * self._direction
+        """`[cases, classes]`, highest for the class predicted.
+
+        Two classes give `[cases]`, the log-odds past the threshold: as in scikit-learn, above zero
+        means `classes_[1]`.
+        """
+        margins = self._sorted(self._log_probabilities(X) - self.model_.offsets)
+        return margins[:, 1] - margins[:, 0] if margins.shape[1] == 2 else margins
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Accuracy at telling the positive labels from the rest."""
+        """Accuracy; with `positive`, at telling those labels from the rest."""
         data = self._sequences(X)
-        predicted = self._log_odds(data) > self.model_.threshold
-        actual = self.model_.labels.is_positive(data.labels if y is None else y)
+        predicted = self._decide(data)
+        actual = self.model_.labels.encode(data.labels if y is None else y)
         return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
 
     def explain(
@@ -103,20 +92,23 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_is_fitted(self)
         return Explanation(self.model_, self._sequences(X), y, evaluation)
 
-    @property
-    def _direction(self) -> int:
-        return 1 if self.classes_[1] == self.positive_label_ else -1
-
     def _sequences(self, X: Any) -> Sequences:
         return as_sequences(X, channels_first=self.channels_first)
 
-    def _log_odds(self, X: Any) -> np.ndarray:
+    def _log_probabilities(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.model_.log_odds(self._sequences(X))
+        return self.model_.log_probabilities(self._sequences(X))
+
+    def _decide(self, X: Any) -> np.ndarray:
+        log_probabilities = self._log_probabilities(X)
+        return self.model_.decide(log_probabilities)
+
+    def _sorted(self, by_class: np.ndarray) -> np.ndarray:
+        """Columns in the order of `classes_`."""
+        return by_class[:, np.argsort(self.model_.labels.classes)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
         tags.input_tags.three_d_array = True
         tags.input_tags.allow_nan = True
         tags.input_tags.string = True

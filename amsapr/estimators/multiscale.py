@@ -9,10 +9,12 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from amsapr import pyramid
+from amsapr.data.calibration import two_classes
+from amsapr.data.labels import Examples
+from amsapr.data.scorer import Scorer
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.estimators.base import SequenceClassifier
-from amsapr.model import Scorer
 
 if TYPE_CHECKING:
     from amsapr.training import PaperScorer
@@ -27,7 +29,9 @@ class MultiScaleClassifier(SequenceClassifier):
             uses only its first.
         strength: APR's λ; 0 turns it off. By default the pyramid picks it on held-out cases.
         paper_options: For the paper's network, fields of `amsapr.training.Options`.
-        positive: The label or labels that share a cause; by default 1, true or the rarer class.
+        positive: The label or labels to tell from all the rest. Of two labels it is by default 1,
+            true or the rarer; more labels are by default one class each.
+        negative: The ordinary class. Alarms and explanations speak of the others.
         channels_first: Signals come as `[cases, channels, time]`.
         random_state: Seeds the filters and the folds.
 
@@ -44,6 +48,7 @@ class MultiScaleClassifier(SequenceClassifier):
         strength: float | None = None,
         paper_options: dict[str, Any] | None = None,
         positive: Any = None,
+        negative: Any = None,
         channels_first: bool = False,
         random_state: Any = None,
     ) -> None:
@@ -52,6 +57,7 @@ class MultiScaleClassifier(SequenceClassifier):
         self.strength = strength
         self.paper_options = paper_options
         self.positive = positive
+        self.negative = negative
         self.channels_first = channels_first
         self.random_state = random_state
 
@@ -75,7 +81,15 @@ class MultiScaleClassifier(SequenceClassifier):
         check_is_fitted(self)
         return self.model_.scorer  # type: ignore[return-value]
 
-    def _learn(self, data: Sequences, is_positive: np.ndarray, seed: int) -> tuple[Scorer, float]:
+    def _learn(self, examples: Examples, seed: int) -> tuple[Scorer, np.ndarray]:
+        if len(examples.labels.classes) > 2:
+            raise InputError("name the positive labels with `positive`")
+        scorer, threshold = self._learn_two(examples.data, examples.y > 0, seed)
+        return scorer, two_classes(threshold)
+
+    def _learn_two(
+        self, data: Sequences, is_positive: np.ndarray, seed: int
+    ) -> tuple[Scorer, float]:
         strength = self.strength
         if strength is not None and not (
             isinstance(strength, numbers.Real) and 0 <= strength < math.inf

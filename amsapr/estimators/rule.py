@@ -6,11 +6,13 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from amsapr.data.calibration import two_classes
+from amsapr.data.labels import Examples
+from amsapr.data.scorer import Scorer
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, notify
 from amsapr.estimators.base import SequenceClassifier
-from amsapr.model import Scorer
-from amsapr.rulefit import signals, symbols
+from amsapr.learners.rules import signals, symbols
 from amsapr.rules import Rule
 from amsapr.rules.scorer import ClauseReport, RuleScorer
 
@@ -21,7 +23,9 @@ class RuleClassifier(SequenceClassifier):
     Args:
         max_size: The most conditions that the rule may have, as `Rule.size` counts them. For
             signals, None means 6.
-        positive: The label or labels that share a cause; by default 1, true or the rarer class.
+        positive: The label or labels to tell from all the rest. Of two labels it is by default 1,
+            true or the rarer; more labels are by default one class each.
+        negative: The ordinary class. Alarms and explanations speak of the others.
         channels_first: Signals come as `[cases, channels, time]`.
         random_state: Seeds the network and the resampling.
 
@@ -35,11 +39,13 @@ class RuleClassifier(SequenceClassifier):
         *,
         max_size: int | None = None,
         positive: Any = None,
+        negative: Any = None,
         channels_first: bool = False,
         random_state: Any = None,
     ) -> None:
         self.max_size = max_size
         self.positive = positive
+        self.negative = negative
         self.channels_first = channels_first
         self.random_state = random_state
 
@@ -57,7 +63,15 @@ class RuleClassifier(SequenceClassifier):
         assert isinstance(self.model_.scorer, RuleScorer)
         return self.model_.scorer
 
-    def _learn(self, data: Sequences, is_positive: np.ndarray, seed: int) -> tuple[Scorer, float]:
+    def _learn(self, examples: Examples, seed: int) -> tuple[Scorer, np.ndarray]:
+        if len(examples.labels.classes) > 2:
+            raise InputError("name the positive labels with `positive`")
+        scorer, threshold = self._learn_two(examples.data, examples.y > 0, seed)
+        return scorer, two_classes(threshold)
+
+    def _learn_two(
+        self, data: Sequences, is_positive: np.ndarray, seed: int
+    ) -> tuple[Scorer, float]:
         size = self.max_size
         if size is not None and not (isinstance(size, numbers.Integral) and size >= 1):
             raise InputError(f"`max_size` must be a whole number from 1, or None; got {size!r}")

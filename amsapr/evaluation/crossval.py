@@ -8,6 +8,8 @@ import numpy as np
 from tqdm import tqdm
 
 from amsapr.data import splits
+from amsapr.data.convert import as_sequences
+from amsapr.data.labels import examples_of
 from amsapr.data.schema import Schema
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, Notice
@@ -50,14 +52,18 @@ def evaluate(
         raise InputError(f"expected an amsapr classifier first, got a {type(estimator).__name__}")
     if not isinstance(folds, int | np.integer) or folds < 2:
         raise InputError(f"`folds` must be a whole number of at least 2, got {folds!r}")
-    data, labels, is_positive = estimator._labelled(X, y, groups)
+    data = as_sequences(X, channels_first=estimator.channels_first)
+    examples = examples_of(
+        data, y, groups, positive=estimator.positive, negative=estimator.negative
+    )
+    data, labels, is_positive = examples.data, examples.labels, examples.y > 0
     Schema.of(data)  # refuses a bad case by its place in X, not in a fold
     pairs = _usable_folds(data, is_positive, folds, seed)
     log_odds, predicted, fold = (np.zeros(len(data), kind) for kind in (float, bool, int))
     rules, unlabelled = [], replace(data, labels=None)
     bar = tqdm(pairs, "cross-validating", leave=False, disable=None if progress else True)
     for number, (train, held) in enumerate(bar):
-        copy = clone(estimator).set_params(positive=None)
+        copy = clone(estimator).set_params(positive=None, negative=None)
         with warnings.catch_warnings(action="ignore", category=Notice):
             model = copy.fit(unlabelled[train], is_positive[train]).model_
             scores = model.log_odds(unlabelled[held])

@@ -8,9 +8,9 @@ from typing import Any, Self
 import jax
 import numpy as np
 
-from amsapr.data.calibration import Calibration
+from amsapr.data.calibration import Calibration, two_classes
 from amsapr.data.sequences import Sequences
-from amsapr.model import Span
+from amsapr.data.spans import Span
 from amsapr.pyramid import head, levels
 from amsapr.pyramid.fitting import STRENGTHS, fit_head
 from amsapr.pyramid.head import Head
@@ -36,6 +36,9 @@ class PyramidScorer:
     def scales(self) -> np.ndarray:
         return self.bank.scales
 
+    def log_probabilities(self, data: Sequences) -> np.ndarray:
+        return two_classes(self.log_odds(data))
+
     def log_odds(self, data: Sequences) -> np.ndarray:
         """A case much longer than any in training gets the mean odds of its windows.
 
@@ -58,7 +61,7 @@ class PyramidScorer:
         """For each case, `[time, channels]`: what every step adds to its log-odds."""
         return [self._heat(data[index]) for index in range(len(data))]
 
-    def evidence(self, data: Sequences) -> list[list[Span]]:
+    def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
         return [strongest_spans(self._heat(data[index])) for index in range(len(data))]
 
     def _heat(self, case: Sequences) -> np.ndarray:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import find_objects, label, uniform_filter1d
 
-from amsapr.model import Span
+from amsapr.data.spans import Span
 
 _MOST_SPANS = 5
 _SHARE_OF_PEAK = 0.3

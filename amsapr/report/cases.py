@@ -9,7 +9,7 @@ import numpy as np
 
 from amsapr.data.clock import first_sample, moment
 from amsapr.data.sequences import NO_SYMBOL, Sequences
-from amsapr.model import Span
+from amsapr.data.spans import Span
 from amsapr.report.charts import Axis, Chart, Line
 from amsapr.report.deletion import marked_steps
 from amsapr.report.words import channel_name

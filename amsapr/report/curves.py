@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from amsapr.model import probability
+from amsapr.data.calibration import probability
 from amsapr.report.charts import Axis, Chart, Line
 
 _MOST_POINTS = 600

@@ -4,8 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from amsapr.data.calibration import log_odds_of, probability
+from amsapr.data.scorer import Scorer
 from amsapr.data.sequences import Sequences
-from amsapr.model import Scorer, Span, probability
+from amsapr.data.spans import Span
 
 
 @dataclass(frozen=True)
@@ -49,8 +51,8 @@ def deletion(
     def score(deleted: list[np.ndarray]) -> float:
         changed = np.where(np.concatenate(deleted)[:, None], filler, values)
         cases = replace(flagged, values=changed, starts=starts, times=None)
-        return float(probability(scorer.log_odds(cases)).mean())
+        return float(probability(log_odds_of(scorer.log_probabilities(cases))).mean())
 
-    intact = float(probability(scorer.log_odds(flagged)).mean())
+    intact = float(probability(log_odds_of(scorer.log_probabilities(flagged))).mean())
     share = float(np.mean([mark.mean() for mark in marks]))
     return Deletion(len(flagged), share, intact, score(marks), score(moved))

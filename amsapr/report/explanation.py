@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from amsapr.data.calibration import log_odds_of, probability
 from amsapr.data.sequences import Sequences
+from amsapr.data.spans import Span
 from amsapr.errors import InputError
 from amsapr.evaluation.result import Evaluation
-from amsapr.model import Model, Span, probability
+from amsapr.model import Model
 from amsapr.report import page
 from amsapr.report.cases import case_view, place
 from amsapr.report.charts import figure
@@ -53,7 +55,7 @@ class Explanation:
     ) -> None:
         self.model, self.evaluation = model, evaluation
         self.data = model.schema.conform(data)
-        self.log_odds = model.scorer.log_odds(self.data)
+        self.log_odds = log_odds_of(model.scorer.log_probabilities(self.data))
         self.scores, self.flagged = probability(self.log_odds), self.log_odds > model.threshold
         self.is_positive = _truth(model, data, y)
 

@@ -9,7 +9,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextPath
 
 from amsapr.data.sequences import Sequences
-from amsapr.model import Span
+from amsapr.data.spans import Span
 from amsapr.report import alignment
 from amsapr.report.charts import Axis, Chart, Glyph
 from amsapr.report.deletion import marked_steps

@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 import numpy as np
 
+from amsapr.data.calibration import probability
 from amsapr.data.clock import duration
 from amsapr.data.sequences import Sequences
 from amsapr.evaluation.metrics import METRICS
-from amsapr.model import Model, probability
+from amsapr.model import Model
 from amsapr.report import words
 from amsapr.report.cases import CaseView, case_view, timeline
 from amsapr.report.charts import Chart

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from amsapr.data.clock import duration, time_unit
 from amsapr.data.sequences import Sequences
-from amsapr.model import Span
+from amsapr.data.spans import Span
 from amsapr.report.charts import Axis, Chart, Line
 from amsapr.report.deletion import marked_steps
 from amsapr.report.shared import Shared

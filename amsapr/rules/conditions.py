@@ -6,7 +6,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from amsapr.data.sequences import Sequences
-from amsapr.model import Span
+from amsapr.data.spans import Span
 
 
 class Event(Protocol):

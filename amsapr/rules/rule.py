@@ -10,7 +10,7 @@ import numpy as np
 
 from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
-from amsapr.model import Span
+from amsapr.data.spans import Span
 from amsapr.rules import export
 from amsapr.rules.conditions import Clause, clause_text
 from amsapr.rules.parser import parse

@@ -5,8 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from amsapr.data.calibration import probability, two_classes
 from amsapr.data.sequences import Sequences
-from amsapr.model import Span, probability
+from amsapr.data.spans import Span
 from amsapr.rules.rule import Rule
 
 
@@ -50,13 +51,16 @@ class RuleScorer:
         weakest = min((clause.log_odds for clause in self.clauses), default=self.otherwise + 1)
         return (self.otherwise + weakest) / 2
 
+    def log_probabilities(self, data: Sequences) -> np.ndarray:
+        return two_classes(self.log_odds(data))
+
     def log_odds(self, data: Sequences) -> np.ndarray:
         scores = np.full(len(data), self.otherwise)
         for clause, fired in zip(self.clauses, self.rule.clause_matches(data), strict=True):
             np.maximum(scores, clause.log_odds, out=scores, where=fired)
         return scores
 
-    def evidence(self, data: Sequences) -> list[list[Span]]:
+    def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
         strengths = probability(np.array([clause.log_odds for clause in self.clauses]))
         located = self.rule.locate(data, strengths)
         return [sorted(spans, key=lambda span: -span.strength) for spans in located]

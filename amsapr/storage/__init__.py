@@ -13,6 +13,7 @@ from amsapr.data.schema import Schema
 from amsapr.errors import InputError
 from amsapr.model import Model
 from amsapr.storage.archive import Archive, open_archive, write_archive
+from amsapr.storage.migration import upgraded
 
 if TYPE_CHECKING:
     from amsapr.estimators.base import SequenceClassifier
@@ -51,7 +52,7 @@ def save(
         "estimator": {"kind": estimator_kind, "parameters": parameters},
         "schema": asdict(fitted.schema),
         "labels": asdict(fitted.labels),
-        "threshold": fitted.threshold,
+        "offsets": fitted.offsets,
         "read_options": fitted.read_options,
         "scorer": {"kind": _kind(fitted.scorer, SCORERS), "settings": settings},
     }
@@ -84,13 +85,13 @@ def load_evaluation(path: str | os.PathLike) -> "Evaluation | None":
 
 
 def _model(archive: Archive) -> Model:
-    manifest = archive.manifest
+    manifest, arrays = upgraded(archive.manifest, archive.arrays())
     scorer = _class(manifest["scorer"]["kind"], SCORERS)
     return Model(
         schema=Schema(**_tuples(manifest["schema"])),
         labels=Labels(**_tuples(manifest["labels"])),
-        scorer=scorer.restore(manifest["scorer"]["settings"], archive.arrays()),
-        threshold=float(manifest["threshold"]),
+        scorer=scorer.restore(manifest["scorer"]["settings"], arrays),
+        offsets=np.array(manifest["offsets"], np.float64),
         read_options=manifest["read_options"],
     )
 

@@ -14,7 +14,7 @@ from amsapr.errors import InputError
 from amsapr.storage.arrays import read_arrays, write_arrays
 from amsapr.storage.atomic import check_target, replacing
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "amsapr-model.json"
 MAX_EXPANDED_BYTES = 1 << 30
 _ARRAYS = "arrays"

@@ -12,10 +12,10 @@ from flax import traverse_util
 from tqdm import tqdm
 
 from amsapr import ams, cnn
-from amsapr.data.calibration import Calibration, calibrate
+from amsapr.data.calibration import Calibration, calibrate, two_classes
 from amsapr.data.sequences import Sequences
+from amsapr.data.spans import Span
 from amsapr.data.validation import validation_folds
-from amsapr.model import Span
 from amsapr.training import scoring
 from amsapr.training.encoding import Encoding
 from amsapr.training.loop import train
@@ -42,11 +42,14 @@ class PaperScorer:
         each = [ams.probabilities(state.phi, self.options.temperature) for state in self.states]
         return np.array(each, np.float64).mean(axis=0)
 
+    def log_probabilities(self, data: Sequences) -> np.ndarray:
+        return two_classes(self.log_odds(data))
+
     def log_odds(self, data: Sequences) -> np.ndarray:
         scores = scoring.score(self.options, self.encoding, self.states, data)
         return self.calibration(scores.mean(axis=0))
 
-    def evidence(self, data: Sequences) -> list[list[Span]]:
+    def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
         return scoring.evidence(self.options, self.encoding, self.states, data)
 
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -6,8 +6,9 @@ import jax
 import numpy as np
 
 from amsapr import cnn
+from amsapr.data.calibration import probability
 from amsapr.data.sequences import Sequences
-from amsapr.model import Span, probability
+from amsapr.data.spans import Span
 from amsapr.training.encoding import Encoding, present
 from amsapr.training.feed import Feed, Pieces, prefetched
 from amsapr.training.options import Options

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import roc_auc_score
 
-from amsapr.model import probability
+from amsapr.data.calibration import probability
 from amsapr.training import Options
 from experiments.common import figures, journal
 from experiments.common.fits import TITLES, Fit, Record, Task

@@ -60,7 +60,7 @@ def test_the_default_model_runs_without_amsapr(tmp_path):
 def test_the_papers_network_exports_and_a_gap_is_not_scored(fitted):
     x, is_positive = tone(3, 40, seed=1)
     data = as_sequences(x)
-    model = Model(Schema.of(data), Labels.choose(is_positive), *fitted)
+    model = Model(Schema.of(data), Labels.choose(is_positive), fitted[0], np.array([0, fitted[1]]))
     given = x[..., None].astype(np.float32)
     given[2, 7] = np.nan
     result = export.deserialize(bytearray(serialize(model))).call(given)

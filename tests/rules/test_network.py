@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 
 from amsapr import Rule, ams, rulenet
 from amsapr.data.convert import as_sequences
-from amsapr.discrete.catalogue import Catalogue
-from amsapr.discrete.search import Search
-from amsapr.discrete.symbols import SymbolSource
-from amsapr.rulefit.extract import extract
+from amsapr.learners.rules.extract import extract
+from amsapr.learners.rules.search.catalogue import Catalogue
+from amsapr.learners.rules.search.search import Search
+from amsapr.learners.rules.search.symbols import SymbolSource
 from amsapr.rulenet import Batch, Config, Weights
 from amsapr.rulenet.learner import relaxed
 from amsapr.rulenet.network import forward

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from amsapr import Rule
 from amsapr.data.convert import as_sequences
-from amsapr.discrete import bitsets
-from amsapr.discrete.catalogue import Catalogue
-from amsapr.discrete.score import LabelCode
-from amsapr.discrete.search import Search
-from amsapr.discrete.symbols import SymbolSource
+from amsapr.learners.rules.search import bitsets
+from amsapr.learners.rules.search.catalogue import Catalogue
+from amsapr.learners.rules.search.score import LabelCode
+from amsapr.learners.rules.search.search import Search
+from amsapr.learners.rules.search.symbols import SymbolSource
 from tests.rules import reference
 
 STRINGS = reference.all_strings("ABC", 6)

@@ -17,7 +17,7 @@ import amsapr
 from amsapr import InputError, Notice, Rule, RuleClassifier
 from amsapr.cli import run
 from amsapr.data.convert import as_sequences
-from amsapr.discrete.signals import SignalSource
+from amsapr.learners.rules.search.signals import SignalSource
 from benchmarks import planted_signals as planted
 
 Y = np.arange(60) % 2 == 1

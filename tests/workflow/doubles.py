@@ -3,19 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import log_softmax
 
+from amsapr.data.calibration import two_classes
 from amsapr.data.labels import Labels
 from amsapr.data.schema import Schema
+from amsapr.data.spans import Span
 from amsapr.estimators.base import SequenceClassifier
-from amsapr.model import Model, Span
+from amsapr.model import Model
 from amsapr.rules import Rule
 from amsapr.rules.conditions import clause_text
 from amsapr.rules.scorer import ClauseReport, RuleScorer
 
 
 class Double(SequenceClassifier):
-    def __init__(self, positive=None, channels_first=False, random_state=None):
-        self.positive, self.channels_first = positive, channels_first
+    def __init__(self, positive=None, negative=None, channels_first=False, random_state=None):
+        self.positive, self.negative, self.channels_first = positive, negative, channels_first
         self.random_state = random_state
 
 
@@ -23,34 +26,36 @@ class Double(SequenceClassifier):
 class Peak:
     """Scores a signal by the highest value of its first channel, and marks it."""
 
-    def log_odds(self, data):
-        return np.array([np.nanmax(case[:, 0]) - 5.0 for case in data])
+    def log_probabilities(self, data):
+        return two_classes(np.array([np.nanmax(case[:, 0]) - 5.0 for case in data]))
 
-    def evidence(self, data):
+    def evidence(self, data, target=1):
         peaks = [int(np.nanargmax(case[:, 0])) for case in data]
         return [[Span(max(peak - 2, 0), peak + 3, 1.0, "the peak", 0)] for peak in peaks]
 
 
 class PeakClassifier(Double):
-    def _learn(self, data, is_positive, seed):
-        return Peak(), 0.0
+    def _learn(self, examples, seed):
+        return Peak(), np.zeros(2)
 
 
 @dataclass(frozen=True)
 class Memory:
     spectra: np.ndarray
-    is_positive: np.ndarray
+    y: np.ndarray
+    classes: int
 
-    def log_odds(self, data):
+    def log_probabilities(self, data):
         distances = np.square(spectra(data)[:, None] - self.spectra[None]).sum(axis=2)
-        return np.where(self.is_positive[distances.argmin(axis=1)], 3.0, -3.0)
+        return log_softmax(3.0 * np.eye(self.classes)[self.y[distances.argmin(axis=1)]], axis=1)
 
 
 class Memoriser(Double):
     """Answers as the nearest training case does, so that any leak shows at once."""
 
-    def _learn(self, data, is_positive, seed):
-        return Memory(spectra(data), is_positive), 0.0
+    def _learn(self, examples, seed):
+        classes = len(examples.labels.classes)
+        return Memory(spectra(examples.data), examples.y, classes), np.zeros(classes)
 
 
 def spectra(data):
@@ -62,7 +67,7 @@ def rule_model(text, data):
     rule = Rule.parse(text)
     clauses = tuple(ClauseReport(clause_text(c), 3.0, 9, 0.9, 8, 0.8, 0.6) for c in rule.clauses)
     scorer = RuleScorer(rule, clauses, -3.0)
-    return Model(Schema.of(data), Labels.choose(data.labels), scorer, scorer.threshold)
+    return Model(Schema.of(data), Labels.choose(data.labels), scorer, two_classes(scorer.threshold))
 
 
 def spiked(cases=60, length=64, seed=0):

@@ -33,9 +33,10 @@ def test_groups_reach_the_learner_for_its_inner_split():
     seen = []
 
     class Spy(Memoriser):
-        def _learn(self, data, is_positive, seed):
+        def _learn(self, examples, seed):
+            data = examples.data
             seen.append(np.bincount(data.groups))
-            return super()._learn(data, is_positive, seed)
+            return super()._learn(examples, seed)
 
     evaluate(Spy(), *subjects(0), folds=3)
     assert [sorted(counts[counts > 0]) for counts in seen] == [[10] * 8] * 3

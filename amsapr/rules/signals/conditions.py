@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from amsapr.data.sequences import Sequences
-from amsapr.model import Span
+from amsapr.data.spans import Span
 from amsapr.rules.conditions import Found
 from amsapr.rules.signals.amounts import Amount, number_text
 from amsapr.rules.signals.measures import AVERAGES, Measure

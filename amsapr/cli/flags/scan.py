@@ -1,0 +1,37 @@
+"""The flags of `scan`."""
+
+import argparse
+from pathlib import Path
+
+from amsapr.cli.flags import Commands, between, command
+from amsapr.cli.flags.apply import add_applying
+
+
+def add(commands: Commands) -> None:
+    about = "find alarms in a long recording; prints CSV: start,end,score"
+    scan = command(commands, "scan", "MODEL RECORDING...", about, module="scan")
+    _add_thresholds(scan)
+    add_applying(scan, "RECORDING")
+
+
+def _add_thresholds(command: argparse.ArgumentParser) -> None:
+    either = command.add_mutually_exclusive_group()
+    either.add_argument(
+        "--threshold",
+        type=between(float, 0, 1),
+        metavar="P",
+        help="raise an alarm above this probability, instead of the model's own threshold",
+    )
+    either.add_argument(
+        "--false-alarms",
+        type=between(float, 0, 1e9),
+        metavar="N",
+        help="set the threshold so that there are at most this many false alarms an hour",
+    )
+    command.add_argument(
+        "--normal",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="an ordinary recording on which to count those; by default the scanned one",
+    )

@@ -1,0 +1,24 @@
+"""What every learner leaves behind."""
+
+from typing import Any, Protocol, Self
+
+import numpy as np
+
+from amsapr.data.sequences import Sequences
+from amsapr.data.spans import Span
+
+
+class Scorer(Protocol):
+    """Classes go by their numbers in `Labels`. `data` has already passed `Schema.conform`."""
+
+    def log_probabilities(self, data: Sequences) -> np.ndarray:
+        """`[cases, classes]`, at the training data's class shares."""
+
+    def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
+        """For each case the stretches that speak for class `target`, strongest first."""
+
+    def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """All that `restore` needs, as JSON values and numeric arrays."""
+
+    @classmethod
+    def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self: ...

@@ -1,0 +1,226 @@
+"""Local search over whole rules, for the least cost of the rule plus the labels given the rule."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from amsapr.learners.rules.search import bitsets
+from amsapr.learners.rules.search.catalogue import Catalogue
+from amsapr.learners.rules.search.conditions import TOLERANCE, Chooser
+from amsapr.learners.rules.search.score import LabelCode, Slot
+from amsapr.rules import Clause, Condition, Not, Rule
+
+Clauses = tuple[Clause, ...]
+_CLAUSE_BITS = 2.0
+_SHORT, _LENGTHY_BITS = 15, 4.0  # past this size, a rule pays for being harder to read
+_FIRST_TRIES = 4
+_LATER_TRIES = 2
+_HOPE = 0.5
+
+
+def rule_bits(rule: Sequence[Clause], cost: Callable[[Condition], float]) -> float:
+    """To describe a rule, given the bits of each condition."""
+    return sum(_CLAUSE_BITS + sum(map(cost, clause)) for clause in rule)
+
+
+class Search:
+    """Sees only the labels of the cases in `included`."""
+
+    def __init__(
+        self,
+        catalogue: Catalogue,
+        is_positive: np.ndarray,
+        included: np.ndarray,
+        *,
+        proposals: Sequence[Condition],
+        max_size: int,
+    ) -> None:
+        self._catalogue = catalogue
+        self._chooser = Chooser(catalogue, proposals)
+        self._code = LabelCode(is_positive)
+        self._cases = bitsets.pack(included)
+        self._total = self._code.counts(self._cases)
+        self._max_size = max_size
+        self._polished: dict[Clauses, Clauses] = {}
+
+    def cost(self, rule: Clauses) -> float:
+        if (size := Rule(rule).size) > self._max_size:
+            return np.inf
+        own = rule_bits(rule, self._chooser.cost) + _LENGTHY_BITS * max(size - _SHORT, 0)
+        return own + float(self._code.cost(*self._code.counts(self._covered(rule)), self._total))
+
+    def best(self, starts: Sequence[Clauses], *, effort: int) -> Clauses:
+        """The best rule reached from the best of `starts`, or from no rule.
+
+        After that, `effort` more neighbourhoods go to leaving local optima.
+        """
+        fitting = [start for start in starts if Rule(start).size <= self._max_size]
+        rule = self._extended(min([(), *map(self._polish, fitting)], key=self.cost))
+        limit = self._catalogue.work + effort
+        while self._catalogue.work < limit:
+            tries = _while(lambda: self._catalogue.work < limit, self._rebuilt(rule))
+            if (better := self._first_better(rule, tries)) is None:
+                break
+            rule = self._extended(better)
+        return rule
+
+    def _extended(self, rule: Clauses) -> Clauses:
+        """Adds clauses for the positives still uncovered, while that pays."""
+        while True:
+            grown = [self._polish((*rule, clause)) for clause in self._new_clauses(rule)]
+            better = self._first_better(rule, iter(sorted(grown, key=self.cost)))
+            if better is None:
+                return rule
+            rule = better
+
+    def _new_clauses(self, rule: Clauses) -> list[Clause]:
+        """Grown on the uncovered cases alone, where a half-made clause already shows its worth."""
+        firsts = self._splits(*self._left(rule), _FIRST_TRIES, hope=_HOPE)[:2]
+        return [self._grown(rule, first) for first in firsts]
+
+    def _grown(self, rule: Clauses, first: Condition) -> Clause:
+        rest, room = self._left(rule)
+        clause: Clause = (first,)
+        while more := self._splits(
+            rest & self._holds(clause), room - Rule((clause,)).size, _LATER_TRIES
+        ):
+            clause += (more[0],)
+        return clause
+
+    def _left(self, rule: Clauses) -> tuple[np.ndarray, int]:
+        """The cases that a rule does not cover, and the size that it may still grow by."""
+        return self._cases & ~self._covered(rule), self._max_size - Rule(rule).size
+
+    def _long_shots(self, cases: np.ndarray, room: int) -> Iterator[Condition]:
+        if all(total := self._code.counts(cases)):
+            yield from self._chooser.long_shots(Slot(self._code, cases, (0, 0), total, room))
+
+    def _splits(self, cases: np.ndarray, room: int, tries: int, hope: float = 0) -> list[Condition]:
+        """The conditions that best part the positives of `cases` from their negatives.
+
+        With `hope`, a condition need only pay for part of its own cost.
+        """
+        total = self._code.counts(cases)
+        if not all(total):
+            return []
+        choices = self._chooser.fresh(Slot(self._code, cases, (0, 0), total, room), tries)
+        bar, price = self._code.side(*total), self._chooser.cost
+        return [
+            choice.condition
+            for choice in choices
+            if choice.cost - hope * price(choice.condition) < bar
+        ]
+
+    def _rebuilt(self, rule: Clauses) -> Iterator[Clauses]:
+        """Rules that take a step back first, which single changes cannot do. Cheap ones first."""
+        for index, place in _places(rule):
+            if len(rule[index]) > 1:
+                yield self._recovered(_with(rule, index, _without(rule[index], place)))
+        for index, clause in enumerate(rule):
+            # One broad condition and its exceptions may really be two clauses.
+            if not isinstance(clause[0], Not):
+                narrow = self._chooser.purest(clause[0], self._slot(rule, index, ()))
+                yield self._extended(_with(rule, index, (narrow,)))
+        for index in range(len(rule) if len(rule) > 1 else 0):
+            yield self._extended(self._polish(_without(rule, index)))
+        for index, clause in enumerate(rule):
+            slot = self._slot(rule, index, clause)
+            for extra in self._long_shots(slot.open, slot.room):
+                yield self._recovered(_with(rule, index, (*clause, extra)))
+        for first in self._long_shots(*self._left(rule)):
+            yield self._recovered((*rule, self._grown(rule, first)))
+        for index, place in _places(rule):
+            slot = self._slot(rule, index, _without(rule[index], place))
+            for other in self._chooser.detours(rule[index][place], slot):
+                yield self._recovered(_with(rule, index, _with(rule[index], place, other)))
+        for index in range(len(rule)):
+            others = _without(rule, index)
+            for first in self._long_shots(*self._left(others)):
+                yield self._extended(self._recovered((*others, self._grown(others, first))))
+
+    def _recovered(self, rule: Clauses) -> Clauses:
+        """Every condition adapts to a change before `_polish` may undo it."""
+        for index, place in _places(rule):
+            rule = self._refined(rule, index, place)
+        return self._polish(rule)
+
+    def _refined(self, rule: Clauses, index: int, place: int) -> Clauses:
+        slot = self._slot(rule, index, _without(rule[index], place))
+        choices = [self._chooser.refine(rule[index][place], slot), *self._chooser.suggested(slot)]
+        best = min(choices, key=lambda choice: choice.cost)
+        return _with(rule, index, _with(rule[index], place, best.condition))
+
+    def _polish(self, rule: Clauses) -> Clauses:
+        """Takes single changes until none helps."""
+        path = []
+        while rule not in self._polished:
+            path.append(rule)
+            better = self._first_better(rule, self._changed(rule))
+            if better is None:
+                self._polished[rule] = rule
+            else:
+                rule = better
+        self._polished.update(dict.fromkeys(path, self._polished[rule]))
+        return self._polished[rule]
+
+    def _changed(self, rule: Clauses) -> Iterator[Clauses]:
+        """Rules one change away, those that simplify first."""
+        places = _places(rule)
+        simpler = [_with(rule, i, _without(rule[i], j)) for i, j in places if len(rule[i]) > 1]
+        simpler += [_without(rule, index) for index in range(len(rule))]
+        simpler += [
+            _with(rule, i, c) for i, clause in enumerate(rule) for c in self._blends(clause)
+        ]
+        yield min(simpler, key=self.cost, default=rule)
+        yield from (self._refined(rule, index, place) for index, place in places)
+        for index, clause in enumerate(rule):
+            slot = self._slot(rule, index, clause)
+            for extra in self._splits(slot.open, slot.room, _LATER_TRIES)[:1]:
+                yield self._refined(_with(rule, index, (*clause, extra)), index, len(clause))
+
+    def _blends(self, clause: Clause) -> Iterator[Clause]:
+        plain = [condition for condition in clause if not isinstance(condition, Not)]
+        for pair in itertools.combinations(plain, 2):
+            rest = [condition for condition in clause if condition not in pair]
+            yield from ((*rest, blend) for blend in self._catalogue.source.blends(*pair))
+
+    def _slot(self, rule: Clauses, index: int, kept: Clause) -> Slot:
+        """For one more condition in clause `index`, of which only `kept` stays."""
+        others = self._covered(_without(rule, index))
+        room = self._max_size - Rule(_with(rule, index, kept)).size
+        covered = self._code.counts(others)
+        return Slot(self._code, self._holds(kept) & ~others, covered, self._total, room)
+
+    def _first_better(self, rule: Clauses, others: Iterator[Clauses]) -> Clauses | None:
+        bar = self.cost(rule) - TOLERANCE
+        return next((other for other in others if self.cost(other) < bar), None)
+
+    def _holds(self, clause: Clause) -> np.ndarray:
+        cases = self._cases
+        for condition in clause:
+            cases = cases & self._catalogue.bits(condition)
+        return cases
+
+    def _covered(self, rule: Clauses) -> np.ndarray:
+        cases = np.zeros_like(self._cases)
+        for clause in rule:
+            cases |= self._holds(clause)
+        return cases
+
+
+def _while(allowed: Callable[[], bool], rules: Iterator[Clauses]) -> Iterator[Clauses]:
+    while allowed() and (rule := next(rules, None)) is not None:
+        yield rule
+
+
+def _places(rule: Clauses) -> list[tuple[int, int]]:
+    return [(index, place) for index, clause in enumerate(rule) for place in range(len(clause))]
+
+
+def _with(items: tuple, index: int, item: object) -> tuple:
+    return (*items[:index], item, *items[index + 1 :])
+
+
+def _without(items: tuple, index: int) -> tuple:
+    return items[:index] + items[index + 1 :]

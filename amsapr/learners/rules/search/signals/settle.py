@@ -1,0 +1,161 @@
+"""The last step for a rule: central, round thresholds, and the plainest wording."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from amsapr.learners.rules.search.score import LabelCode
+from amsapr.learners.rules.search.signals.cuts import Cuts, roundest
+from amsapr.learners.rules.search.signals.survey import Chain, Feature, Survey
+from amsapr.rules import Clause, Condition, Length, Not
+from amsapr.rules.signals import Always, Crossing, Overall, Sometime
+from amsapr.rules.signals.measures import BANDED
+
+_RATIO_KINDS = ("spread", *BANDED)
+_OPPOSITES = {"rise": "fall", "spike": "dip"}
+_MISTAKE_BITS = 8.0  # about what one more mistake costs
+_LEEWAYS = (0.2, 0.1, 0.02, 0.001)  # shares of the belief, either side of its median
+
+
+def asking(chain: Chain) -> Condition:
+    return Overall(chain[0]) if chain[0].measure.is_whole else Sometime(chain)
+
+
+def chain_of(condition: Condition) -> Chain:
+    if isinstance(condition, Overall):
+        return (condition.crossing,)
+    assert isinstance(condition, Sometime)
+    return condition.events
+
+
+def cuts_of(feature: Feature, values: np.ndarray) -> Cuts:
+    return Cuts(values, is_ratio=feature.measure.kind in _RATIO_KINDS)
+
+
+class Settler:
+    """Sees only the labels of `cases`."""
+
+    def __init__(
+        self,
+        survey: Survey,
+        holds: Callable[[Condition], np.ndarray],
+        is_positive: np.ndarray,
+        cases: np.ndarray,
+    ) -> None:
+        self._survey, self._plain_holds = survey, holds
+        self._code = LabelCode(is_positive)
+        self._included = np.bincount(cases, minlength=len(is_positive)) > 0
+        self._classes = (is_positive & self._included, ~is_positive & self._included)
+
+    def label_bits(self, rule: Sequence[Clause]) -> float:
+        return self._bits_of(self._any_holds(rule))
+
+    def _bits_of(self, covered: np.ndarray) -> float:
+        return float(self._bits([(members & covered).sum() for members in self._classes]))
+
+    def settled(self, rule: Sequence[Clause]) -> tuple[Clause, ...]:
+        clauses = [list(clause) for clause in rule]
+        for clause in clauses:
+            covered = self._any_holds([other for other in clauses if other is not clause])
+            for place, condition in enumerate(clause):
+                undecided = self._all_hold(clause[:place] + clause[place + 1 :]) & ~covered
+                clause[place] = self._affirmed(condition, undecided, covered)
+        return tuple(tuple(map(self._plainest, clause)) for clause in clauses)
+
+    def _bits(self, covered: Sequence[np.ndarray]) -> np.ndarray:
+        """Of the labels, with so many positives and negatives covered."""
+        positives, negatives = (int(members.sum()) for members in self._classes)
+        return self._code.cost(covered[0], covered[1], (positives, negatives))
+
+    def _any_holds(self, clauses: Sequence[Sequence[Condition]]) -> np.ndarray:
+        return np.any([np.zeros_like(self._included), *map(self._all_hold, clauses)], axis=0)
+
+    def _all_hold(self, conditions: Sequence[Condition]) -> np.ndarray:
+        cases = self._included.copy()
+        for c in conditions:
+            cases &= ~self._plain_holds(c.condition) if isinstance(c, Not) else self._plain_holds(c)
+        return cases
+
+    def _affirmed(
+        self, condition: Condition, undecided: np.ndarray, covered: np.ndarray
+    ) -> Condition:
+        """Centred; and `A followed later by B`, which can be marked, for `not B ... by A`."""
+        centred = self._centred(condition, undecided, covered)
+        if not (isinstance(centred, Not) and centred.size == 2):
+            return centred
+        turned = self._centred(asking(chain_of(centred.condition)[::-1]), undecided, covered)
+        ours, theirs = (
+            self._bits_of(covered | undecided & self._all_hold([c])) for c in (centred, turned)
+        )
+        return turned if theirs <= ours + _MISTAKE_BITS else centred
+
+    def _centred(
+        self, condition: Condition, undecided: np.ndarray, covered: np.ndarray
+    ) -> Condition:
+        inner = condition.condition if isinstance(condition, Not) else condition
+        if isinstance(inner, Length):
+            return condition
+        chain = chain_of(inner)
+        for index, event in enumerate(chain):
+            feature, before, after = Feature.of(event), chain[:index], chain[index + 1 :]
+            values = self._survey.peaks(feature, before, after)
+            cuts = cuts_of(feature, values[undecided])
+            if not len(cuts.above):
+                cuts = cuts_of(feature, values)
+            counts = []
+            for members in self._classes:
+                ordered = np.sort(values[members & undecided])
+                under = np.searchsorted(ordered, cuts.below, side="right")
+                held = len(ordered) - under if inner is condition else under
+                counts.append(held + (members & covered).sum())
+            if len(cuts.above):
+                level = _central(cuts, self._bits(counts))
+                chain = (*before, feature.past(level), *after)
+        return asking(chain) if inner is condition else Not(asking(chain))
+
+    def _plainest(self, condition: Condition) -> Condition:
+        """Says `always` in place of `not`, where every case can be measured and none is level."""
+        match condition:
+            case Length():
+                return condition
+            case Not(Length(low)):
+                return Length(0, low - 1)
+            case Not(inner):
+                event, *rest = chain = chain_of(inner)
+                feature = Feature.of(event)
+                peak = self._survey.profile(feature).peak
+                if (
+                    rest
+                    or not np.isfinite(peak).all()
+                    or (peak == feature.sign * event.level).any()
+                ):
+                    return Not(asking(tuple(map(upright, chain))))
+                opposite = upright(replace(event, above=not event.above))
+                return Overall(opposite) if event.measure.is_whole else Always(opposite)
+        return asking(tuple(map(upright, chain_of(condition))))
+
+
+def _central(cuts: Cuts, bits: np.ndarray) -> float:
+    """A round level near the median of all levels, each weighed by how well it codes the labels."""
+    below, above = cuts.warped(cuts.below), cuts.warped(cuts.above)
+    belief = np.exp2(bits.min() - bits) * (above - below)
+    shares = np.cumsum(belief) / belief.sum()
+    steps, places = np.c_[np.r_[0, shares[:-1]], shares].ravel(), np.c_[below, above].ravel()
+    for leeway in _LEEWAYS:
+        level = roundest(*cuts.unwarped(np.interp([0.5 - leeway, 0.5 + leeway], steps, places)))
+        gap = np.searchsorted(cuts.above[:-1], level)
+        is_clear = cuts.below[gap] < level < cuts.above[gap]
+        if is_clear and bits[gap] <= bits[np.searchsorted(shares, 0.5)] + 1:
+            return level
+    gap = np.searchsorted(shares, 0.5)
+    quarter = (cuts.above[gap] - cuts.below[gap]) / 4
+    return roundest(cuts.below[gap] + quarter, cuts.above[gap] - quarter)
+
+
+def upright(crossing: Crossing) -> Crossing:
+    """`rise < -2` becomes `fall > 2`."""
+    if crossing.measure.kind not in _OPPOSITES or crossing.level >= 0:
+        return crossing
+    measure = replace(crossing.measure, kind=_OPPOSITES[crossing.measure.kind])
+    return Crossing(measure, not crossing.above, -crossing.level)

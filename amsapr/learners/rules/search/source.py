@@ -1,0 +1,94 @@
+"""What the search needs from a kind of data."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from amsapr.data.sequences import Sequences
+from amsapr.learners.rules.search.score import Slot
+from amsapr.rules import Clause, Condition
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """Many conditions, of which only the promising ones are ever built.
+
+    These are estimates: the search evaluates exactly whatever it builds. It also tries every
+    candidate's negation, so a source deals only in conditions without `not`.
+
+    Attributes:
+        bits: `[count, words]` the cases where each holds.
+        costs: `[count]` description lengths in bits.
+        sizes: `[count]` what each adds to a rule's size.
+        build: The condition at an index.
+    """
+
+    bits: np.ndarray
+    costs: np.ndarray
+    sizes: np.ndarray
+    build: Callable[[int], Condition]
+
+    @classmethod
+    def grid(
+        cls, bits: np.ndarray, costs: np.ndarray | float, size: int, build: Callable[..., Condition]
+    ) -> "Candidates":
+        """From `[*axes, words]` bits. `costs` broadcasts; `build` takes an index an axis."""
+        axes = bits.shape[:-1]
+        flat_costs = (np.zeros(axes) + costs).ravel()
+        return cls(
+            bits.reshape(-1, bits.shape[-1]),
+            flat_costs,
+            np.full(len(flat_costs), size),
+            lambda index: build(*map(int, np.unravel_index(index, axes))),
+        )
+
+    @classmethod
+    def joined(cls, families: Sequence["Candidates"]) -> "Candidates":
+        """Laid out word by word, in which order they are counted several times faster."""
+        ends = np.cumsum([len(family.costs) for family in families])
+        builders = [family.build for family in families]
+
+        def build(index: int) -> Condition:
+            family = int(np.searchsorted(ends, index, side="right"))
+            return builders[family](index - int(ends[family - 1] if family else 0))
+
+        return cls(
+            np.asfortranarray(np.concatenate([family.bits for family in families])),
+            np.concatenate([family.costs for family in families]),
+            np.concatenate([family.sizes for family in families]),
+            build,
+        )
+
+
+class Source(Protocol):
+    """The conditions that can be asked of some cases."""
+
+    @property
+    def data(self) -> Sequences:
+        """The cases. Bitsets follow their order."""
+
+    def holds(self, condition: Condition) -> np.ndarray:
+        """`[cases]` bool, exactly."""
+
+    def cost(self, condition: Condition) -> float:
+        """Bits to describe the condition: about log2 of the number of its like to choose from."""
+
+    def seeds(self) -> Sequence[Candidates]:
+        """Simple conditions to start from, in families. The best of each family is refined."""
+
+    def edits(self, condition: Condition) -> Sequence[Candidates]:
+        """The conditions one change away."""
+
+    def suggestions(self, slot: Slot) -> Sequence[Candidates]:
+        """Conditions made for the labels of one slot's cases, if the source has a way.
+
+        Their costs stand in for `cost`, and may be lower where there was little to choose from.
+        """
+
+    def blends(self, first: Condition, second: Condition) -> Sequence[Condition]:
+        """Single conditions that might replace two of one clause."""
+
+    def finish(self, rule: Sequence[Clause], cases: np.ndarray) -> tuple[Clause, ...]:
+        """A rule learnt on `cases`, no larger, as it reads best. Its conditions may have `not`."""

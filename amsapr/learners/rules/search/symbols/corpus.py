@@ -1,0 +1,135 @@
+"""Symbol sequences laid out for the search."""
+
+import functools
+import weakref
+from collections.abc import Callable, Hashable
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import numpy as np
+
+from amsapr.data.dna import is_dna
+from amsapr.data.sequences import NO_SYMBOL, Sequences
+from amsapr.learners.rules.search import bitsets
+
+MAX_ALPHABET = 64
+_MAX_REACH = 1024
+_REMEMBERED = 64
+_KEPT_FOR_FREQUENCY = 16
+_ONE_CASE = 0.9
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class Corpus:
+    """Packed cases, with their symbols renumbered by a short alphabet.
+
+    Attributes:
+        alphabet: The symbols that the search may use. A large vocabulary is cut to the most
+            frequent and those whose presence says most about the label.
+        ids: `[rows, slots]` indices into `alphabet`; `len(alphabet)` for any other symbol or none.
+        case: `[rows]` each row's case.
+        whole: Each case's first row, and the row after its last.
+        choices: The number of symbols that the alphabet was chosen from.
+        is_dna: The alphabet is the four bases, so that reversing it gives their complements.
+        anchors: For each end that positions count from, whether it is the last step. Cases of
+            one length need only one.
+        reach: The steps from an anchor within which a position can be named.
+    """
+
+    def __init__(self, data: Sequences, is_positive: np.ndarray) -> None:
+        assert data.vocabulary is not None
+        self.data = data
+        self.cases = len(data)
+        self.case = np.repeat(np.arange(self.cases), data.lengths)
+        self.whole = (data.starts, data.starts + data.lengths)
+        self.memory: dict[Hashable, Callable[..., Any]] = {}
+        self.several = data.values.shape[1] > 1
+        frequency = np.bincount(data.values[data.values != NO_SYMBOL])
+        bases = _bases(data.vocabulary, frequency) if is_dna(data) else []
+        self.is_dna = bool(bases)
+        kept = bases or self._shortlist(frequency, is_positive)
+        self.alphabet = tuple(data.vocabulary[index] for index in kept)
+        self.choices = len(bases) or max(int(np.count_nonzero(frequency)), 2)
+        renumbered = np.full(len(data.vocabulary) + 1, len(kept), np.int16)
+        renumbered[kept] = np.arange(len(kept))
+        self.ids = renumbered[data.values]
+        one_length = data.lengths.min() == data.lengths.max() <= _MAX_REACH
+        self.anchors = (not self.is_dna,) if one_length else (True, False)
+        self.reach = max(1, int(min(data.lengths.max(), 2 * data.lengths.mean() + 32, _MAX_REACH)))
+
+    def scatter(self, sets: int, which: np.ndarray, case: np.ndarray) -> np.ndarray:
+        return bitsets.scatter(sets, which, case, self.cases)
+
+    def within(self, flags: np.ndarray, first: np.ndarray, stop: np.ndarray) -> np.ndarray:
+        """The flagged rows that lie in their case's range `first:stop`."""
+        widths = np.maximum(stop - first, 0)
+        if widths.sum() < np.count_nonzero(flags):
+            rows = np.repeat(first - np.cumsum(widths) + widths, widths) + np.arange(widths.sum())
+            return rows[flags[rows]]
+        rows = np.flatnonzero(flags)
+        case = self.case[rows]
+        return rows[(rows >= first[case]) & (rows < stop[case])]
+
+    def columns(self, rows: np.ndarray, from_end: bool) -> np.ndarray:
+        """Each row's step in a frame of `reach` steps at one end of its case, plus 1.
+
+        Steps before the frame are 0, and those after it `reach + 1`.
+        """
+        case = self.case[rows]
+        steps = rows - self.data.starts[case] + 1
+        if from_end:
+            steps += self.reach - self.data.lengths[case]
+        return np.minimum(np.maximum(steps, 0), self.reach + 1)
+
+    def step(self, column: int, from_end: bool) -> int:
+        """A column of that frame, counted from 0, as a `Window` counts it."""
+        return column - self.reach * from_end
+
+    def _shortlist(self, frequency: np.ndarray, is_positive: np.ndarray) -> list[int]:
+        seen = np.flatnonzero(frequency)
+        if len(seen) <= MAX_ALPHABET:
+            return seen.tolist()
+        values = self.data.values
+        pairs = (values.astype(np.int64) * self.cases + self.case[:, None])[values != NO_SYMBOL]
+        symbol, case = np.divmod(np.unique(pairs), self.cases)
+        merit = _association(
+            np.bincount(symbol, is_positive[case]), np.bincount(symbol), is_positive
+        )
+        merit[np.argsort(-frequency, kind="stable")[:_KEPT_FOR_FREQUENCY]] = np.inf
+        return sorted(seen[np.argsort(-merit[seen], kind="stable")[:MAX_ALPHABET]].tolist())
+
+
+def per_corpus(
+    function: Callable[Concatenate[Corpus, Arguments], Result],
+) -> Callable[Concatenate[Corpus, Arguments], Result]:
+    """Remembers recent results, for as long as the corpus lives."""
+
+    def remembering(corpus: Corpus, /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if function not in corpus.memory:
+            bound = functools.partial(function, weakref.proxy(corpus))
+            corpus.memory[function] = functools.lru_cache(_REMEMBERED)(bound)
+        return corpus.memory[function](*args, **kwargs)
+
+    return remembering
+
+
+def _bases(vocabulary: tuple[str, ...], frequency: np.ndarray) -> list[int]:
+    """The indices of A, C, G and T, if DNA is written in one letter case."""
+    seen = {vocabulary[index]: index for index in np.flatnonzero(frequency).tolist()}
+    for letters in ("ACGT", "acgt"):
+        found = [seen[letter] for letter in letters if letter in seen]
+        if len(found) == 4 and frequency[found].sum() >= _ONE_CASE * frequency.sum():
+            return found
+    return []
+
+
+def _association(positives: np.ndarray, cases: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
+    """The G statistic of each symbol's presence against the label, up to a constant."""
+    absent, missed = len(is_positive) - cases, is_positive.sum() - positives
+
+    def spread(counts: np.ndarray) -> np.ndarray:
+        return counts * np.log(np.maximum(counts, 1))
+
+    cells = (positives, cases - positives, missed, absent - missed)
+    return sum(map(spread, cells)) - spread(cases) - spread(absent)

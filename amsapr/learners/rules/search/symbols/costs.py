@@ -1,0 +1,118 @@
+"""Description lengths of symbol conditions, in bits."""
+
+import functools
+import math
+import operator
+
+import numpy as np
+
+from amsapr.learners.rules.search.symbols.corpus import Corpus, per_corpus
+from amsapr.rules import Condition, Count, Element, Found, Length, Pattern, Window
+from amsapr.rules.conditions import ANYWHERE
+
+Steps = np.ndarray | int
+FOUND, LINK, COUNT, LENGTH = 3.0, 2.0, 4.0, 4.0
+RANGE = 3.0
+_NEVER = 1e4
+
+
+def condition_cost(corpus: Corpus, condition: Condition) -> float:
+    match condition:
+        case Found(events, window):
+            own = FOUND + LINK * (len(events) - 1)
+        case Count(_, low, high, window):
+            own = COUNT + bounds_cost(low, high)
+        case Length(low, high):
+            return LENGTH + bounds_cost(low, high)
+    described = sum(pattern_cost(corpus, pattern) for pattern in patterns(condition))
+    return own + described + window_cost(corpus, window, span_of(condition))
+
+
+def patterns(condition: Condition) -> tuple[Pattern, ...]:
+    events = condition.events if isinstance(condition, Found) else (condition.event,)  # type: ignore[attr-defined]
+    return events  # type: ignore[return-value]
+
+
+def pattern_cost(corpus: Corpus, pattern: Pattern) -> float:
+    offsets = [element.offset for element in pattern.elements]
+    classes = sum(class_cost(corpus, element) for element in pattern.elements)
+    spacing = sum(map(_gap_cost, map(operator.sub, offsets[1:], offsets)))
+    return classes + spacing + mismatch_cost(pattern.size, pattern.mismatches)
+
+
+def class_cost(corpus: Corpus, element: Element) -> float:
+    return set_cost(corpus.choices, len(element.symbols)) + 2 * element.negated
+
+
+def symbol_cost(corpus: Corpus) -> float:
+    return set_cost(corpus.choices, 1)
+
+
+@functools.cache
+def set_cost(choices: int, members: int) -> float:
+    if members >= choices:
+        return _NEVER
+    return math.log2(math.comb(choices, members)) + (1 + math.log2(members) if members > 1 else 0)
+
+
+def gap_cost(distance: Steps) -> np.ndarray:
+    """From one element to the next. Neighbours are cheapest."""
+    return np.where(distance > 1, 1.5 + 1.5 * np.log2(np.maximum(distance, 1)), 0.4)
+
+
+_gap_cost = functools.cache(lambda distance: float(gap_cost(distance)))
+
+
+def insertion_cost(offsets: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """What each new offset adds to the spacing of sorted `offsets`."""
+    after = np.searchsorted(offsets, new)
+    left, right = offsets[np.maximum(after - 1, 0)], offsets[np.minimum(after, len(offsets) - 1)]
+    return gap_cost(new - left) + gap_cost(right - new) - gap_cost(right - left)
+
+
+def removal_saving(offsets: np.ndarray) -> np.ndarray:
+    """What leaving out each of the sorted `offsets` saves on spacing."""
+    around = np.concatenate([offsets[:1], offsets, offsets[-1:]])
+    left, right = around[:-2], around[2:]
+    bridged = gap_cost(right - left)
+    bridged[[0, -1]] = gap_cost(0)
+    return gap_cost(offsets - left) + gap_cost(right - offsets) - bridged
+
+
+def mismatch_cost(size: int, mismatches: int) -> float:
+    return 2 + math.log2(size) if mismatches else 0.0
+
+
+def window_cost(corpus: Corpus, window: Window, span: int) -> float:
+    return _window_cost(corpus, window.first, window.last, span) if window != ANYWHERE else 0.0
+
+
+@per_corpus
+def _window_cost(corpus: Corpus, first: int, last: int, span: int) -> float:
+    return float(edges_cost(corpus, first, last, span))
+
+
+def edges_cost(corpus: Corpus, first: Steps, last: Steps, span: int) -> np.ndarray:
+    """For patterns of `span` steps in all: a position, then the slack or a second position."""
+    position, slack = position_cost(corpus), last - first + 1 - span
+    edges = 1 * (first != 0) + (last != -1)
+    stretch = np.where(edges == 1, 1, np.minimum(3 + np.log2(np.maximum(slack, 1)), position + 1))
+    one_anchor = (first < 0) == (last < 0)
+    two_anchors = np.where(first < 0, _NEVER, edges * (position + edges))
+    return np.where(one_anchor, position + stretch * (slack > 0), two_anchors)
+
+
+def span_of(condition: Condition) -> int:
+    return sum(pattern.span for pattern in patterns(condition))
+
+
+def position_cost(corpus: Corpus) -> float:
+    return math.log2(corpus.reach * len(corpus.anchors))
+
+
+def bounds_cost(low: int, high: int | None) -> float:
+    return float(number_cost(low) + (0 if high is None else RANGE + number_cost(high - low + 1)))
+
+
+def number_cost(number: np.ndarray | int) -> np.ndarray:
+    return 1.5 * np.log2(np.maximum(number, 1))
