@@ -27,7 +27,8 @@ class Sequences:
         channels: The signals' channel names, where known.
         channel_units: Each channel's physical unit, such as "uV"; empty where unknown.
         rate: Samples a second, where known.
-        times: `[steps]` datetime64, or seconds as float64, for each row of `values`.
+        times: `[steps]` datetime64, or seconds as float64, for each row of `values`. They
+            rise within a case, except where a clock with no zone is put back an hour.
         zone: The time zone or offset that the file gave; `times` are then in UTC.
         ids: `[cases]` text that names each case to the user.
         labels: `[cases]` labels as the user gave them.
@@ -35,6 +36,10 @@ class Sequences:
         units: `[cases]` int64, equal for cases that are not independent; `fit` works them out.
         sources: `[cases]` the file that each case came from.
         positions: `[cases]` int64: a window's first sample in its recording, else the case's line.
+        lines: `[steps]` int64, the line of its file that each row of `values` came from.
+        case_attributes: By name, `[cases]` of what is known of a case from its first step on:
+            float64 with NaN where missing, or text objects with "" where missing.
+        step_attributes: Likewise `[steps]`, for each row of `values`.
         windowed: The cases are windows of long recordings, one recording per source.
         read_options: How `read` read the files, as JSON values; its `like` takes them back.
     """
@@ -54,6 +59,9 @@ class Sequences:
     units: np.ndarray | None = None
     sources: np.ndarray | None = None
     positions: np.ndarray | None = None
+    lines: np.ndarray | None = None
+    case_attributes: dict[str, np.ndarray] | None = None
+    step_attributes: dict[str, np.ndarray] | None = None
     windowed: bool = False
     read_options: dict[str, Any] | None = None
 
@@ -84,7 +92,10 @@ class Sequences:
         if isinstance(which, int | np.integer):
             which = [which]
         columns = {name: getattr(self, name) for name in _PER_CASE}
-        return replace(self, **{k: v[which] for k, v in columns.items() if v is not None})
+        chosen = {name: column[which] for name, column in columns.items() if column is not None}
+        if self.case_attributes:
+            chosen["case_attributes"] = {k: v[which] for k, v in self.case_attributes.items()}
+        return replace(self, **chosen)
 
     def __repr__(self) -> str:
         if self.vocabulary is None:
