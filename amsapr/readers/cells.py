@@ -134,6 +134,12 @@ def decimal_mark(cells: Sequence[str], file: str) -> str | None:
     )
 
 
+def unit_in(name: str) -> str:
+    """The unit of a name such as "flow (l/s)" or "Fp1 [uV]"."""
+    match = re.search(r"[(\[]([^()\[\]]+)[)\]]$", name)
+    return match[1].strip() if match and not match[1].isdigit() else ""
+
+
 def key(name: str) -> str:
     """A name without regard to case, blanks or punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFC", name).casefold())

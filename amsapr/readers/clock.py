@@ -39,6 +39,7 @@ class Clock:
         self._first = self._first_place = ""
         self._zones: set[str] = set()
         self.is_zoned = False
+        self.zone: str | None = None
 
     def add(self, texts: pa.Array | list[str], locate: Locate) -> None:
         """`locate` says where cell `i` is, for a refusal."""
@@ -46,6 +47,7 @@ class Clock:
         if not self._readings:
             self._first, self._first_place = texts[0].as_py().strip(), locate(0)
             self.is_zoned = bool(_ZONE.search(self._first))
+            self.zone = zone_name((match := _ZONE.search(self._first)) and match[2])
             self._readings = {form: Buffer() for form in self._forms()}
         failures = []
         for form, buffer in list(self._readings.items()):
@@ -149,6 +151,15 @@ def from_numbers(numbers: np.ndarray, name: str, request: Request) -> np.ndarray
     if cells.key(name) in NAMES["time"] and (numbers[:20] % 1 == 0).all():
         request.show("time unit", "taken to be seconds; if it is not, set `rate`")
     return numbers
+
+
+def zone_name(zone: Any) -> str | None:
+    """An offset as "+09:00", else "UTC" or the zone's own name."""
+    if zone is None:
+        return None
+    if offset := re.fullmatch(r"(?:UTC)?([-+]\d\d):?(\d\d)?", str(zone)):
+        return f"{offset[1]}:{offset[2] or '00'}"
+    return "UTC" if zone in ("Z", "GMT") else str(zone)
 
 
 def seconds(times: Any) -> Any:

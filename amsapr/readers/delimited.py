@@ -120,7 +120,7 @@ class TextTable(Table):
             {column: Coded(buffer.array(), list(known)) for column, buffer, known in found},
             clock.times() if time else None,
             lines.array(),
-            clock.is_zoned,
+            clock.zone,
         )
 
     def _decimal(self, columns: Sequence[int]) -> str | None:

@@ -49,7 +49,8 @@ def read_edf(source: Source, request: Request) -> Part:
         request.remark("slower signals hold each value until their next", example)
     values = gathered(_blocks(edf, signals))
     channels = tuple(names[index] for index in chosen)
-    data = one_recording(values, source, channels=channels, rate=float(rate))
+    units = tuple(signal.physical_dimension.strip() for signal in signals)
+    data = one_recording(values, source, channels=channels, channel_units=units, rate=float(rate))
     return Part("recordings", data, annotations=annotations, start=start)
 
 

@@ -48,6 +48,7 @@ def read_events(table: Table, source: Source) -> Part:
         lengths,
         vocabulary=tuple(columns.texts[activity].values),
         times=times[order] if clock and times is not None else None,
+        zone=columns.zone,
         ids=ids,
         labels=None if label is None else _case_labels(table, columns, label, cases, ids),
         groups=None if group is None else columns.texts[group].at(firsts),

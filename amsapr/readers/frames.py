@@ -7,7 +7,7 @@ import numpy as np
 
 from amsapr.errors import InputError
 from amsapr.readers.cells import row_of_numbers, tidy
-from amsapr.readers.clock import Clock, from_numbers, seconds
+from amsapr.readers.clock import Clock, from_numbers, seconds, zone_name
 from amsapr.readers.request import Request
 from amsapr.readers.table import Coded, Columns, Table
 
@@ -51,9 +51,9 @@ class FrameTable(Table):
         time: Sequence[int] = (),
     ) -> Columns:
         coded = {column: self._coded(column) for column in texts if column is not None}
-        times, is_zoned = self._times(time) if time else (None, False)
+        times, zone = self._times(time) if time else (None, None)
         lines = np.arange(1, len(self._frame) + 1)
-        return Columns(self._numbers(numbers), coded, times, lines, is_zoned)
+        return Columns(self._numbers(numbers), coded, times, lines, zone)
 
     def objects(self, column: int) -> list[Any] | None:
         """The column's cells, if they are lists or arrays rather than single values."""
@@ -81,19 +81,19 @@ class FrameTable(Table):
         recoded = np.array([known.setdefault(text, len(known)) for text in texts], np.int32)
         return Coded(recoded[codes], list(known))
 
-    def _times(self, columns: Sequence[int]) -> tuple[np.ndarray, bool]:
+    def _times(self, columns: Sequence[int]) -> tuple[np.ndarray, str | None]:
         series, name = self._frame.iloc[:, columns[0]], self.names[columns[0]]
         if len(columns) == 1 and not series.hasnans:
             if series.dtype.kind == "M":
-                return series.to_numpy("datetime64[us]"), series.dt.tz is not None
+                return series.to_numpy("datetime64[us]"), zone_name(series.dt.tz)
             if series.dtype.kind == "m":
-                return seconds(series.to_numpy()), False
+                return seconds(series.to_numpy()), None
             if series.dtype.kind in "fiu":
-                return from_numbers(series.to_numpy(float), name, self.request), False
+                return from_numbers(series.to_numpy(float), name, self.request), None
         texts = map(" ".join, zip(*(self._coded(c).at() for c in columns), strict=True))
         clock = Clock(name, self.request.options.decimal, self.request)
         clock.add(list(texts), lambda row: self.place(row + 1, columns[0]))
-        return clock.times(), clock.is_zoned
+        return clock.times(), clock.zone
 
 
 def _is_several(value: Any) -> bool:

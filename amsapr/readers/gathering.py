@@ -6,16 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.clock import duration
 from amsapr.data.schema import RATE_TOLERANCE
-from amsapr.errors import listing
+from amsapr.errors import InputError, listing
 from amsapr.readers import formats, labelling
 from amsapr.readers.cells import spelling
 from amsapr.readers.incidents import from_annotations
 from amsapr.readers.leaks import without_leaks
 from amsapr.readers.marking import UNANNOTATED, labelled_by
-from amsapr.readers.parts import Part, joined, repeated
+from amsapr.readers.parts import Part, Runs, joined, repeated
 from amsapr.readers.request import Request
 from amsapr.readers.sources import Source
+from amsapr.readers.timing import on_even_ticks, spacing_of
 from amsapr.readers.tokens import split_texts
 
 
@@ -46,9 +48,16 @@ def _labelled_parts(sources: list[Source], request: Request) -> Iterator[Part]:
         request.show("label", f"the incidents in {incidents.name}")
     for named in sources:
         for source, part in formats.parts_of(named, request):
-            part = _at_given_rate(part, request)
+            part = _at_model_spacing(_at_given_rate(part, request), request)
             if source.group is not None and part.data.groups is None:
                 part = part.with_data(groups=repeated(source.group, len(part.data)))
+            elif (
+                part.texts
+                and len(part.data) > 1
+                and source.folder
+                and len(sources) > 2 * len(places)
+            ) and part.data.groups is None:  # the lines of one file are not independent
+                part = part.with_data(groups=repeated(source.short, len(part.data)))
             alone = len(sources) == 1 and source is named
             if incidents:
                 yield labelled_by(part, incidents, request, alone=alone)
@@ -95,6 +104,37 @@ def _goes_by_annotations(part: Part, source: Source, places: set[Any], request: 
         return False
     are_names_classes = len({place.rstrip("0123456789") for place in places}) == 2
     return source.folder is None and not are_names_classes
+
+
+def _at_model_spacing(part: Part, request: Request) -> Part:
+    """Uneven samples on a model's even clock. Samples at quite another spacing are refused."""
+    data, rate = part.data, request.facts.get("sampled")
+    if part.kind != "recordings" or data.times is None or (data.rate and rate):
+        return part
+    spacing = spacing_of(data.times, data.starts)
+    if request.training and not data.rate:
+        request.infer(spacing=spacing)
+    trained = 1 / rate if rate else request.facts.get("spacing")
+    if not (trained and spacing):
+        return part
+    if not 0.5 <= spacing / trained <= 2:
+        raise InputError(
+            f"{part.name} has a sample about every {duration(spacing, 1)}, but the model was "
+            f"trained on one every {duration(trained, 1)}; resample it first"
+        )
+    if not rate:
+        return part
+    request.remark("uneven samples are resampled, each held until the next", part.name)
+    rows, times = on_even_ticks(data.times, data.starts, rate)
+    starts = np.searchsorted(rows, data.starts)
+    runs = part.runs and Runs(np.searchsorted(rows, part.runs.starts), part.runs.labels)
+    return replace(part, runs=runs).with_data(
+        values=data.values[rows],
+        times=times,
+        rate=rate,
+        starts=starts,
+        lengths=np.diff(starts, append=len(rows)),
+    )
 
 
 def _at_given_rate(part: Part, request: Request) -> Part:

@@ -113,7 +113,10 @@ def _pairs(pairs: Any, name: str, request: Request) -> list[Incident]:
 
 def from_table(table: Table) -> Incidents:
     start, end, duration = _time_columns(table)
-    recording, label = _recording_column(table), next(iter(table.named("label")), None)
+    recording, label = (
+        _recording_column(table),
+        next(iter(table.named("label") + table.named("annotation")), None),
+    )
     columns = table.load(numbers=duration, texts=[start, end, recording, label])
     texts = np.stack([columns.texts[start].at(), columns.texts[end].at()], axis=1).ravel().tolist()
     places = [table.place(line) for line in columns.lines]

@@ -28,7 +28,9 @@ def without_leaks(part: Part, request: Request) -> Part:
         )
     kept = [column for column in range(len(names)) if column not in reasons]
     channels = tuple(names[column] for column in kept)
-    return part.with_data(values=with_columns(data.values, kept), channels=channels)
+    units = data.channel_units and tuple(data.channel_units[column] for column in kept)
+    values = with_columns(data.values, kept)
+    return part.with_data(values=values, channels=channels, channel_units=units)
 
 
 def _reason(part: Part, column: np.ndarray) -> str | None:

@@ -25,8 +25,11 @@ def labelled_by(part: Part, incidents: Incidents, request: Request, *, alone: bo
     if part.data.is_symbolic or part.texts:
         raise InputError(f"`incidents` are for recordings, but {part.name} holds {part.kind}")
     positive, are_own = request.options.positive, incidents.name == part.name
-    inside = next(iter(positive), "1")
+    inside = next(iter(positive), "1") if not incidents.texts else "1"
     outside = UNANNOTATED if are_own or incidents.texts - {"0", "1"} or inside == "0" else "0"
+    outside = (
+        request.options.negative if not incidents.texts and request.options.negative else outside
+    )
     spans = [
         (*rows, incident.text or inside)
         for case in range(len(part.data))
@@ -89,7 +92,8 @@ def _rows(incident: Incident, part: Part, case: int, request: Request) -> tuple[
         )
         is_outside = first >= length or end < 0
     else:
-        times = data.times[offset : offset + length]
+        # An hour that repeats is taken at its first pass.
+        times = np.maximum.accumulate(data.times[offset : offset + length])
         first = int(np.searchsorted(times, start))
         stop = int(np.searchsorted(times, end, "right" if incident.includes_end else "left"))
         is_outside = first == length or end < times[0]
@@ -110,7 +114,7 @@ def _on_own_clock(incident: Incident, part: Part, case: int, request: Request) -
                 f"{incident.place} gives dates, but {part.name} has none; "
                 "give seconds from the start, or sample numbers"
             )
-        if incident.is_zoned != part.is_zoned:
+        if incident.is_zoned != (part.data.zone is not None):
             request.remark(
                 "only one of a recording and its incidents has a time zone; the other is UTC",
                 incident.place,

@@ -24,13 +24,14 @@ ROLES = {
     "file": "file path filename filepath files recording clip",
     "start": "start starttime begin onset from startdate starts startsec startsample startindex",
     "end": "end endtime stop to until finish enddate ends endsec endsample endindex offset",
+    "annotation": "trialtype annotation description eventtype type stage event",
     "duration": "duration length durations durationsec",
     "rate": "fs sr srate sfreq samplingfrequency samplingrate samplerate rate freq",
     "channels": "channels channelnames chnames electrodes",
     "name": "name accession identifier",
 }
 NAMES = {role: tuple(names.split()) for role, names in ROLES.items()}
-KNOWN = frozenset({"value"}).union(*NAMES.values())
+KNOWN = frozenset({"value"}).union(*(v for k, v in NAMES.items() if k != "annotation"))
 
 _LABEL = re.compile(r"label|anomal|changepoint|outlier|failure|seizure|groundtruth|^rul$")
 _PERHAPS_LABEL = re.compile(r"class$|target|(?<!de)fault|attack|incident")

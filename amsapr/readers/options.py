@@ -27,6 +27,7 @@ class ReadOptions:
     positive: tuple[str, ...] = _option(
         "a label or annotation that counts as positive; repeat for several", "VALUE", kind="texts"
     )
+    negative: str | None = _option("the label of the ordinary class", "VALUE")
     labels: Any = _option("a second table that gives each case's label", "FILE", saved=False)
     incidents: Any = _option(
         "when incidents start and end: a table, a JSON file or EDF annotations", "FILE", saved=False

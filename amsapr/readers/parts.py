@@ -41,7 +41,6 @@ class Part:
         runs: Labels by row, in place of `data.labels`.
         annotations: (start, stop, text), in seconds, that the recording's file carries.
         start: When the recording began, where it has no `times`.
-        is_zoned: The times were given with a time zone.
     """
 
     kind: str
@@ -50,7 +49,6 @@ class Part:
     runs: Runs | None = None
     annotations: list[tuple[float, float, str]] | None = None
     start: np.datetime64 | None = None
-    is_zoned: bool = False
 
     @property
     def is_labelled(self) -> bool:

@@ -18,6 +18,7 @@ from amsapr.readers.request import Request
 from amsapr.readers.sources import find_sources
 
 _FEW_RECORDINGS, _LONG_RECORDING = 6, 512
+_LONG_GAP = 1000  # samples
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Reading:
         incidents: From `read_whole`, where there are labels: `[incidents, 2]` first and
             past-the-last rows of `data.values`, merged and in order.
         window: In samples, where one is set; `stride` and `lead` likewise.
+        incident_labels: `[incidents]` the label of each, as text.
     """
 
     data: Sequences
@@ -38,6 +40,7 @@ class Reading:
     window: int | None = None
     stride: int | None = None
     lead: int | None = None
+    incident_labels: np.ndarray | None = None
 
 
 def read_sources(named: tuple[Any, ...], request: Request) -> Reading:
@@ -56,7 +59,7 @@ def read_sources(named: tuple[Any, ...], request: Request) -> Reading:
     elif request.whole:
         cut = windows.Cut.asked(request, data.rate)
         incidents = _incident_rows(part, request)
-        data = windows.stretches(data, cut.window)
+        data = windows.stretches(data, cut.window or request.facts.get("length", _LONG_GAP))
     else:
         data = _signal_cases(part, request)
     if not len(data):
@@ -64,7 +67,8 @@ def read_sources(named: tuple[Any, ...], request: Request) -> Reading:
     data = _finished(data, request)
     request.notify_oddities()
     summary = (_overview(part, data), *request.summary(), *_class_counts(data))
-    return Reading(data, summary, incidents, cut.window, cut.stride, cut.lead)
+    kinds = None if incidents is None or part.runs is None else part.runs.at(incidents[:, 0])
+    return Reading(data, summary, incidents, cut.window, cut.stride, cut.lead, kinds)
 
 
 def _refuse_signal_options(request: Request) -> None:
@@ -102,7 +106,7 @@ def _incident_rows(part: Part, request: Request) -> np.ndarray | None:
     positive = windows.positive_labels(part.runs, len(part.data.values), request)
     if positive is None:
         request.remark(
-            "the labels are not used; name those of incidents with `positive`",
+            "the labels are not used; set `positive` or `negative`",
             listing(set(part.runs.labels)),
         )
         return None
@@ -114,6 +118,8 @@ def _finished(data: Sequences, request: Request) -> Sequences:
     if request.training and labels is not None:
         classes = np.unique(labels).tolist()
         request.infer(classes=list(map(spelling, classes[: labelling.MOST_CLASSES])))
+    if request.training and not data.is_symbolic:
+        request.infer(sampled=data.rate, length=int(np.median(data.lengths)))
     request.infer(channels=data.channels and list(data.channels))
     groups = None if data.groups is None else data.groups.astype(str)
     return replace(data, labels=labels, groups=groups, read_options=request.saved())

@@ -7,12 +7,13 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 from amsapr.readers.buffer import run_starts, taken
+from amsapr.readers.cells import unit_in
 from amsapr.readers.channels import SampleColumns, channel_names, sample_columns
 from amsapr.readers.labelling import checked_labels, checked_names
 from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.sources import Source
 from amsapr.readers.table import Coded, Columns, Table
-from amsapr.readers.timing import rate_of, steps_outside
+from amsapr.readers.timing import hour_repeats, rate_of, steps_outside
 
 _TINY = 1e-12
 
@@ -38,6 +39,7 @@ def read_samples(table: Table, source: Source) -> Part:
         starts=starts,
         lengths=np.diff(starts, append=len(columns.lines)),
         channels=channel_names(table, roles.channels),
+        channel_units=tuple(unit_in(table.names[column]) for column in roles.channels),
         times=columns.times if roles.is_clock else None,
         ids=ids,
         groups=None if roles.group is None else columns.texts[roles.group].at(starts),
@@ -48,7 +50,7 @@ def read_samples(table: Table, source: Source) -> Part:
         data = replace(data, rate=_rate(columns, starts, table))
     labels = checked_labels(table, columns, roles.label)
     runs = _runs(labels) if labels else None
-    return Part("recordings", data, runs=runs, is_zoned=columns.is_zoned)
+    return Part("recordings", replace(data, zone=columns.zone), runs=runs)
 
 
 def _by_case(columns: Columns, roles: SampleColumns) -> tuple[Columns, np.ndarray]:
@@ -73,6 +75,9 @@ def _in_time_order(
     backwards = steps_outside(times, starts, 0, np.inf)
     if backwards.size:
         place = table.place(columns.lines[backwards[0]], roles.time[0])
+        if columns.zone is None and hour_repeats(times, starts, backwards):
+            table.request.remark("an hour repeats, as in autumn; the file's order is kept", place)
+            return columns
         case = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(times)))
         # In a file written newest first, rows of one time are newest first too.
         is_reversed = not steps_outside(times, starts, -np.inf, 0).size

@@ -9,7 +9,7 @@ from amsapr.readers.options import ReadOptions
 
 # Saved beside the options: the training table's number of columns, whether it had a header, its
 # label values, and the rate that its files gave with the `rate` that overrode it.
-_FACTS = ("width", "headed", "classes", "rates")
+_FACTS = ("width", "headed", "classes", "rates", "sampled", "spacing", "length")
 _SYMBOL_LAYOUTS = ("lines", "sequences", "events")
 
 

@@ -1,5 +1,6 @@
 """Sequences as text: in a table's column, or one a line."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -55,6 +56,7 @@ def read_lines(source: Source, head: Head, request: Request) -> Part:
     if _is_one_case(texts, source, request):
         request.infer(tokens="\n")
         ids = [source.short]
+        texts = [re.sub(r"\S*\d\S*", "<*>", text) if " " in text else text for text in texts]
         return unsplit(["\n".join(texts)], **line_details(source, np.array(lines[:1]), ids))
     if request.options.label == "1":
         cut = None if head.separator == " " else head.separator
@@ -78,7 +80,9 @@ def _is_one_case(texts: list[str], source: Source, request: Request) -> bool:
         return known == "\n"
     if not (source.has_class and source.is_member and request.training):
         return False
-    return 2 * len(set(texts)) <= len(texts) and all(len(text.split()) == 1 for text in texts)
+    return str(source.origin).endswith(".log") or (
+        2 * len(set(texts)) <= len(texts) and all(len(text.split()) == 1 for text in texts)
+    )
 
 
 def unsplit(texts: list[str], **details: Any) -> Part:

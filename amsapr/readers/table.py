@@ -34,7 +34,7 @@ class Columns:
     texts: dict[int, Coded]
     times: np.ndarray | None
     lines: np.ndarray
-    is_zoned: bool = False
+    zone: str | None = None
 
 
 class Table(ABC):

@@ -20,6 +20,7 @@ _UNITS |= {
     "week": 604800,
 }
 _RATE_SAMPLE = 1 << 18
+_LONGEST_HOLD = 8  # ticks
 
 
 def steps_outside(times: np.ndarray, starts: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -32,10 +33,55 @@ def steps_outside(times: np.ndarray, starts: np.ndarray, low: float, high: float
     return rows[~np.isin(rows, starts)]
 
 
+def hour_repeats(times: np.ndarray, starts: np.ndarray, backwards: np.ndarray) -> bool:
+    """Whether the only steps back are those of a clock put back an hour, at most once a year."""
+    if times.dtype.kind != "M" or backwards[0] < 2 or backwards[-1] == len(times) - 1:
+        return False
+    before, back, after = (
+        seconds(times[backwards + n] - times[backwards + n - 1]) for n in (-1, 0, 1)
+    )
+    usual = spacing_of(times, starts) or 0
+    steps = np.stack([before, back + 3600, after])
+    is_rare = np.diff(times[backwards]) > np.timedelta64(300, "D")
+    is_rare |= np.diff(np.searchsorted(starts, backwards, "right")) > 0
+    longest = max(1.5 * usual, min(10 * usual, 900))
+    return bool(is_rare.all() and (steps >= 0).all() and (steps <= longest).all())
+
+
+def spacing_of(times: np.ndarray, starts: np.ndarray) -> float | None:
+    """The mean seconds from one sample to the next, without the longest gaps."""
+    steps = _steps(times, starts)
+    steps = steps[steps >= 0]
+    if not steps.any():
+        return None
+    return float(steps[steps <= np.quantile(steps[steps > 0], 0.98, method="lower")].mean())
+
+
+def on_even_ticks(
+    times: np.ndarray, starts: np.ndarray, rate: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The latest row at each tick of an even clock, and the ticks' times. Gaps stay gaps."""
+    firsts = np.repeat(times[starts], np.diff(starts, append=len(times)))
+    ticks = np.ceil(seconds(times - firsts) * rate - 1e-6).astype(np.int64)
+    counts = np.diff(ticks, append=0)
+    counts[(counts < 0) | (counts > _LONGEST_HOLD)] = 1
+    counts[np.append(starts[1:], len(times)) - 1] = 1
+    rows = np.repeat(np.arange(len(times)), counts)
+    held = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    offsets = (ticks[rows] + held) / rate
+    if times.dtype.kind == "M":
+        offsets = np.rint(offsets * 1e6).astype("m8[us]")
+    return rows, firsts[rows] + offsets
+
+
+def _steps(times: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    steps = seconds(np.diff(times[:_RATE_SAMPLE]))
+    return np.delete(steps, starts[(starts > 0) & (starts <= len(steps))] - 1)
+
+
 def rate_of(times: np.ndarray, starts: np.ndarray) -> float | None:
     """Samples a second, gaps apart, or None if the samples are not evenly spaced."""
-    steps = seconds(np.diff(times[:_RATE_SAMPLE]))
-    steps = np.delete(steps, starts[(starts > 0) & (starts <= len(steps))] - 1)
+    steps = _steps(times, starts)
     moving = steps[steps > 0]
     if not moving.size:
         return None

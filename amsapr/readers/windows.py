@@ -8,13 +8,14 @@ import numpy as np
 from amsapr.data.clock import duration
 from amsapr.data.labels import Labels
 from amsapr.data.sequences import Sequences
+from amsapr.data.windows import Ending, cut_windows
 from amsapr.errors import InputError, listing
 from amsapr.readers.buffer import blocks
 from amsapr.readers.cells import spelling
 from amsapr.readers.marking import UNANNOTATED
 from amsapr.readers.parts import Runs
 from amsapr.readers.request import Request
-from amsapr.readers.timing import in_samples, steps_outside
+from amsapr.readers.timing import in_samples, spacing_of, steps_outside
 
 _SHORTEST, _LONGEST = 16, 4096
 _ENOUGH_WINDOWS = 20_000
@@ -46,14 +47,19 @@ def positive_labels(runs: Runs, rows: int, request: Request) -> list[str] | None
                 f"no sample has the label {listing(absent)}; there are {listing(present, 30)}"
             )
         return [label for label in present if spelling(label) in map(spelling, named)]
-    annotated = [label for label in present if label != UNANNOTATED]
-    if len(annotated) < min(len(present), 2):
-        return annotated
+    ordinary = request.options.negative or UNANNOTATED
+    others = [label for label in present if spelling(label) != spelling(ordinary)]
+    if request.options.negative and request.training and others == present:
+        raise InputError(f"no sample has the label {ordinary!r}; there are {listing(present, 30)}")
+    sizes = np.diff(runs.starts, append=rows)
+    # Annotations that leave only slivers between them are classes with no ordinary one.
+    has_background = 20 * sizes[runs.labels == UNANNOTATED].sum() > rows
+    if request.options.negative or has_background or (others != present and len(others) < 2):
+        return others
     if {spelling(label) for label in present} <= {"0", "1"}:
         return [label for label in present if spelling(label) == "1"]
     if len(present) != 2:
         return None
-    sizes = np.diff(runs.starts, append=rows)
     rarer, commoner = sorted(present, key=lambda label: sizes[runs.labels == label].sum())
     return [Labels.choose([rarer, commoner, commoner]).positive]
 
@@ -67,19 +73,18 @@ def spans_of(runs: Runs, positive: list[str], data: Sequences) -> np.ndarray:
     return np.stack([starts[inside & ~goes_on], stops[inside & ~np.append(goes_on[1:], False)]], 1)
 
 
-def stretches(data: Sequences, window: int | None) -> Sequences:
+def stretches(data: Sequences, window: int) -> Sequences:
     """Recordings split at each gap longer than a window, with `positions` from their start."""
     ends = data.starts + data.lengths
     sources = np.asarray(data.sources)
     if len(set(sources.tolist())) < len(data):
         sources = sources + ":" + data.ids
     data = replace(data, sources=sources, positions=np.zeros(len(data), np.int64))
-    if window is None:
-        return data
     holes = _holes(data.values, window)
     breaks = [data.starts, ends, holes.ravel()]
-    if data.times is not None and data.rate:
-        breaks.append(steps_outside(data.times, data.starts, -np.inf, (window + 1) / data.rate))
+    if data.times is not None:
+        spacing = 1 / data.rate if data.rate else spacing_of(data.times, data.starts) or np.inf
+        breaks.append(steps_outside(data.times, data.starts, -np.inf, (window + 1) * spacing))
     edges = np.unique(np.concatenate(breaks))
     starts, lengths = edges[:-1], np.diff(edges)
     case = np.searchsorted(data.starts, starts, "right") - 1
@@ -100,7 +105,11 @@ def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
     window = asked.window or _usual_window(data, runs, spans, asked.lead)
     stride = asked.stride or _usual_stride(data, window, asked.lead)
     request.infer(window=str(window), stride=str(stride), lead=asked.lead and str(asked.lead))
-    request.infer(positive=list(request.options.positive or positive or ()) or None)
+    is_many = not request.options.positive and len(positive or ()) > 1
+    if is_many:
+        request.infer(negative=request.options.negative or UNANNOTATED)
+    elif not request.options.negative:
+        request.infer(positive=list(request.options.positive or positive or ()) or None)
     request.show("window", f"{_length(window, data.rate)}, every {_length(stride, data.rate)}")
     if asked.lead:
         request.show("lead", f"up to {_length(asked.lead, data.rate)} before an incident")
@@ -113,6 +122,8 @@ def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
         labels, is_clear = _by_lead(windows, runs, spans, asked.lead, ends)
     else:
         labels, is_clear = _by_overlap(windows, runs, spans)
+    if is_many and not asked.lead:
+        is_clear &= _of_one_class(windows, runs, positive or [])
     windows = replace(windows, labels=labels)
     if not request.training:
         if not (request.as_test and is_clear.any()):
@@ -166,24 +177,12 @@ def _slide(
                 "stretches shorter than a window are left out",
                 f"{parts.name(index)} from sample {np.asarray(parts.positions)[index]}",
             )
-        counts = np.maximum(room // stride + 1, 0)
-    else:
-        counts = -(-np.maximum(room, 0) // stride) + 1
-    case = np.repeat(np.arange(len(parts)), counts)
-    steps = np.arange(len(case)) - np.repeat(np.cumsum(counts) - counts, counts)
-    shifts = np.minimum(steps * stride, np.maximum(room, 0)[case])
-    cut = parts[case]
-    positions = np.asarray(cut.positions) + shifts
+    ending: Ending = "drop" if request.training else "cover"
+    cut, case, offsets = cut_windows(parts, window, stride, ending=ending)
+    positions = np.asarray(cut.positions) + offsets
     ids = np.asarray(cut.ids) + "@" + positions.astype(str).astype(object)
-    windows = replace(
-        cut,
-        starts=cut.starts + shifts,
-        lengths=np.minimum(cut.lengths, window),
-        positions=positions,
-        ids=ids,
-        windowed=True,
-    )
-    return windows, cut.starts + cut.lengths
+    windows = replace(cut, positions=positions, ids=ids, windowed=True)
+    return windows, (parts.starts + parts.lengths)[case]
 
 
 def _by_middle(windows: Sequences, runs: Runs) -> tuple[np.ndarray, np.ndarray]:
@@ -191,6 +190,13 @@ def _by_middle(windows: Sequences, runs: Runs) -> tuple[np.ndarray, np.ndarray]:
     starts, stops, changes = windows.starts, windows.starts + windows.lengths, runs.changes()
     is_pure = np.searchsorted(changes, starts, "right") == np.searchsorted(changes, stops)
     return runs.at((starts + stops) // 2), is_pure
+
+
+def _of_one_class(windows: Sequences, runs: Runs, positive: list[str]) -> np.ndarray:
+    """Whether each window touches incidents of at most one label."""
+    starts, stops = windows.starts, windows.starts + windows.lengths
+    spans = (spans_of(runs, [label], windows[:0]) for label in positive)
+    return sum(_covered(rows, stops) > _covered(rows, starts) for rows in spans) <= 1
 
 
 def _by_overlap(windows: Sequences, runs: Runs, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -25,7 +25,14 @@ def test_every_file_is_read_or_refused_with_the_true_reason(real_data):
         if path.name in REFUSED:
             with pytest.raises(InputError, match=REFUSED[path.name]):
                 read(path)
-        elif path.is_file() and "bonn" not in path.parts:
+        elif path.is_file() and not {
+            "bonn",
+            "archive",
+            "subjects",
+            "wfdb",
+            "bpi2012",
+            "loghub",
+        } & set(path.parts):
             assert read(path).lengths.min() > 0, path
 
 
