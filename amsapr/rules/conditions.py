@@ -7,6 +7,7 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
+from amsapr.rules.ranges import reduced
 
 
 class Event(Protocol):
@@ -29,6 +30,9 @@ class Event(Protocol):
     def column(self, data: Sequences) -> int | None:
         """The channel that it reads, if any."""
 
+    def margins(self, data: Sequences) -> np.ndarray:
+        """`[rows of data.values]`: by how much it occurs from each row; NaN or -inf if no room."""
+
 
 class Condition(Protocol):
     """A yes-or-no question about a case. A frozen dataclass that prints itself."""
@@ -38,6 +42,9 @@ class Condition(Protocol):
 
     def holds(self, data: Sequences) -> np.ndarray:
         """`[cases]` bool."""
+
+    def margins(self, data: Sequences) -> np.ndarray:
+        """`[cases]`: by how much it holds, or if negative fails. May be infinite."""
 
     def spans(self, data: Sequences) -> list[list[Span]]:
         """For each case, the stretches that satisfy the condition, given that it holds."""
@@ -94,6 +101,14 @@ class Found:
             first = _next_start(event, data, first) + event.width(data)
         return _occurrences(last, data, first, stop) > 0
 
+    def margins(self, data: Sequences) -> np.ndarray:
+        """The best of one event's places. A chain has 0 if it holds, else -1."""
+        if len(self.events) > 1:
+            return self.holds(data) - 1.0
+        (event,), (first, stop) = self.events, self.window.rows(data)
+        best = reduced(np.fmax, event.margins(data), first, stop - event.width(data) + 1, np.nan)
+        return np.fmax(best, -np.inf)
+
     def spans(self, data: Sequences) -> list[list[Span]]:
         if len(self.events) == 1:
             return _every_span(self.events[0], self.window, data, str(self))
@@ -131,6 +146,10 @@ class Count:
         counts = _occurrences(self.event, data, *self.window.rows(data))
         return _within(counts, self.low, self.high)
 
+    def margins(self, data: Sequences) -> np.ndarray:
+        counts = _occurrences(self.event, data, *self.window.rows(data))
+        return _inside_by(counts, self.low, self.high)
+
     def spans(self, data: Sequences) -> list[list[Span]]:
         return _every_span(self.event, self.window, data, str(self))
 
@@ -153,6 +172,9 @@ class Length:
     def holds(self, data: Sequences) -> np.ndarray:
         return _within(data.lengths, self.low, self.high)
 
+    def margins(self, data: Sequences) -> np.ndarray:
+        return _inside_by(data.lengths, self.low, self.high)
+
     def spans(self, data: Sequences) -> list[list[Span]]:
         return [[] for _ in range(len(data))]
 
@@ -170,6 +192,9 @@ class Not:
 
     def holds(self, data: Sequences) -> np.ndarray:
         return ~self.condition.holds(data)
+
+    def margins(self, data: Sequences) -> np.ndarray:
+        return -self.condition.margins(data)
 
     def spans(self, data: Sequences) -> list[list[Span]]:
         return [[] for _ in range(len(data))]
@@ -229,6 +254,14 @@ def _every_span(event: Event, window: Window, data: Sequences, reason: str) -> l
 
 def _within(values: np.ndarray, low: int, high: int | None) -> np.ndarray:
     return values >= low if high is None else (values >= low) & (values <= high)
+
+
+def _inside_by(values: np.ndarray, low: int, high: int | None) -> np.ndarray:
+    """The distance to the nearer bound that the text names."""
+    above = values - float(low)
+    if high is None:
+        return above
+    return np.minimum(above, high - values) if low else high - above
 
 
 def _bounded(quantity: str, low: int, high: int | None) -> str:

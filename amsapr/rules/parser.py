@@ -9,24 +9,55 @@ from amsapr.rules.patterns import Element, Pattern
 from amsapr.rules.signals import parser as signals
 from amsapr.rules.tokens import Tokens
 
+Label = str | float
 MAX_NESTING = 50
 MAX_CONDITIONS = 10_000
+_LONGEST_LABEL = 20  # digits of a 64-bit integer
 _COMPARISONS = ("≤", "<", "≥", ">", "=")
 _MIRRORED = dict(zip(_COMPARISONS, ("≥", ">", "≤", "<", "="), strict=True))
 
 
-def parse(text: str) -> tuple[Clause, ...]:
-    """The rule as an `or` of `and`s. The `if ... then ...` around it may be left out."""
-    tokens = Tokens(text)
-    framed = tokens.accept("if")
-    clauses = _either(tokens, depth=0, negated=False)
-    if framed:
-        if not tokens.sees("then"):
+def decision_list(tokens: Tokens) -> tuple[list[Clause], list[Label], Label]:
+    """The clauses, the class of each, and the class of the cases that none covers.
+
+    A two-class rule may leave out the `if ... then ...` around it.
+    """
+    if not (tokens.sees("if") or tokens.sees("always class")):
+        bare = _either(tokens, depth=0, negated=False)
+        if tokens.peek() and not tokens.sees("score of"):
+            tokens.expected("'and', 'or' or the end")
+        return bare, [1] * len(bare), 0
+    clauses: list[Clause] = []
+    outcomes: list[Label] = []
+    is_constant = tokens.accept("always")
+    while not is_constant and tokens.accept("if"):
+        entry = _either(tokens, depth=0, negated=False)
+        if not tokens.accept("then"):
             tokens.expected("'and', 'or' or 'then'")
-        tokens.expect("then class = 1 else class = 0")
-    if tokens.peek():
-        tokens.expected("the end" if framed else "'and', 'or' or the end")
-    return tuple(clauses)
+        tokens.expect("class =")
+        clauses += entry
+        outcomes += [label(tokens)] * len(entry)
+        _check_expansion(tokens, [clauses], multiply=False)
+        tokens.expect("else")
+    tokens.expect("class =")
+    return clauses, outcomes, label(tokens)
+
+
+def label(tokens: Tokens) -> Label:
+    """A class: a number, `true` or `false`, or text."""
+    if tokens.sees("true") or tokens.sees("false"):
+        return tokens.take().lower() == "true"
+    is_negative = tokens.sees("-")
+    digits = tokens.peek(int(is_negative))
+    if digits.isdecimal() and len(digits) <= _LONGEST_LABEL:
+        tokens.accept("-")
+        return -int(tokens.take()) if is_negative else int(tokens.take())
+    return tokens.number() if digits[:1].isdecimal() else tokens.name("a class")
+
+
+def condition(tokens: Tokens) -> Condition:
+    """One condition, with or without `not`."""
+    return negation(_condition(tokens)) if tokens.accept("not") else _condition(tokens)
 
 
 def _either(tokens: Tokens, *, depth: int, negated: bool) -> list[Clause]:
@@ -75,8 +106,8 @@ def _operand(tokens: Tokens, *, depth: int, negated: bool) -> list[Clause]:
         return clauses
     if tokens.sees("true") or tokens.sees("false"):
         return [()] if (tokens.take().lower() == "true") != negated else []
-    condition = _condition(tokens)
-    return [(negation(condition) if negated else condition,)]
+    plain = _condition(tokens)
+    return [(negation(plain) if negated else plain,)]
 
 
 def _condition(tokens: Tokens) -> Condition:

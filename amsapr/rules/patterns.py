@@ -79,6 +79,14 @@ class Pattern:
             found[: len(agreeing)] |= agreeing >= self.size - self.mismatches
         return found
 
+    def margins(self, data: Sequences) -> np.ndarray:
+        """The mismatches to spare."""
+        best = np.full(len(data.values), -np.inf, np.float32)
+        for strand in self.strands():
+            agreeing = strand.agreeing(data)
+            np.maximum(best[: len(agreeing)], agreeing, out=best[: len(agreeing)])
+        return best - (self.size - self.mismatches)
+
     def agreeing(self, data: Sequences) -> np.ndarray:
         """How many elements hold, for each row at which the whole pattern has room to start."""
         count = max(len(data.values) - self.span + 1, 0)

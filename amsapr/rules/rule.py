@@ -1,35 +1,63 @@
-"""A rule: the `or` of clauses, each the `and` of conditions."""
+"""A rule: clauses in order, each the `and` of conditions, and the class that each one gives."""
 
 import itertools
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
-from amsapr.rules import export
+from amsapr.errors import InputError
+from amsapr.rules import export, grades
 from amsapr.rules.conditions import Clause, clause_text
-from amsapr.rules.parser import parse
-
-# Pieces that stay in the processor's cache, and bound the memory used.
-_VALUES_AT_ONCE = 1 << 19
-_STRINGS_AT_ONCE = 1 << 13
-_ASCII = tuple(map(chr, range(128)))
+from amsapr.rules.parser import Label, decision_list
+from amsapr.rules.pieces import pieces
+from amsapr.rules.tokens import Tokens
 
 
 @dataclass(frozen=True, repr=False)
 class Rule:
-    """`str(rule)` is the whole model: `Rule.parse` gives back an equal rule."""
+    """The first clause that holds gives a case's class. `Rule.parse(str(rule))` equals the rule.
+
+    Attributes:
+        outcomes: Each clause's class; 1 where not given.
+        default: The class of a case of which no clause holds.
+    """
 
     clauses: tuple[Clause, ...]
+    outcomes: tuple[Label, ...] = ()
+    default: Label = 0
+
+    def __post_init__(self) -> None:
+        if not self.outcomes:
+            object.__setattr__(self, "outcomes", (1,) * len(self.clauses))
 
     @classmethod
     def parse(cls, text: str) -> "Rule":
-        return cls(parse(text))
+        """Lines that grade the rule's scores may follow it; only a `Scorecard` keeps them."""
+        tokens = Tokens(text)
+        rule = cls.read(tokens)
+        grades.read(tokens, len(rule.clauses))
+        return rule
+
+    @classmethod
+    def read(cls, tokens: Tokens) -> "Rule":
+        clauses, outcomes, default = decision_list(tokens)
+        return cls(tuple(clauses), tuple(outcomes), default)
+
+    @property
+    def entries(self) -> list[tuple[Label, "Rule"]]:
+        """Each `if` in order: its class, and its clauses as a two-class rule."""
+        pairs = zip(self.outcomes, self.clauses, strict=True)
+        runs = itertools.groupby(pairs, lambda pair: pair[0])
+        return [(outcome, Rule(tuple(clause for _, clause in run))) for outcome, run in runs]
+
+    @property
+    def is_two_class(self) -> bool:
+        """Whether it says `then class = 1 else class = 0`, and nothing else."""
+        return self.default == 0 and all(outcome == 1 for outcome in self.outcomes)
 
     @property
     def size(self) -> int:
@@ -37,12 +65,17 @@ class Rule:
         return sum(condition.size for clause in self.clauses for condition in clause)
 
     def matches(self, sequences: Any) -> np.ndarray:
-        """`[cases]` bool: whether the rule calls each case positive."""
+        """`[cases]` bool: whether some clause holds, which of two classes means the positive."""
         return np.any(self.clause_matches(sequences), axis=0)
+
+    def predict(self, sequences: Any) -> np.ndarray:
+        """`[cases]`: each case's class."""
+        deciding = first_holding(self.clause_matches(sequences))
+        return np.array([*self.outcomes, self.default])[deciding]
 
     def clause_matches(self, sequences: Any) -> np.ndarray:
         """`[clauses, cases]` bool."""
-        return np.concatenate([self._fired(piece) for piece in _pieces(sequences)], axis=1)
+        return np.concatenate([self.fired(piece) for piece in pieces(sequences)], axis=1)
 
     def locate(self, sequences: Any, strengths: Any = None) -> list[list[Span]]:
         """For each case, the stretches through which its clauses hold, clause by clause.
@@ -51,10 +84,10 @@ class Rule:
         """
         strengths = np.ones(len(self.clauses)) if strengths is None else strengths
         located: list[list[Span]] = []
-        for piece in _pieces(sequences):
+        for piece in pieces(sequences):
             found: list[list[Span]] = [[] for _ in range(len(piece))]
             for clause, fired, strength in zip(
-                self.clauses, self._fired(piece), map(float, strengths), strict=True
+                self.clauses, self.fired(piece), map(float, strengths), strict=True
             ):
                 for spans in (condition.spans(piece) for condition in clause if fired.any()):
                     for case in np.flatnonzero(fired):
@@ -67,26 +100,35 @@ class Rule:
 
     def to_json(self) -> str:
         """The rule's text, size and structure."""
-        clauses = export.plain(self.clauses)
-        return json.dumps({"text": str(self), "size": self.size, "clauses": clauses})
+        about = {"text": str(self), "size": self.size, "clauses": export.plain(self.clauses)}
+        return json.dumps(about | {"outcomes": self.outcomes, "default": self.default})
 
     def to_regex(self) -> str:
         """A pattern with which `re.match` accepts the same strings; refused if there is none."""
+        if len(self.entries) > 1:
+            raise InputError("a regular expression knows two classes; take one for each entry")
         return export.regex(self.clauses)
 
     def __str__(self) -> str:
-        several = len(self.clauses) > 1
-        texts = [
-            f"({clause_text(clause)})" if several and len(clause) > 1 else clause_text(clause)
-            for clause in self.clauses
+        default = f"class = {grades.label_text(self.default)}"
+        if not self.clauses:
+            return (
+                f"if false then class = 1 else {default}"
+                if self.is_two_class
+                else f"always {default}"
+            )
+        gap = "\n" if len(self.clauses) > 1 else " "
+        ifs = [
+            f"if {_any_text(entry.clauses)}{gap}then class = {grades.label_text(outcome)}"
+            for outcome, entry in self.entries
         ]
-        gap = "\n" if several else " "
-        return f"if {f'{gap}or '.join(texts) or 'false'}{gap}then class = 1 else class = 0"
+        return (" else " if self.is_two_class else f"{gap}else ").join([*ifs, default])
 
     def __repr__(self) -> str:
         return f"Rule.parse({str(self)!r})"
 
-    def _fired(self, piece: Sequences) -> np.ndarray:
+    def fired(self, piece: Sequences) -> np.ndarray:
+        """As `clause_matches`, for cases that are already packed."""
         fired = np.ones((len(self.clauses), len(piece)), bool)
         for row, clause in zip(fired, self.clauses, strict=True):
             for condition in clause:
@@ -94,31 +136,12 @@ class Rule:
         return fired
 
 
-def _pieces(sequences: Any) -> Iterator[Sequences]:
-    """The cases in order, a few at a time, each piece packed."""
-    if isinstance(sequences, list) and sequences and isinstance(sequences[0], str):
-        for start in range(0, len(sequences), _STRINGS_AT_ONCE):
-            piece = _ascii_piece(sequences[start : start + _STRINGS_AT_ONCE])
-            if piece is None:
-                yield from _packed_pieces(as_sequences(sequences)[start:])
-                return
-            yield piece
-    else:
-        yield from _packed_pieces(as_sequences(sequences))
+def first_holding(fired: np.ndarray) -> np.ndarray:
+    """`[clauses, cases] -> [cases]`: each case's first clause, or `len(fired)` if it has none."""
+    return np.vstack([fired, np.ones(fired.shape[1], bool)]).argmax(axis=0)
 
 
-def _ascii_piece(strings: list[str]) -> Sequences | None:
-    """Bytes serve as symbol indices as they are, which saves most of the time of a match."""
-    try:
-        values = np.frombuffer("".join(strings).encode("ascii"), np.int8)
-    except (TypeError, UnicodeEncodeError):
-        return None
-    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
-    return Sequences.packed(values[:, None], lengths, vocabulary=_ASCII)
-
-
-def _packed_pieces(data: Sequences) -> Iterator[Sequences]:
-    piece_of = np.cumsum(data.lengths) * data.values.shape[1] // _VALUES_AT_ONCE
-    edges = [0, *(np.flatnonzero(np.diff(piece_of)) + 1).tolist(), len(data)]
-    for start, stop in itertools.pairwise(edges):
-        yield data[start:stop].compact()
+def _any_text(clauses: tuple[Clause, ...]) -> str:
+    several = len(clauses) > 1
+    texts = (f"({clause_text(c)})" if several and len(c) > 1 else clause_text(c) for c in clauses)
+    return "\nor ".join(texts)

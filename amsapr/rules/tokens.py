@@ -1,6 +1,7 @@
 """Rule text as a stream of tokens that knows where it is."""
 
 import json
+import math
 import re
 from typing import NamedTuple, NoReturn
 
@@ -9,7 +10,9 @@ from amsapr.errors import InputError
 MAX_TEXT = 1_000_000
 MAX_NUMBER = 10**9
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|\d[\d.]*+[eE][+-]\d+|[\w.]+|<=|>=|==|\S')
-_SPELLINGS = {"<=": "≤", ">=": "≥", "==": "=", "−": "-", "–": "-"}
+_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_ESCAPE = re.compile(r"\\(?:\\|x([0-9a-f]{2})|u([0-9a-f]{4})|U(000[0-9a-f]{5}|0010[0-9a-f]{4}))")
+_SPELLINGS = {"<=": "≤", ">=": "≥", "==": "=", "−": "-", "–": "-", "×": "*"}
 _RESERVED = {"if", "then", "else", "and", "or", "not", "in", "at", "with", "followed"}
 
 
@@ -24,7 +27,7 @@ class Tokens:
     def __init__(self, text: str) -> None:
         if len(text) > MAX_TEXT:
             raise InputError(f"the rule has {len(text):,} characters; the limit is {MAX_TEXT:,}")
-        self.text = text
+        self.text = text = _ESCAPE.sub(_unescaped, text)
         self.index = 0
         self._tokens = [Token(_SPELLINGS.get(m[0], m[0]), m.start()) for m in _TOKEN.finditer(text)]
         self._tokens.append(Token("", len(text)))
@@ -58,6 +61,12 @@ class Tokens:
             self.fail(f"the limit for a number is {MAX_NUMBER:,}")
         return int(self.take())
 
+    def number(self) -> float:
+        sign = -1 if self.accept("-") else 1
+        if not _NUMBER.fullmatch(self.peek()) or math.isinf(float(self.peek())):
+            self.expected("a number")
+        return sign * float(self.take())
+
     def name(self, what: str) -> str:
         """A bare word or a quoted string."""
         text = self.peek()
@@ -80,3 +89,11 @@ class Tokens:
         line = self.text.count("\n", 0, position) + 1
         column = position - self.text.rfind("\n", 0, position)
         raise InputError(f"cannot read the rule at line {line}, column {column}: {message}")
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """A character that a narrow encoding printed as an escape. JSON's own escapes stay."""
+    digits = "".join(escape.groups(""))
+    code = int(digits or "0", 16)
+    is_surrogate = 0xD800 <= code <= 0xDFFF
+    return chr(code) if code > 0x7F and not is_surrogate else escape[0]

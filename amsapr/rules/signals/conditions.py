@@ -8,9 +8,9 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
 from amsapr.rules.conditions import Found
+from amsapr.rules.ranges import reduced
 from amsapr.rules.signals.amounts import Amount, number_text
 from amsapr.rules.signals.measures import AVERAGES, Measure
-from amsapr.rules.signals.trace import reduced
 
 _PROBES = 8  # a case is marked by stretches of about this share of it
 
@@ -41,6 +41,10 @@ class Crossing:
 
     def starts(self, data: Sequences) -> np.ndarray:
         return self.met_by(self.measure.of(data))
+
+    def margins(self, data: Sequences) -> np.ndarray:
+        values = self.measure.of(data)
+        return values - self.level if self.above else self.level - values
 
     def met_by(self, values: np.ndarray) -> np.ndarray:
         return values > self.level if self.above else values < self.level
@@ -89,7 +93,10 @@ class Overall:
         return 1
 
     def holds(self, data: Sequences) -> np.ndarray:
-        return self.crossing.met_by(self.crossing.measure.of(data))
+        return self.margins(data) > 0
+
+    def margins(self, data: Sequences) -> np.ndarray:
+        return np.fmax(self.crossing.margins(data), -np.inf)
 
     def spans(self, data: Sequences) -> list[list[Span]]:
         """The parts that go further than the case as a whole; failing that, all of it."""
@@ -116,10 +123,10 @@ class Overall:
 class Always(Overall):
     """The case has a stretch that can be measured, and the crossing holds of every such stretch."""
 
-    def holds(self, data: Sequences) -> np.ndarray:
-        values, worst = self.crossing.measure.of(data), np.fmin if self.crossing.above else np.fmax
+    def margins(self, data: Sequences) -> np.ndarray:
         stops = data.starts + data.lengths
-        return self.crossing.met_by(reduced(worst, values, data.starts, stops, np.nan))
+        worst = reduced(np.fmin, self.crossing.margins(data), data.starts, stops, np.nan)
+        return np.fmax(worst, -np.inf)
 
     def __str__(self) -> str:
         return f"{self.crossing.measure} always {self.crossing.comparison}"

@@ -1,7 +1,5 @@
 """From text to a condition on signals. docs/signal-rules.md gives the grammar."""
 
-import math
-import re
 from collections.abc import Callable
 
 from amsapr.rules.conditions import Condition, Event, Window
@@ -10,7 +8,6 @@ from amsapr.rules.signals.conditions import Always, Crossing, Overall, Sometime
 from amsapr.rules.signals.measures import BANDED, KINDS, Measure
 from amsapr.rules.tokens import MAX_NUMBER, Tokens
 
-_NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _TIMES = {unit: unit for unit in ("samples", *SECONDS)}
 _TIMES |= {"sample": "samples", "day": "days", "us": "µs"}
 _FREQUENCIES = {"hz": "Hz"}
@@ -76,7 +73,7 @@ def _crossing(tokens: Tokens, measure: Measure) -> Crossing:
     if tokens.peek() not in ("<", ">"):
         tokens.expected("'<' or '>'")
     above = tokens.take() == ">"
-    return Crossing(measure, above, -_number(tokens) if tokens.accept("-") else _number(tokens))
+    return Crossing(measure, above, tokens.number())
 
 
 def _unit(tokens: Tokens, units: dict[str, str]) -> str:
@@ -86,13 +83,7 @@ def _unit(tokens: Tokens, units: dict[str, str]) -> str:
 
 
 def _positive(tokens: Tokens) -> float:
-    if not 1 / MAX_NUMBER <= (number := _number(tokens)) <= MAX_NUMBER:
+    if not 1 / MAX_NUMBER <= (number := tokens.number()) <= MAX_NUMBER:
         limits = f"from {1 / MAX_NUMBER:g} to {MAX_NUMBER:,}"
         tokens.fail(f"a time or a frequency must be {limits}", tokens.index - 1)
     return number
-
-
-def _number(tokens: Tokens) -> float:
-    if not _NUMBER.fullmatch(tokens.peek()) or math.isinf(float(tokens.peek())):
-        tokens.expected("a number")
-    return float(tokens.take())

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from amsapr.errors import InputError
+from amsapr.rules.ranges import reduced
 
 _HALF_GAIN_WIDTH = 0.886  # two boxcars of m samples pass half the amplitude across this / m
 _LONGEST_KEPT = 1 << 19
@@ -146,18 +147,6 @@ def filter_width(low: float, high: float) -> int:
     """The samples that a band's filter spans."""
     _, lag, boxcar = _filter(low, high)
     return lag + 2 * boxcar - 1
-
-
-def reduced(
-    operation: np.ufunc, values: np.ndarray, first: np.ndarray, stop: np.ndarray, empty: float
-) -> np.ndarray:
-    """`operation` over each `values[first:stop]`. The ranges are in order and do not overlap."""
-    result = np.full(len(first), empty)
-    filled = stop > first
-    if filled.any():
-        edges = np.stack([first[filled], stop[filled]], axis=1).ravel()
-        result[filled] = operation.reduceat(values[: edges[-1]], edges[:-1])[::2]
-    return result
 
 
 def _filter(low: float, high: float) -> tuple[float, int, int]:

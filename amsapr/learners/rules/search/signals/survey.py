@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from amsapr.data.sequences import Sequences
+from amsapr.rules.ranges import reduced
 from amsapr.rules.signals import Crossing, Measure
-from amsapr.rules.signals.trace import Trace, reduced
+from amsapr.rules.signals.trace import Trace
 
 Chain = tuple[Crossing, ...]
 FRAMES = 16

@@ -1,0 +1,45 @@
+"""Any input as packed `Sequences`, a few cases at a time, which is what conditions take."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from amsapr.data.convert import as_sequences
+from amsapr.data.sequences import Sequences
+
+# Pieces that stay in the processor's cache, and bound the memory used.
+_VALUES_AT_ONCE = 1 << 19
+_STRINGS_AT_ONCE = 1 << 13
+_ASCII = tuple(map(chr, range(128)))
+
+
+def pieces(sequences: Any) -> Iterator[Sequences]:
+    """The cases in order, a few at a time, each piece packed."""
+    if isinstance(sequences, list) and sequences and isinstance(sequences[0], str):
+        for start in range(0, len(sequences), _STRINGS_AT_ONCE):
+            piece = _ascii_piece(sequences[start : start + _STRINGS_AT_ONCE])
+            if piece is None:
+                yield from _packed_pieces(as_sequences(sequences)[start:])
+                return
+            yield piece
+    else:
+        yield from _packed_pieces(as_sequences(sequences))
+
+
+def _ascii_piece(strings: list[str]) -> Sequences | None:
+    """Bytes serve as symbol indices as they are, which saves most of the time of a match."""
+    try:
+        values = np.frombuffer("".join(strings).encode("ascii"), np.int8)
+    except (TypeError, UnicodeEncodeError):
+        return None
+    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
+    return Sequences.packed(values[:, None], lengths, vocabulary=_ASCII)
+
+
+def _packed_pieces(data: Sequences) -> Iterator[Sequences]:
+    piece_of = np.cumsum(data.lengths) * data.values.shape[1] // _VALUES_AT_ONCE
+    edges = [0, *(np.flatnonzero(np.diff(piece_of)) + 1).tolist(), len(data)]
+    for start, stop in itertools.pairwise(edges):
+        yield data[start:stop].compact()
