@@ -13,7 +13,7 @@ from amsapr.cnn.learner import (
     update_scales,
 )
 from amsapr.cnn.network import Conv, Network
-from amsapr.cnn.prediction import log_odds, predict, window_logits
+from amsapr.cnn.prediction import apply, log_odds, predict, window_log_probabilities
 from amsapr.cnn.series import Batch, Series, pack, stack
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "Series",
     "State",
     "advance",
+    "apply",
     "draw",
     "init",
     "log_odds",
@@ -35,5 +36,5 @@ __all__ = [
     "stack",
     "step",
     "update_scales",
-    "window_logits",
+    "window_log_probabilities",
 ]

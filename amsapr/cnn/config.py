@@ -1,54 +1,103 @@
 """What is fixed when the learner compiles."""
 
+import math
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from numbers import Integral, Real
+from typing import Literal
 
+import numpy as np
 import optax
 
+from amsapr.cnn.modules import Adapter, Module, adapted
 from amsapr.cnn.network import Network
+from amsapr.errors import InputError
 
 _ADAM, _DESCENT = optax.adam(1e-3), optax.sgd(1.0)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config:
-    """Equal configs share compiled code. Optimizers compare by identity, so make each only once.
+class Method:
+    """The settings that `Config` and `training.Options` share.
 
     Attributes:
         window: The network's input length, the paper's `l`.
-        scales: A crop at scale `s` shrinks `window * s` samples to `window`.
+        scales: Whole numbers; a crop at scale `s` shrinks `window * s` samples to `window`.
         shrink: By taking the first of every `s` samples, or their mean.
         temperature: η.
-        batch_size: Crops in a batch, half of them positive.
-        update_every: `k`, the steps between updates of φ in `advance`.
-        network: Any stateless Flax module from `[batch, window, channels]` to `[batch]` logits
-            and the `[batch, time, n]` activations that APR regularizes.
-        optimizer: For the network.
-        scale_optimizer: For φ.
+        batch_size: Crops in a batch over all devices, as many from every class; even.
+        update_every: `k`, the steps between updates of φ.
+        classes: How many there are.
+        has_ordinary: Class 0 has no common cause, so APR leaves it alone.
+        network: A Flax module, linen or NNX, in place of the paper's. It maps `[batch, window,
+            channels]` to logits and the `[batch, time, n]` activations that APR regularizes. The
+            logits are `[batch, classes]`, or with two classes the positive one's, `[batch]`.
     """
 
-    window: int
+    window: int | None = None
     scales: tuple[int, ...] = (1, 2, 3, 4)
     shrink: Literal["strided", "mean"] = "strided"
     temperature: float = 1.0
     batch_size: int = 32
     update_every: int = 10
-    network: Any = field(default_factory=Network)
+    classes: int = 2
+    has_ordinary: bool = True
+    network: Module | Adapter | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        scales = tuple(self.scales) if np.iterable(self.scales) else ()
+        if not scales or not all(map(_is_count, scales)) or len(set(scales)) < len(scales):
+            raise InputError(f"`scales` must be distinct whole numbers from 1, got {self.scales!r}")
+        object.__setattr__(self, "scales", tuple(map(int, scales)))
+        self._check_counts("batch_size", "update_every", "classes")
+        if self.window is not None:
+            self._check_counts("window")
+        self._check_sizes("temperature")
+        if self.batch_size % 2:
+            raise InputError(f"`batch_size` must be even, got {self.batch_size}")
+        if self.classes < 2:
+            raise InputError(f"`classes` must be at least 2, got {self.classes}")
+        if self.shrink not in ("strided", "mean"):
+            raise InputError(f"`shrink` must be 'strided' or 'mean', got {self.shrink!r}")
+        if self.network is not None:
+            object.__setattr__(self, "network", adapted(self.network))
+
+    def _check_counts(self, *names: str) -> None:
+        for name in names:
+            if not _is_count(value := getattr(self, name)):
+                raise InputError(f"`{name}` must be a whole number from 1, got {value!r}")
+
+    def _check_sizes(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+                raise InputError(f"`{name}` must be a finite number above 0, got {value!r}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(Method):
+    """Equal configs share compiled code. Optimizers compare by identity, so make each only once.
+
+    Attributes:
+        optimizer: For the network.
+        scale_optimizer: For φ.
+    """
+
+    window: int
+    network: Adapter
     optimizer: optax.GradientTransformation = _ADAM
     scale_optimizer: optax.GradientTransformation = _DESCENT
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "scales", tuple(self.scales))
-        if min(self.window, self.update_every, min(self.scales, default=0)) < 1:
-            raise ValueError("window, update_every and every scale must be at least 1")
-        if self.batch_size < 2 or self.batch_size % 2:
-            raise ValueError(f"batch_size must be even and at least 2, got {self.batch_size}")
-        if not self.temperature > 0:
-            raise ValueError(f"temperature must be above 0, got {self.temperature}")
-        if self.shrink not in ("strided", "mean"):
-            raise ValueError(f"shrink must be 'strided' or 'mean', got {self.shrink!r}")
+        if self.network is None:
+            object.__setattr__(self, "network", Network(classes=self.classes))
+        super().__post_init__()
+        self._check_counts("window")
 
     @property
     def span(self) -> int:
         """The samples in the largest crop."""
         return self.window * max(self.scales)
+
+
+def _is_count(value: object) -> bool:
+    return isinstance(value, Integral) and int(value) >= 1

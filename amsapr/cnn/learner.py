@@ -1,7 +1,7 @@
 """The train state and its two updates: the network's step, and φ's."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import chex
 import jax
@@ -12,14 +12,18 @@ from jax.typing import ArrayLike
 
 from amsapr import ams, apr, sharding
 from amsapr.cnn.config import Config
-from amsapr.cnn.series import Batch, Places, Series, crop, random_places
+from amsapr.cnn.modules import Outputs, Variables
+from amsapr.cnn.series import Batch, Places, Series, class_numbers, crop, random_places
+from amsapr.errors import InputError
 
 # So low that a scale's probability, and with it its gradient, is exactly zero.
 _NEVER = -1e9
+# Folded into a step's key, it gives dropout numbers that the crops do not use.
+_DROPOUT = 2
 
 
 class State(NamedTuple):
-    params: Any
+    params: Variables  # with any batch statistics
     opt_state: optax.OptState
     phi: jax.Array
     phi_opt_state: optax.OptState
@@ -30,37 +34,45 @@ class Losses(NamedTuple):
     penalty: jax.Array
 
 
-@partial(jax.jit, static_argnames=("config", "channels"))
 def init(config: Config, key: jax.Array, channels: int, *, adaptive: ArrayLike = True) -> State:
     """A fresh state. Unless `adaptive`, φ holds all its weight on the first scale, for good."""
-    params = config.network.init(key, jnp.zeros((1, config.window, channels)))
-    count = len(config.scales)
-    phi = jnp.where(adaptive | (jnp.arange(count) == 0), ams.init(count), _NEVER)
-    return State(params, config.optimizer.init(params), phi, config.scale_optimizer.init(phi))
+    # Outside `jit`: equal configs share compiled code, but their NNX modules' weights may differ.
+    params = config.network.init(key, jnp.zeros((1, config.window, channels), jnp.float32))
+    return _start(config, params, adaptive)
 
 
 def loss(
-    config: Config, params: Any, batch: Batch, strength: ArrayLike
+    config: Config, params: Variables, batch: Batch, strength: ArrayLike
 ) -> tuple[jax.Array, Losses]:
-    """Cross-entropy plus `strength` (λ) times APR's penalty, and those two terms."""
-    logits, activations = config.network.apply(params, batch.windows)
-    chex.assert_equal_shape([logits, batch.is_positive])
-    cross_entropy = optax.sigmoid_binary_cross_entropy(logits, batch.is_positive).mean()
-    # A Gram entry sums over time; per step, one λ means the same at every window length.
-    penalty = apr.penalty(activations, batch.is_positive) / activations.shape[1] ** 2
-    return cross_entropy + strength * penalty, Losses(cross_entropy, penalty)
+    """Cross-entropy plus `strength` (λ) times APR's penalty, and those two terms.
+
+    The network runs as in prediction, without dropout.
+    """
+    _check_not_empty(batch)
+    return _loss(config, config.network.apply(params, batch.windows), batch, strength)
 
 
 @partial(jax.jit, static_argnames="config")
 def step(
-    config: Config, state: State, batch: Batch, strength: ArrayLike = 0.0
+    config: Config,
+    state: State,
+    batch: Batch,
+    strength: ArrayLike = 0.0,
+    *,
+    key: jax.Array | None = None,
 ) -> tuple[State, Losses]:
-    """One optimizer step of the network, and the losses before it."""
-    gradient, losses = jax.grad(loss, argnums=1, has_aux=True)(
-        config, state.params, batch, strength
-    )
-    updates, opt_state = config.optimizer.update(gradient, state.opt_state, state.params)
-    params = optax.apply_updates(state.params, updates)
+    """One optimizer step of the network, and the losses before it. Dropout needs a `key`."""
+    _check_not_empty(batch)
+
+    def objective(trained: Variables) -> tuple[jax.Array, tuple[Losses, Variables]]:
+        outputs, statistics = config.network.train(state.params | trained, batch.windows, key)
+        total, losses = _loss(config, outputs, batch, strength)
+        return total, (losses, statistics)
+
+    trained = _trained(state.params)
+    gradient, (losses, statistics) = jax.grad(objective, has_aux=True)(trained)
+    updates, opt_state = config.optimizer.update(gradient, state.opt_state, trained)
+    params = {**statistics, **optax.apply_updates(trained, updates)}
     return state._replace(params=params, opt_state=opt_state), losses
 
 
@@ -68,7 +80,7 @@ def step(
 def draw(
     config: Config, state: State, key: jax.Array, series: Series, *, mesh: Mesh | None = None
 ) -> Batch:
-    """Random crops, half of them positive, each at a scale drawn from `P`."""
+    """Random crops, as many from every class, each at a scale drawn from `P`."""
     return _batch(config, series, _draw_places(config, state, key, series), mesh)
 
 
@@ -103,9 +115,9 @@ def update_scales(
 ) -> tuple[State, jax.Array]:
     """One optimizer step of φ on `Σ P_i L_i`, and `L`."""
     losses = scale_losses(config, state, key, series, strength, mesh=mesh)
-    gradient = jax.grad(ams.expected_loss)(state.phi, losses, config.temperature)
-    updates, opt_state = config.scale_optimizer.update(gradient, state.phi_opt_state, state.phi)
-    phi = optax.apply_updates(state.phi, updates)
+    phi, opt_state = ams.update(
+        config.scale_optimizer, state.phi, state.phi_opt_state, losses, config.temperature
+    )
     return state._replace(phi=phi, phi_opt_state=opt_state), losses
 
 
@@ -123,8 +135,11 @@ def advance(
 
     # Each step crops the next one's batch. Cropped in the same step, XLA's CPU backend fuses the
     # gather with the network's first reshape, and it runs eight times slower.
-    def one(carry: tuple[State, Batch], upcoming: Places) -> tuple[tuple[State, Batch], Losses]:
-        state, losses = step(config, *carry, strength)
+    def one(
+        carry: tuple[State, Batch], given: tuple[Places, jax.Array]
+    ) -> tuple[tuple[State, Batch], Losses]:
+        upcoming, key = given
+        state, losses = step(config, *carry, strength, key=jax.random.fold_in(key, _DROPOUT))
         return (state, _batch(config, series, upcoming, mesh)), losses
 
     keys = jax.random.split(key, config.update_every + 1)
@@ -132,13 +147,63 @@ def advance(
     places = jax.vmap(lambda key: _draw_places(config, state, key, series))(keys[1:])
     first = _batch(config, series, jax.tree.map(lambda x: x[0], places), mesh)
     upcoming = jax.tree.map(lambda x: jnp.roll(x, -1, axis=0), places)
-    (state, _), losses = jax.lax.scan(one, (state, first), upcoming)
+    (state, _), losses = jax.lax.scan(one, (state, first), (upcoming, keys[1:]))
     state = jax.lax.cond(
         (state.phi > _NEVER / 2).sum() > 1,
         lambda: update_scales(config, state, keys[0], series, strength, mesh=mesh)[0],
         lambda: state,
     )
     return state, losses
+
+
+def checked_outputs(config: Config, outputs: Outputs) -> Outputs:
+    """A network's outputs in float32 or better, with a logit for every class."""
+    shapes = jax.tree.map(jnp.shape, outputs)
+    if not (isinstance(outputs, tuple | list) and len(outputs) == 2 and len(shapes[1]) == 3):
+        raise InputError(
+            f"the network must return logits and `[batch, time, n]` activations, got {shapes}"
+        )
+    logits, activations = (x.astype(jnp.promote_types(x.dtype, jnp.float32)) for x in outputs)
+    if logits.ndim == 1:
+        logits = jnp.stack([jnp.zeros_like(logits), logits], axis=1)
+    if logits.shape != (len(activations), config.classes):
+        raise InputError(
+            f"with {config.classes} classes the network's logits must have the shape "
+            f"`[batch, {config.classes}]`, got {shapes[0]}"
+        )
+    return logits, activations
+
+
+@partial(jax.jit, static_argnames="config")
+def _start(config: Config, params: Variables, adaptive: ArrayLike) -> State:
+    count = len(config.scales)
+    phi = jnp.where(adaptive | (jnp.arange(count) == 0), ams.init(count), _NEVER)
+    opt_state = config.optimizer.init(_trained(params))
+    return State(params, opt_state, phi, config.scale_optimizer.init(phi))
+
+
+def _trained(params: Variables) -> Variables:
+    return {"params": params["params"]}
+
+
+def _loss(
+    config: Config, outputs: Outputs, batch: Batch, strength: ArrayLike
+) -> tuple[jax.Array, Losses]:
+    logits, activations = checked_outputs(config, outputs)
+    labels = class_numbers(config, jnp.asarray(batch.labels))
+    chex.assert_equal_shape_prefix([logits, labels], 1)
+    cross_entropy = optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
+    # Each class with a common cause should be alike within itself.
+    members = labels[None] == jnp.arange(int(config.has_ordinary), config.classes)[:, None]
+    penalty = jax.vmap(apr.penalty, (None, 0))(activations, members).mean()
+    # A Gram entry sums over time; per step, one λ means the same at every window length.
+    penalty /= activations.shape[1] ** 2
+    return cross_entropy + strength * penalty, Losses(cross_entropy, penalty)
+
+
+def _check_not_empty(batch: Batch) -> None:
+    if not len(batch.windows):
+        raise InputError("the batch is empty")
 
 
 def _draw_places(config: Config, state: State, key: jax.Array, series: Series) -> Places:
@@ -150,4 +215,5 @@ def _draw_places(config: Config, state: State, key: jax.Array, series: Series) -
 def _batch(config: Config, series: Series, places: Places, mesh: Mesh | None) -> Batch:
     # Splitting the places lets each device gather only its own crops.
     places = sharding.split(places, mesh)
-    return Batch(crop(config, series, places), jnp.asarray(series.is_positive)[places.slot])
+    labels = jnp.asarray(series.labels)[places.slot]
+    return Batch(crop(config, series, places), labels > 0 if config.classes == 2 else labels)

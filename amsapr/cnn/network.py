@@ -1,4 +1,4 @@
-"""The paper's network: three convolutions, two dense layers, one logit."""
+"""The paper's network: three convolutions, two dense layers, the logits."""
 
 import flax.linen as nn
 import jax
@@ -37,10 +37,14 @@ class Conv(nn.Module):
 
 
 class Network(nn.Module):
-    """`[batch, window, channels] -> [batch]` logits and the last convolution's activations."""
+    """From `[batch, window, channels]` to logits and the last convolution's activations.
+
+    The logits are `[batch]` for two classes, as published, and `[batch, classes]` for more.
+    """
 
     features: tuple[int, ...] = (16, 32, 32)
     hidden: int = 32
+    classes: int = 2
 
     @nn.compact
     def __call__(self, x: jax.Array) -> tuple[jax.Array, jax.Array]:
@@ -48,7 +52,9 @@ class Network(nn.Module):
         for features in self.features:
             x = nn.relu(Conv(features, stride)(x))
         hidden = nn.relu(nn.Dense(self.hidden, kernel_init=_HE)(x.reshape(x.shape[0], -1)))
-        return nn.Dense(1, kernel_init=nn.initializers.lecun_uniform())(hidden)[:, 0], x
+        outputs = 1 if self.classes == 2 else self.classes
+        logits = nn.Dense(outputs, kernel_init=nn.initializers.lecun_uniform())(hidden)
+        return (logits[:, 0] if outputs == 1 else logits), x
 
 
 def _ahead(x: jax.Array, steps: int) -> jax.Array:

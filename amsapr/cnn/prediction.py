@@ -8,11 +8,11 @@ import jax.numpy as jnp
 
 from amsapr import ams, scaling
 from amsapr.cnn.config import Config
-from amsapr.cnn.learner import State
+from amsapr.cnn.learner import State, checked_outputs
 from amsapr.cnn.series import Places, Series, crop
 
-# Within this, a window's probability and its complement both stay above zero in float32.
-_SUREST = 60.0
+# A window's log-probabilities stop here, so that their mean stays above zero in float32.
+_LEAST = -60.0
 
 
 class Windows(NamedTuple):
@@ -25,40 +25,48 @@ class Windows(NamedTuple):
 
 
 @partial(jax.jit, static_argnames="config")
+def apply(config: Config, state: State, series: Series) -> jax.Array:
+    """`[slots, classes]` log-probabilities, at the batches' even class shares."""
+    windows, by_window = window_log_probabilities(config, state, series)
+    scores = jnp.exp(jnp.maximum(by_window, _LEAST)) * windows.share[:, None]
+    means = jnp.zeros((len(series.lengths), len(config.scales), config.classes), scores.dtype)
+    means = means.at[windows.slot, windows.scale].add(scores)
+    fused = ams.fuse(state.phi, means.swapaxes(1, 2), config.temperature)
+    return jnp.log(jnp.where(series.lengths[:, None] > 0, fused, 1 / config.classes))
+
+
+@partial(jax.jit, static_argnames="config")
 def predict(config: Config, state: State, series: Series) -> jax.Array:
-    """`[slots]` probabilities of the positive class, at the batches' even class shares."""
-    return jax.nn.sigmoid(log_odds(config, state, series))
+    """Probabilities: `[slots]` of the positive one of two classes, or `[slots, classes]`."""
+    probabilities = jax.nn.softmax(apply(config, state, series))
+    return probabilities[:, 1] if config.classes == 2 else probabilities
 
 
 @partial(jax.jit, static_argnames="config")
 def log_odds(config: Config, state: State, series: Series) -> jax.Array:
-    """`predict` as log-odds, which still rank the series where probabilities round to 1."""
-    windows, logits = window_logits(config, state, series)
-
-    def log_mean(logits: jax.Array) -> jax.Array:
-        scores = jax.nn.sigmoid(jnp.clip(logits, -_SUREST, _SUREST)) * windows.share
-        means = jnp.zeros((len(series.lengths), len(config.scales)))
-        means = means.at[windows.slot, windows.scale].add(scores)
-        fused = ams.fuse(state.phi, means, config.temperature)
-        return jnp.log(jnp.where(series.lengths > 0, fused, 1))
-
-    return log_mean(logits) - log_mean(-logits)
+    """`[slots]`, against class 0. They still rank the series where probabilities round to 1."""
+    scores = apply(config, state, series)
+    return jax.nn.logsumexp(scores[:, 1:], axis=1) - scores[:, 0]
 
 
 @partial(jax.jit, static_argnames="config")
-def window_logits(config: Config, state: State, series: Series) -> tuple[Windows, jax.Array]:
-    """The windows that cover the series, and the network's logit for each."""
+def window_log_probabilities(
+    config: Config, state: State, series: Series
+) -> tuple[Windows, jax.Array]:
+    """The windows that cover the series, and the network's `[windows, classes]` answers."""
     windows = _cover(config, series, ams.probabilities(state.phi, config.temperature) > 0)
+    nothing = jnp.zeros((config.batch_size, config.classes), jnp.float32)
 
     def score(part: Windows) -> jax.Array:
         places = Places(part.slot, part.start, jnp.array(config.scales)[part.scale])
-        return config.network.apply(state.params, crop(config, series, places))[0]
+        outputs = config.network.apply(state.params, crop(config, series, places))
+        return jax.nn.log_softmax(checked_outputs(config, outputs)[0]).astype(nothing.dtype)
 
     def score_unless_padding(part: Windows) -> jax.Array:
-        return jax.lax.cond(part.share[0] > 0, score, lambda _: jnp.zeros(config.batch_size), part)
+        return jax.lax.cond(part.share[0] > 0, score, lambda _: nothing, part)
 
     parts = jax.tree.map(lambda column: column.reshape(-1, config.batch_size), windows)
-    return windows, jax.lax.map(score_unless_padding, parts).reshape(-1)
+    return windows, jax.lax.map(score_unless_padding, parts).reshape(-1, config.classes)
 
 
 def _cover(config: Config, series: Series, is_used: jax.Array) -> Windows:

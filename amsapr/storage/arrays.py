@@ -1,47 +1,46 @@
-"""Named NumPy arrays in a folder, through orbax."""
+"""Named arrays in a folder.
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+They are NumPy's own files, since under `jax.distributed` orbax writes from the first process only.
+"""
+
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-
-@contextmanager
-def orbax() -> Iterator[Any]:
-    """`orbax.checkpoint`, which is slow to import and would give a bare root logger a handler."""
-    placeholder = logging.NullHandler()
-    logging.root.addHandler(placeholder)
-    try:
-        import orbax.checkpoint
-
-        yield orbax.checkpoint
-    finally:
-        logging.root.removeHandler(placeholder)
+from amsapr.quiet_orbax import orbax
 
 
 def write_arrays(folder: Path, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
-    """Writes a new folder, unless every array is empty, and returns the index that reads it."""
+    """Writes a new folder, unless there are no arrays, and returns the index that reads it."""
     arrays = {name: np.asarray(array) for name, array in arrays.items()}
-    if tree := _tree(arrays):
-        with orbax() as ocp, ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
-            checkpointer.save(folder.resolve(), tree)
+    for number, array in enumerate(arrays.values()):
+        folder.mkdir(exist_ok=True)
+        np.save(folder / f"{number}.npy", array, allow_pickle=False)
     return {name: {"shape": a.shape, "dtype": a.dtype.name} for name, a in arrays.items()}
 
 
 def read_arrays(folder: Path, index: dict[str, Any]) -> dict[str, np.ndarray]:
+    if not (folder / "0.npy").exists():
+        return _read_orbax(folder, index)
+    return {
+        name: np.load(folder / f"{number}.npy", allow_pickle=False).reshape(about["shape"])
+        for number, (name, about) in enumerate(index.items())
+    }
+
+
+def _read_orbax(folder: Path, index: dict[str, Any]) -> dict[str, np.ndarray]:
+    """Format 1 held an orbax checkpoint of the arrays that are not empty, by number."""
     arrays = {name: np.empty(about["shape"], about["dtype"]) for name, about in index.items()}
-    if tree := _tree(arrays):
-        with orbax() as ocp, ocp.Checkpointer(ocp.StandardCheckpointHandler()) as checkpointer:
-            tree = checkpointer.restore(folder.resolve(), tree)
+    tree = {str(number): array for number, array in enumerate(arrays.values()) if array.size}
+    if tree:
+        with orbax() as ocp:
+            me = ocp.multihost.process_index()
+            alone = ocp.options.MultiprocessingOptions(primary_host=me, active_processes={me})
+            handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
+            with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
+                tree = checkpointer.restore(folder.resolve(), tree)
     return {
         name: np.asarray(tree.get(str(number), array), array.dtype).reshape(array.shape)
         for number, (name, array) in enumerate(arrays.items())
     }
-
-
-def _tree(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Orbax refuses empty arrays, and makes paths of names."""
-    return {str(number): array for number, array in enumerate(arrays.values()) if array.size}

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from amsapr.data.moments import FILL, centre_and_spread
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 
 MAX_SYMBOLS = 256
-# In standard deviations. Far beyond any real signal, and far from overflowing float32.
+# In mean deviations. Far beyond any real signal, and far from overflowing float32.
 LARGEST = 1e4
 _VALUES_MEASURED = 2**21
 _ROWS_AT_ONCE = 4096
@@ -19,7 +20,7 @@ class Encoding:
     """Signals become `(x - centre) * gain`; symbols become one channel for each of `symbols`.
 
     One centre and gain serve all cases, so a case keeps its own level and spread. Steps with no
-    value in any channel are left out, and any other missing value counts as the centre.
+    value in any channel are left out, and any other missing or fill value counts as the centre.
     """
 
     centre: np.ndarray
@@ -36,10 +37,10 @@ class Encoding:
             symbols = tuple(data.vocabulary[i] for i in commonest if counts[i])
             width = max(len(symbols), 1)
             return cls(np.zeros(width), np.ones(width), symbols)
-        values = np.ma.masked_invalid(rows.astype(np.float64))
+        centre, spread = centre_and_spread(data, np.random.default_rng(0))
         # A channel that never moved teaches nothing, so it may not sway a score later.
-        spread = np.ma.masked_where(np.ma.ptp(values, axis=0) == 0, values.std(axis=0))
-        return cls(values.mean(axis=0).filled(0), (1 / spread).filled(0))
+        has_moved = np.fmin.reduce(rows) < np.fmax.reduce(rows)
+        return cls(centre, has_moved / spread)
 
     @property
     def channels(self) -> int:
@@ -66,6 +67,8 @@ class Encoding:
         for start in range(0, len(rows), _ROWS_AT_ONCE):
             part = slice(start, start + _ROWS_AT_ONCE)
             encoded[part] = np.clip((rows[part] - self.centre) * self.gain, -LARGEST, LARGEST)
+        if len(rows) and np.fmax.reduce(np.abs(encoded), axis=None) == LARGEST:
+            encoded[(np.abs(encoded) == LARGEST) & (np.abs(rows) >= np.float64(FILL))] = 0
         if rows.dtype.kind == "f" and np.isnan(encoded).any():
             return np.nan_to_num(encoded[present(rows)])
         return encoded

@@ -17,6 +17,14 @@ Result = TypeVar("Result")
 _FEWEST_SLOTS, _MOST_SLOTS = 32, 2**15
 
 
+class Labelled(NamedTuple):
+    """Cases with their class numbers, or booleans, and any weights."""
+
+    data: Sequences
+    y: np.ndarray
+    weights: np.ndarray | None = None
+
+
 class Pieces(NamedTuple):
     """Stretches of cases, as `[pieces]` int64 arrays."""
 
@@ -38,20 +46,25 @@ class Feed:
         """Whether the data is too large for one pool."""
         return self._room(self.data.lengths).sum() > self._slots * self._span
 
-    def sample(self, is_positive: np.ndarray, rng: np.random.Generator) -> cnn.Series:
-        """All the data, or random stretches of it with as many from either class."""
+    def sample(
+        self, y: np.ndarray, rng: np.random.Generator, weights: np.ndarray | None = None
+    ) -> cnn.Series:
+        """All the data, or random stretches of it with as many from every class."""
         lengths = self.data.lengths
         if not self.is_streamed:
             cases = np.arange(len(lengths))
-            return self.read(Pieces(cases, np.zeros_like(cases), lengths), is_positive)
+            return self.read(Pieces(cases, np.zeros_like(cases), lengths), y, weights)
         longest = min(2 * self._span, lengths.max())
-        crops = self.options.check_every * self.options.batch_size
+        crops = max(self.options.check_every * self.options.batch_size, self.options.classes)
         count = min(self._slots * self._span // self._room(longest), crops)
-        classes = [np.flatnonzero(is_positive == label) for label in np.unique(is_positive)]
-        cases = np.sort(np.concatenate([rng.choice(c, count // len(classes)) for c in classes]))
+        classes, drawn = np.unique(y), []
+        for members in (np.flatnonzero(y == label) for label in classes):
+            chances = None if weights is None else weights[members] / weights[members].sum()
+            drawn.append(rng.choice(members, count // len(classes), p=chances))
+        cases = np.sort(np.concatenate(drawn))
         taken = np.minimum(lengths[cases], longest)
         pieces = Pieces(cases, rng.integers(lengths[cases] - taken + 1), taken)
-        return self.read(pieces, is_positive[cases], rows=count * self._room(longest))
+        return self.read(pieces, y[cases], rows=count * self._room(longest))
 
     def cover(self) -> Iterator[Pieces]:
         """Every step of every case once, a pool at a time. A case larger than a pool is cut."""
@@ -67,7 +80,12 @@ class Feed:
             first = last
 
     def read(
-        self, pieces: Pieces, is_positive: np.ndarray | bool = False, *, rows: int = 0
+        self,
+        pieces: Pieces,
+        y: np.ndarray | None = None,
+        weights: np.ndarray | None = None,
+        *,
+        rows: int = 0,
     ) -> cnn.Series:
         """A pool with one slot for each piece, and at least `rows` rows."""
         encode, slots = self.encoding.encoder(self.data), _FEWEST_SLOTS
@@ -75,9 +93,8 @@ class Feed:
             slots *= 4
         slots = min(slots, self._slots)
         cases = [encode(self.rows(*piece)) for piece in zip(*pieces, strict=True)]
-        return cnn.pack(
-            self.options.config, cases, is_positive, rows=slots * self._span, slots=slots
-        )
+        shape = {"rows": slots * self._span, "slots": slots}
+        return cnn.pack(self.options.config, cases, labels=y, weights=weights, **shape)
 
     def rows(self, case: int, start: int, length: int) -> np.ndarray:
         return np.asarray(self.data.case(case)[start : start + length])
@@ -89,7 +106,7 @@ class Feed:
     @property
     def _slots(self) -> int:
         affordable = self.options.pool_mb * 2**20 // (4 * self.encoding.channels * self._span)
-        return int(np.clip(affordable, 8, _MOST_SLOTS))
+        return int(np.clip(affordable, 4 * self.options.classes, _MOST_SLOTS))
 
     def _room(self, lengths: np.ndarray | int) -> np.ndarray:
         return np.maximum(lengths, self._span)

@@ -12,15 +12,13 @@ import numpy as np
 from jax.sharding import Mesh
 
 from amsapr import cnn, sharding
-from amsapr.checkpoint import Checkpoints
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
+from amsapr.training.checkpoint import Checkpoints
 from amsapr.training.encoding import Encoding
-from amsapr.training.feed import Feed, prefetched
+from amsapr.training.feed import Feed, Labelled, prefetched
 from amsapr.training.options import Options
 from amsapr.training.scoring import for_prediction
-
-Labelled = tuple[Sequences, np.ndarray]
 
 
 class Check(NamedTuple):
@@ -42,27 +40,30 @@ class Run(NamedTuple):
 def train(
     options: Options,
     encoding: Encoding,
-    training: Labelled,
+    training: Labelled | tuple[Sequences, np.ndarray],
     *,
     seed: int,
-    validation: Labelled | None = None,
+    validation: Labelled | tuple[Sequences, np.ndarray] | None = None,
     checkpoint: str | Path | None = None,
     mesh: Mesh | None = None,
     on_check: Callable[[Check], object] = lambda check: None,
 ) -> Run:
-    """Trains one network on `(data, is_positive)`, by default on all devices.
+    """Trains one network on `(data, y)` or `(data, y, weights)`, by default on all devices.
 
     Given a `checkpoint` folder, a run that was killed goes on to the very same result.
     """
-    if len(np.unique(training[1])) < 2:
-        raise InputError("training needs both positive and negative cases")
+    training, validation = Labelled(*training), validation and Labelled(*validation)
+    if len(np.unique(training.y)) < 2:
+        raise InputError("training needs cases of at least two classes")
     config, mesh = options.config, mesh or sharding.mesh()
     state = best = cnn.init(
         config, jax.random.key(seed), encoding.channels, adaptive=options.adaptive
     )
     history: list[Check] = []
     if checkpoint is not None:
-        store = Checkpoints(checkpoint, _identity(options, encoding, seed, training, validation))
+        store = Checkpoints(
+            checkpoint, _identity(options, encoding, seed, state, training, validation)
+        )
         if saved := store.latest((state, best, np.empty((0, 0)))):
             state, best, table = saved[1]
             history = [Check(*row) for row in table.tolist()]
@@ -122,7 +123,7 @@ def _pools(
     def make(turn: int) -> cnn.Series:
         return sharding.replicate(_pool(options, encoding, cases, seed, turn), mesh)
 
-    if Feed(options, encoding, cases[0]).is_streamed:
+    if Feed(options, encoding, cases.data).is_streamed:
         return prefetched(make, turns)
     return itertools.repeat(make(0), len(turns))
 
@@ -130,20 +131,22 @@ def _pools(
 def _pool(
     options: Options, encoding: Encoding, cases: Labelled, seed: int, turn: int
 ) -> cnn.Series:
-    data, is_positive = cases
     rng = np.random.default_rng([seed, turn + 1])
-    return Feed(options, encoding, data).sample(np.asarray(is_positive, bool), rng)
+    return Feed(options, encoding, cases.data).sample(np.asarray(cases.y), rng, cases.weights)
 
 
 def _validate(config: cnn.Config, state: cnn.State, pool: cnn.Series) -> tuple[float, ...]:
     """Cross-entropy with the classes weighted evenly, as in training; accuracy; F-score."""
     used = np.asarray(pool.lengths) > 0
-    log_odds = np.asarray(cnn.log_odds(config, for_prediction(state), pool), np.float64)[used]
-    truth, guess = np.asarray(pool.is_positive)[used], log_odds > 0
-    losses = np.logaddexp(0, np.where(truth, -log_odds, log_odds))
-    loss = np.mean([losses[truth == label].mean() for label in np.unique(truth)])
-    f_score = 2 * (truth & guess).sum() / max(truth.sum() + guess.sum(), 1)
-    return float(loss), float(np.mean(truth == guess)), float(f_score)
+    scores = np.asarray(cnn.apply(config, for_prediction(state), pool), np.float64)[used]
+    y, weights = np.asarray(pool.labels)[used], np.asarray(pool.weights)[used]
+    losses, guess = -scores[np.arange(len(y)), y], scores.argmax(axis=1)
+    loss = np.mean([np.average(losses[y == k], weights=weights[y == k]) for k in np.unique(y)])
+    f_scores = [
+        2 * np.sum((y == k) & (guess == k)) / max(np.sum(y == k) + np.sum(guess == k), 1)
+        for k in range(int(config.has_ordinary), config.classes)
+    ]
+    return float(loss), float(np.mean(y == guess)), float(np.mean(f_scores))
 
 
 def _checks_since_best(options: Options, history: list[Check]) -> int:
@@ -157,11 +160,15 @@ def _has_stalled(options: Options, history: list[Check]) -> bool:
     return _checks_since_best(options, history) == options.patience
 
 
-def _identity(options: Options, encoding: Encoding, seed: int, *sides: Labelled | None) -> bytes:
+def _identity(
+    options: Options, encoding: Encoding, seed: int, start: cnn.State, *sides: Labelled | None
+) -> bytes:
     """What tells runs apart, short of reading all the data: `Encoding.of` samples it."""
-    parts = [repr((options, seed, encoding.symbols)).encode(), encoding.centre, encoding.gain]
-    for data, is_positive in filter(None, sides):
+    network = options.config.network.name, jax.tree.map(np.shape, start.params)
+    settings = repr((options, network, seed, encoding.symbols)).encode()
+    parts = [settings, encoding.centre, encoding.gain]
+    for data, y, weights in filter(None, sides):
         sampled = Encoding.of(data)
-        parts += [data.starts, data.lengths, is_positive, sampled.centre, sampled.gain]
-        parts += [data.values[data.starts[data.lengths > 0]]]
+        parts += [data.starts, data.lengths, y, sampled.centre, sampled.gain]
+        parts += [data.values[data.starts[data.lengths > 0]], () if weights is None else weights]
     return b"".join(np.asarray(part).tobytes() for part in parts)

@@ -11,12 +11,14 @@ from pathlib import Path
 
 import jax
 import numpy as np
+from jax.experimental import multihost_utils
 
-from amsapr import rulenet, sharding
+from amsapr import load, rulenet, save, sharding
 from amsapr.data.convert import as_sequences
 from amsapr.training import Encoding, train
 from tests.core.generated import OPTIONS, tone
 
+SAVED = Path(__file__).parents[1] / "workflow" / "saved"
 RULES = rulenet.Config(length=8, features=3, window=2, scales=(1,), patterns=2, restarts=1)
 
 
@@ -45,6 +47,15 @@ def train_rules(mesh):
     return jax.device_get((state.params, diagnostics.losses))
 
 
+def save_and_load(folder, index):
+    """The processes take turns, so that neither can lean on the other."""
+    for turn in "01":
+        if turn == index:
+            save(load(SAVED / "paper.amsapr"), Path(folder, f"{index}.amsapr"))
+            load(Path(folder, f"{index}.amsapr"))
+        multihost_utils.sync_global_devices(f"turn {turn}")
+
+
 def main(port, index, folder):
     """Trains, saves the results, then is killed at the first checkpoint of a second run."""
     address = f"127.0.0.1:{port}"
@@ -60,6 +71,7 @@ def main(port, index, folder):
     mesh = sharding.mesh()
     results = mesh.size, train_cnn(None), train_rules(mesh)
     Path(folder, f"{index}.pickle").write_bytes(pickle.dumps(results))
+    save_and_load(folder, index)
     kill = {"on_check": lambda _: os.kill(os.getpid(), signal.SIGKILL)}
     train_cnn(None, checkpoint=Path(folder, "checkpoints"), **kill)
 

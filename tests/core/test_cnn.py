@@ -1,14 +1,17 @@
 """The functional API."""
 
+from dataclasses import replace
+
 import chex
 import flax.linen as nn
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from amsapr import ams, cnn
+from amsapr import InputError, ams, cnn
 from tests.core.generated import tone
 
 KEY = jax.random.key(0)
@@ -129,3 +132,66 @@ def test_own_network_learns_under_own_vmap_and_scan():
 def test_bad_config_is_refused(bad):
     with pytest.raises(ValueError, match="must"):
         cnn.Config(window=8, **bad)
+
+
+def test_minus_one_is_negative_and_other_labels_are_refused():
+    x = np.zeros((3, 24, 1))
+    stack = jax.jit(lambda y: cnn.stack(CONFIG, x, y).labels)
+    assert stack(np.array([-1, 1, -1])).tolist() == [0, 1, 0]
+    assert cnn.pack(CONFIG, list(x), [-1, 1, -1]).labels.tolist() == [0, 1, 0]
+    for labels in ([1, 2, 1], [-1, 0, 1], [0, 0.5, 1], ["a", "b", "a"]):
+        with pytest.raises(InputError, match="class numbers"):
+            cnn.stack(CONFIG, x, labels)
+
+
+def test_empty_input_is_refused(state):
+    nothing = np.zeros((0, 8, 1))
+    for call in (
+        lambda: cnn.stack(CONFIG, nothing),
+        lambda: cnn.pack(CONFIG, []),
+        lambda: cnn.step(CONFIG, state, cnn.Batch(nothing, np.zeros(0, bool))),
+    ):
+        with pytest.raises(InputError, match="empty"):
+            call()
+
+
+@pytest.mark.parametrize("classes", [3, 40])
+def test_crops_come_evenly_from_the_classes_present_and_by_weight_within_them(state, classes):
+    config = replace(CONFIG, classes=classes + 1)
+    labels = np.r_[np.arange(1, classes + 1), 1, 1]
+    weights = np.r_[np.full(classes, 5.0), 15, 0]
+    x = np.arange(len(labels))[:, None, None] * np.ones((1, 24, 1))
+    series = cnn.stack(config, x, labels=labels, weights=weights)
+    batches = jax.vmap(lambda key: cnn.draw(config, state, key, series))(jax.random.split(KEY, 999))
+    cases = np.array(batches.windows[:, :, 0, 0], int)
+    assert (labels[cases] == batches.labels).all()
+    for batch in labels[cases]:
+        assert np.ptp(np.bincount(batch, minlength=classes + 1)[1:]) <= 1
+    drawn = np.bincount(cases.ravel(), minlength=len(labels)) / cases.size * classes
+    np.testing.assert_allclose(drawn, np.r_[0.25, np.ones(classes - 1), 0.75, 0], atol=0.06)
+
+
+@pytest.mark.parametrize("has_ordinary", [True, False])
+def test_the_loss_of_many_classes(has_ordinary):
+    config = cnn.Config(window=8, classes=3, has_ordinary=has_ordinary)
+    params = cnn.init(config, KEY, 1).params
+    windows, y = np.random.default_rng(0).normal(size=(9, 8, 1)), np.arange(9) % 3
+    logits, z = map(np.float64, jax.jit(config.network.apply)(params, windows))
+    grams = np.einsum("bti,btj->bij", z, z) / z.shape[1]
+    penalty = np.mean([grams[y == k].var(axis=0).mean() for k in range(has_ordinary, 3)])
+    cross_entropy = np.mean(np.log(np.exp(logits).sum(axis=1)) - logits[np.arange(9), y])
+    total, _ = jax.jit(cnn.loss, static_argnums=0)(config, params, cnn.Batch(windows, y), 2.0)
+    assert total == pytest.approx(cross_entropy + 2 * penalty, rel=1e-5)
+
+
+def test_bfloat16_activations_give_the_loss_of_their_values():
+    class Half(nn.Module):
+        @nn.compact
+        def __call__(self, x):
+            return nn.Dense(1, dtype=x.dtype)(x.mean(axis=1))[:, 0], x
+
+    config, y = replace(CONFIG, network=Half()), np.arange(30) % 3 > 0
+    alike = np.broadcast_to(np.linspace(3, 90, 8)[None, :, None], (30, 8, 1))
+    batch = cnn.Batch(jnp.asarray(alike, jnp.bfloat16), y)
+    _, losses = cnn.step(config, cnn.init(config, KEY, 1), batch, 1.0)
+    assert losses.penalty < 1e-6 and losses.cross_entropy.dtype == np.float32

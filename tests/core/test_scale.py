@@ -13,12 +13,12 @@ import jax
 import numpy as np
 import pytest
 
-from amsapr import MultiScaleClassifier, cnn, sharding
+from amsapr import MultiScaleClassifier, cnn, load, sharding
 from amsapr.data.sequences import Sequences
 from amsapr.training import Encoding, score, train
 from amsapr.training.feed import Feed, prefetched
 from tests.core.generated import OPTIONS, tone
-from tests.core.parallel import train_cnn, train_rules
+from tests.core.parallel import SAVED, train_cnn, train_rules
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,7 @@ def test_each_device_gets_its_share_of_a_batch(on_one_device):
     assert [shard.data.shape for shard in batch.windows.addressable_shards] == [(16, 16, 1)] * 2
 
 
-def test_two_processes_match_one_device_and_their_killed_run_resumes(on_one_device, tmp_path):
+def test_two_processes_match_one_device_save_alone_and_resume(on_one_device, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "tests.core.parallel", str(port)]
@@ -57,6 +57,10 @@ def test_two_processes_match_one_device_and_their_killed_run_resumes(on_one_devi
         devices, *results = pickle.loads((tmp_path / f"{index}.pickle").read_bytes())
         assert devices == 2
         chex.assert_trees_all_close(tuple(results), on_one_device, atol=1e-4)
+    x, original = tone(4)[0], load(SAVED / "paper.amsapr")
+    for index in "01":
+        saved = load(tmp_path / f"{index}.amsapr")
+        np.testing.assert_array_equal(saved.predict_proba(x), original.predict_proba(x))
     seen = []
     resumed = train_cnn(None, checkpoint=tmp_path / "checkpoints", on_check=seen.append)
     assert [check.step for check in seen] == [20]

@@ -4,14 +4,17 @@ import json
 from dataclasses import replace
 
 import chex
+import jax
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
 from amsapr import ams
 from amsapr.data.convert import as_sequences
+from amsapr.data.labels import examples_of
 from amsapr.errors import InputError, Notice
-from amsapr.training import Encoding, Options, PaperScorer, fit, loop, score, train
+from amsapr.learners.paper import PaperScorer, fit, learn
+from amsapr.training import Encoding, Options, loop, score, train
 from experiments.common.fits import gram_variance
 from tests.core.generated import OPTIONS, echo, tone
 
@@ -159,6 +162,52 @@ def test_one_positive_is_fitted_with_a_notice():
     with pytest.warns(Notice, match="too few"):
         scorer, _ = fit(as_sequences(x[kept]), is_positive[kept], 0, OPTIONS)
     assert scorer.log_odds(as_sequences(x[kept])).argmax() == 0
+
+
+def test_three_classes_are_learnt_and_restored():
+    x, y = tone(60, size=0)[0], np.arange(60) % 3
+    x += 1.5 * np.sin(np.array([0, 0.1, 0.7])[y, None] * np.arange(256))
+    scorer, offsets = learn(
+        examples_of(as_sequences(x[:30]), y[:30]), 0, replace(OPTIONS, steps=500)
+    )
+    scores = PaperScorer.restore(*scorer.dump()).log_probabilities(as_sequences(x[30:]))
+    np.testing.assert_allclose(np.exp(scores).sum(axis=1), 1)
+    assert np.mean((scores - offsets).argmax(axis=1) == y[30:]) > 0.85
+    standard = (x[30, :, None] - scorer.encoding.centre) * scorer.encoding.gain
+    np.testing.assert_allclose(jax.jit(scorer.apply)(standard), scores[0], atol=1e-4)
+    spans = [scorer.evidence(as_sequences(x[[32]]), target)[0] for target in (1, 2)]
+    assert sum(s.strength for s in spans[1]) > sum(s.strength for s in spans[0])
+
+
+@pytest.mark.parametrize("length", [64, 256], ids=["in memory", "streamed"])
+def test_weights_decide_between_contrary_labels(length):
+    (x, y), (new, truth) = tone(14, length, size=3), tone(20, seed=1, size=3)
+    data, labels = as_sequences(np.r_[x, x]), np.r_[y, ~y]
+    encoding = Encoding.of(data)
+    for weights, expected in (([1, 0.01], 1), ([0.01, 1], 0)):
+        run = train(OPTIONS, encoding, (data, labels, np.repeat(weights, 14)), seed=0)
+        scores = score(OPTIONS, encoding, [run.state], as_sequences(new))[0]
+        assert roc_auc_score(truth, scores) == pytest.approx(expected, abs=0.1)
+
+
+def test_weights_move_the_probabilities_as_copies_would():
+    x, y = tone(30, size=0)
+    examples = examples_of(as_sequences(x), y, sample_weight=np.where(y, 9, 1))
+    scorer, _ = learn(examples, 0, replace(OPTIONS, steps=10))
+    assert np.exp(scorer.log_probabilities(examples.data)[:, 1]).mean() > 0.8
+
+
+def test_training_and_scoring_work_in_double_precision():
+    with jax.enable_x64():
+        assert held_out_auroc(*tone(60)) > 0.9
+
+
+def test_fill_values_count_as_missing():
+    x, is_positive = tone(60)
+    x[[0, 1, 2, 40, 41], 7] = 9.9e37
+    assert held_out_auroc(x, is_positive) > 0.9
+    data = as_sequences(x)
+    assert Encoding.of(data).encoder(data)(data.case(0))[7] == 0
 
 
 def test_encoding_of_channels_gaps_and_symbols():

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from amsapr.errors import InputError
-from amsapr.storage.arrays import orbax
+from amsapr.quiet_orbax import orbax
 
 Tree = TypeVar("Tree")
 

@@ -1,0 +1,99 @@
+"""One network for each fold, stopped and calibrated by the cases that it did not see."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax
+from tqdm import tqdm
+
+from amsapr import training
+from amsapr.cnn.modules import Module
+from amsapr.data.calibration import calibrate, log_odds_of, two_classes
+from amsapr.data.labels import Examples, examples_of
+from amsapr.data.sequences import Sequences
+from amsapr.data.validation import validation_folds
+from amsapr.errors import InputError, listing
+from amsapr.learners.paper.scorer import Line, PaperScorer
+from amsapr.training import Encoding, Labelled, Options
+from amsapr.training.scoring import for_prediction
+
+FOLDS = 3
+_NOT_CHOSEN = ("classes", "has_ordinary", "network")
+
+
+def options_from(
+    network: str | Module, adaptive: bool, strength: float | None, given: dict[str, Any] | None
+) -> Options:
+    """From the classifier's parameters; `network` is "paper" or a Flax module."""
+    chosen = {"adaptive": adaptive, **(given or {})}
+    if strength is not None:
+        chosen["strength"] = strength
+    known = [field.name for field in fields(Options) if field.name not in _NOT_CHOSEN]
+    if unknown := [name for name in chosen if name not in known]:
+        raise InputError(f"`paper_options` has no {listing(unknown)}; it has {listing(known, 20)}")
+    return Options(network=None if isinstance(network, str) else network, **chosen)
+
+
+def learn(
+    examples: Examples, seed: int, options: Options, *, checkpoint: str | Path | None = None
+) -> tuple[PaperScorer, np.ndarray]:
+    """The scorer, and the offsets that weigh the classes equally."""
+    data, labels = examples.data, examples.labels
+    options = replace(options, classes=len(labels.classes), has_ordinary=labels.has_ordinary)
+    options, encoding = options.sized_for(data), Encoding.of(data)
+    pairs = validation_folds(data, examples.y, FOLDS, seed=seed)
+    states, scores = [], []
+    with tqdm(total=len(pairs) * options.steps, unit="step", delay=3, disable=None) as bar:
+        for fold, (inside, held) in enumerate(pairs):
+            run = training.train(
+                options,
+                encoding,
+                _labelled(examples[inside]),
+                seed=(seed + fold) % 2**31,
+                validation=_labelled(examples[held]),
+                checkpoint=None if checkpoint is None else Path(checkpoint, f"fold{fold}"),
+                on_check=lambda check, done=bar.n: bar.update(done + check.step - bar.n),  # type: ignore[misc]
+            )
+            bar.update((fold + 1) * options.steps - bar.n)
+            states.append(for_prediction(run.state))
+            scores.append(training.log_probabilities(options, encoding, [run.state], data[held])[0])
+    held_out = examples[np.concatenate([held for _, held in pairs])]
+    line, offsets = _calibrate(np.concatenate(scores), held_out)
+    return PaperScorer(options, encoding, tuple(states), line), offsets
+
+
+def fit(
+    data: Sequences,
+    is_positive: np.ndarray,
+    seed: int,
+    options: Options = Options(),  # noqa: B008, as it is frozen
+    *,
+    checkpoint: str | Path | None = None,
+) -> tuple[PaperScorer, float]:
+    """`learn` for two classes: the scorer, and the log-odds above which a case is positive."""
+    examples = examples_of(data, np.asarray(is_positive) > 0, positive=True)
+    scorer, offsets = learn(examples, seed, options, checkpoint=checkpoint)
+    return scorer, float(log_odds_of(offsets[None])[0])
+
+
+def _labelled(examples: Examples) -> Labelled:
+    return Labelled(examples.data, examples.y, examples.weights)
+
+
+def _calibrate(scores: np.ndarray, held: Examples) -> tuple[Line, np.ndarray]:
+    shares = np.log(held.shares)
+    if len(shares) == 2:
+        line = calibrate(log_odds_of(scores), held.y > 0)
+        shift = np.diff(shares - np.log(np.bincount(held.y)))[0]
+        return Line(line.slope, line.intercept + shift), two_classes(line.threshold + shift)
+
+    def loss(slope: float) -> float:
+        answers = log_softmax(slope * scores + shares, axis=1)
+        right = answers[np.arange(len(scores)), held.y]
+        return -np.average(right + answers.mean(axis=1) / len(scores), weights=held.weights)
+
+    slope = minimize_scalar(loss, bounds=(0.01, 20)).x
+    return Line(float(slope), (shares[1:] - shares[0]).tolist()), shares
