@@ -3,6 +3,7 @@
 import inspect
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import chex
 import flax.linen as nn
@@ -28,15 +29,15 @@ class Linen:
         return type(self.module).__name__
 
     @partial(jax.jit, static_argnums=0)
-    def init(self, key: jax.Array, windows: jax.Array) -> Variables:
+    def init(self, key: jax.Array, windows: chex.Array) -> Variables:
         return dict(self.module.init(key, windows, **_mode(self.module, is_training=False)))
 
-    def apply(self, variables: Variables, windows: jax.Array) -> Outputs:
+    def apply(self, variables: Variables, windows: chex.Array) -> Outputs:
         mode = _mode(self.module, is_training=False)
         return self.module.apply(variables, windows, **mode)  # type: ignore[return-value]
 
     def train(
-        self, variables: Variables, windows: jax.Array, key: jax.Array | None
+        self, variables: Variables, windows: chex.Array, key: jax.Array | None
     ) -> tuple[Outputs, Variables]:
         """The outputs in training mode, and the collections that the call may have changed."""
         return self.module.apply(  # type: ignore[return-value]
@@ -62,20 +63,20 @@ class Nnx:
     def of(cls, module: nnx.Module) -> "Nnx":
         module = nnx.clone(module)
         module.train()
-        training, params, streams, rest = nnx.split(module, nnx.Param, nnx.RngState, ...)
+        training, params, streams, rest = nnx.split(module, nnx.Param, nnx.RngState, ...)  # type: ignore[misc]
         module.eval()
         start = {"params": nnx.to_pure_dict(params), "rest": nnx.to_pure_dict(rest)}
         return cls(type(module).__name__, nnx.graphdef(module), training, start, streams)
 
-    def init(self, key: jax.Array, windows: jax.Array) -> Variables:
+    def init(self, key: jax.Array, windows: chex.Array) -> Variables:
         return self.start
 
-    def apply(self, variables: Variables, windows: jax.Array) -> Outputs:
+    def apply(self, variables: Variables, windows: chex.Array) -> Outputs:
         module = self.merged(variables)
         return module(windows, **_mode(module, is_training=False))
 
     def train(
-        self, variables: Variables, windows: jax.Array, key: jax.Array | None
+        self, variables: Variables, windows: chex.Array, key: jax.Array | None
     ) -> tuple[Outputs, Variables]:
         module = self._merged(self.training, variables)
         streams = [node for _, node in nnx.iter_graph(module) if isinstance(node, nnx.RngKey)]
@@ -108,7 +109,7 @@ def adapted(network: Module | Adapter) -> Adapter:
     raise InputError(f"`network` must be an instance of a linen or NNX module, got {network!r}")
 
 
-def _mode(module: Module, *, is_training: bool) -> dict[str, bool]:
+def _mode(module: Module, *, is_training: bool) -> dict[str, Any]:
     """The keyword, if the module's call takes one, that turns dropout and the like on or off."""
     taken = inspect.signature(type(module).__call__).parameters
     return {name: value == is_training for name, value in _SWITCHES.items() if name in taken}

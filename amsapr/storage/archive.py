@@ -1,7 +1,6 @@
-"""The model file: a ZIP archive of JSON documents and an orbax folder."""
+"""The model file: a ZIP archive of JSON documents and NumPy arrays."""
 
 import json
-import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,13 +10,12 @@ from typing import Any
 import numpy as np
 
 from amsapr.errors import InputError
-from amsapr.storage.arrays import read_arrays, write_arrays
+from amsapr.storage.arrays import index_of, read_arrays, read_orbax_arrays, write_arrays
 from amsapr.storage.atomic import check_target, replacing
 
 FORMAT = 2
 MANIFEST = "amsapr-model.json"
 MAX_EXPANDED_BYTES = 1 << 30
-_ARRAYS = "arrays"
 
 
 def check_model_target(path: Path) -> None:
@@ -29,17 +27,16 @@ def write_archive(
     path: Path, manifest: dict[str, Any], arrays: dict[str, np.ndarray], documents: dict[str, Any]
 ) -> None:
     check_model_target(path)
+    arrays = {name: np.asarray(array) for name, array in arrays.items()}
+    index = index_of(arrays)
     with (
-        tempfile.TemporaryDirectory() as scratch,
         replacing(path) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
-        index = write_arrays(Path(scratch, _ARRAYS), arrays)
         documents = {MANIFEST: {"format": FORMAT, **manifest, "arrays": index}, **documents}
         for name, document in documents.items():
             archive.writestr(name, json.dumps(document, default=_plain))
-        for part in sorted(Path(scratch).rglob("*")):
-            archive.write(part, part.relative_to(scratch))
+        write_arrays(archive, arrays)
 
 
 class Archive:
@@ -62,10 +59,8 @@ class Archive:
         return json.loads(self._members.read(name)) if name in self._members.namelist() else None
 
     def arrays(self) -> dict[str, np.ndarray]:
-        names = [name for name in self._members.namelist() if name.startswith(f"{_ARRAYS}/")]
-        with tempfile.TemporaryDirectory() as scratch:
-            self._members.extractall(scratch, names)
-            return read_arrays(Path(scratch, _ARRAYS), self.manifest["arrays"])
+        read = read_orbax_arrays if self.manifest["format"] == 1 else read_arrays
+        return read(self._members, self.manifest["arrays"])
 
 
 @contextmanager

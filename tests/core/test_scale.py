@@ -19,6 +19,7 @@ from amsapr.training import Encoding, score, train
 from amsapr.training.feed import Feed, prefetched
 from tests.core.generated import OPTIONS, tone
 from tests.core.parallel import SAVED, train_cnn, train_rules
+from tests.workflow.saved.make import new_cases
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,7 @@ def test_two_processes_match_one_device_save_alone_and_resume(on_one_device, tmp
         devices, *results = pickle.loads((tmp_path / f"{index}.pickle").read_bytes())
         assert devices == 2
         chex.assert_trees_all_close(tuple(results), on_one_device, atol=1e-4)
-    x, original = tone(4)[0], load(SAVED / "paper.amsapr")
+    x, original = new_cases("paper"), load(SAVED / "paper.amsapr")
     for index in "01":
         saved = load(tmp_path / f"{index}.amsapr")
         np.testing.assert_array_equal(saved.predict_proba(x), original.predict_proba(x))

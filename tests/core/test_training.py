@@ -167,7 +167,7 @@ def test_one_positive_is_fitted_with_a_notice():
 def test_three_classes_are_learnt_and_restored():
     x, y = tone(60, size=0)[0], np.arange(60) % 3
     x += 1.5 * np.sin(np.array([0, 0.1, 0.7])[y, None] * np.arange(256))
-    scorer, offsets = learn(
+    scorer, offsets, _ = learn(
         examples_of(as_sequences(x[:30]), y[:30]), 0, replace(OPTIONS, steps=500)
     )
     scores = PaperScorer.restore(*scorer.dump()).log_probabilities(as_sequences(x[30:]))
@@ -193,7 +193,7 @@ def test_weights_decide_between_contrary_labels(length):
 def test_weights_move_the_probabilities_as_copies_would():
     x, y = tone(30, size=0)
     examples = examples_of(as_sequences(x), y, sample_weight=np.where(y, 9, 1))
-    scorer, _ = learn(examples, 0, replace(OPTIONS, steps=10))
+    scorer, *_ = learn(examples, 0, replace(OPTIONS, steps=10))
     assert np.exp(scorer.log_probabilities(examples.data)[:, 1]).mean() > 0.8
 
 

@@ -5,13 +5,11 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 from tqdm import tqdm
 
 from amsapr import training
 from amsapr.cnn.modules import Module
-from amsapr.data.calibration import calibrate, log_odds_of, two_classes
+from amsapr.data.calibration import fit_calibrator, log_odds_of
 from amsapr.data.labels import Examples, examples_of
 from amsapr.data.sequences import Sequences
 from amsapr.data.validation import validation_folds
@@ -39,8 +37,8 @@ def options_from(
 
 def learn(
     examples: Examples, seed: int, options: Options, *, checkpoint: str | Path | None = None
-) -> tuple[PaperScorer, np.ndarray]:
-    """The scorer, and the offsets that weigh the classes equally."""
+) -> tuple[PaperScorer, np.ndarray, np.ndarray]:
+    """The scorer, the offsets that weigh the classes equally, and the held-out log-odds."""
     data, labels = examples.data, examples.labels
     options = replace(options, classes=len(labels.classes), has_ordinary=labels.has_ordinary)
     options, encoding = options.sized_for(data), Encoding.of(data)
@@ -60,9 +58,15 @@ def learn(
             bar.update((fold + 1) * options.steps - bar.n)
             states.append(for_prediction(run.state))
             scores.append(training.log_probabilities(options, encoding, [run.state], data[held])[0])
-    held_out = examples[np.concatenate([held for _, held in pairs])]
-    line, offsets = _calibrate(np.concatenate(scores), held_out)
-    return PaperScorer(options, encoding, tuple(states), line), offsets
+    cases, held_out = np.concatenate([held for _, held in pairs]), np.concatenate(scores)
+    unseen = examples[cases]
+    calibrator = fit_calibrator(
+        held_out, unseen.y, examples.shares, units=unseen.data.units, weights=unseen.weights
+    )
+    log_odds = np.full(len(data), np.nan)
+    log_odds[cases] = log_odds_of(calibrator(held_out))
+    line = Line(calibrator.slope, calibrator.intercepts - calibrator.intercepts[0])
+    return PaperScorer(options, encoding, tuple(states), line), calibrator.offsets, log_odds
 
 
 def fit(
@@ -75,25 +79,9 @@ def fit(
 ) -> tuple[PaperScorer, float]:
     """`learn` for two classes: the scorer, and the log-odds above which a case is positive."""
     examples = examples_of(data, np.asarray(is_positive) > 0, positive=True)
-    scorer, offsets = learn(examples, seed, options, checkpoint=checkpoint)
+    scorer, offsets, _ = learn(examples, seed, options, checkpoint=checkpoint)
     return scorer, float(log_odds_of(offsets[None])[0])
 
 
 def _labelled(examples: Examples) -> Labelled:
     return Labelled(examples.data, examples.y, examples.weights)
-
-
-def _calibrate(scores: np.ndarray, held: Examples) -> tuple[Line, np.ndarray]:
-    shares = np.log(held.shares)
-    if len(shares) == 2:
-        line = calibrate(log_odds_of(scores), held.y > 0)
-        shift = np.diff(shares - np.log(np.bincount(held.y)))[0]
-        return Line(line.slope, line.intercept + shift), two_classes(line.threshold + shift)
-
-    def loss(slope: float) -> float:
-        answers = log_softmax(slope * scores + shares, axis=1)
-        right = answers[np.arange(len(scores)), held.y]
-        return -np.average(right + answers.mean(axis=1) / len(scores), weights=held.weights)
-
-    slope = minimize_scalar(loss, bounds=(0.01, 20)).x
-    return Line(float(slope), (shares[1:] - shares[0]).tolist()), shares

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, Self
 import jax
 import jax.numpy as jnp
 import numpy as np
-from scipy.special import log_softmax
 
 from amsapr import ams, cnn, training
 from amsapr.cnn.modules import Module
-from amsapr.data.calibration import log_odds_of
+from amsapr.data.calibration import log_odds_of, log_softmax
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
 from amsapr.errors import InputError
@@ -21,8 +20,15 @@ from amsapr.training.encoding import LARGEST
 
 
 class Line(NamedTuple):
+    """The logits are `slope * scores + intercepts`; the intercept of class 0 is zero."""
+
     slope: float
-    intercept: float | list[float]  # for each class after class 0
+    intercepts: np.ndarray
+
+    @property
+    def intercept(self) -> float:
+        """Of two classes' log-odds."""
+        return float(self.intercepts[1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +52,7 @@ class PaperScorer:
     def log_probabilities(self, data: Sequences) -> np.ndarray:
         scores = training.log_probabilities(self.options, self.encoding, self.states, data)
         line = self.calibration
-        return log_softmax(line.slope * scores.mean(axis=0) + np.r_[0, line.intercept], axis=1)
+        return log_softmax(line.slope * scores.mean(axis=0) + line.intercepts)
 
     def log_odds(self, data: Sequences) -> np.ndarray:
         return log_odds_of(self.log_probabilities(data))
@@ -60,24 +66,24 @@ class PaperScorer:
         series = cnn.stack(config, jnp.clip(x, -LARGEST, LARGEST)[None])
         states = jax.tree.map(lambda *leaves: np.stack(leaves), *self.states)
         scores = jax.lax.map(lambda state: cnn.apply(config, state, series)[0], states)
-        return jax.nn.log_softmax(line.slope * scores.mean(axis=0) + np.r_[0, line.intercept])
+        return jax.nn.log_softmax(line.slope * scores.mean(axis=0) + line.intercepts)
 
     def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
         return scoring.evidence(self.options, self.encoding, self.states, data, target)
 
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        options, encoding = self.options, self.encoding
+        options, encoding, (slope, intercepts) = self.options, self.encoding, self.calibration
         names = [field.name for field in fields(options) if field.name != "network"]
         settings: dict[str, Any] = {
             "options": {name: getattr(options, name) for name in names},
             "symbols": encoding.symbols,
-            "calibration": self.calibration._asdict(),
+            "calibration": {"slope": slope, "intercept": intercepts[1:]},
         }
         arrays = {"centre": encoding.centre, "gain": encoding.gain, **weights.dump(self.states)}
         if options.network is not None:
-            settings["network"] = options.network.name
+            settings["network"] = options.config.network.name
             arrays |= weights.probe(options.config, encoding.channels, self.states[0])
-        return json.loads(json.dumps(settings, default=lambda number: number.item())), arrays
+        return json.loads(json.dumps(settings, default=lambda value: value.tolist())), arrays
 
     @classmethod
     def restore(
@@ -98,4 +104,4 @@ class PaperScorer:
         if network is not None:
             weights.check_probe(options.config, encoding.channels, states[0], arrays)
         line = settings["calibration"]
-        return cls(options, encoding, states, Line(line["slope"], line["intercept"]))
+        return cls(options, encoding, states, Line(line["slope"], np.r_[0, line["intercept"]]))
