@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import amsapr
 from amsapr import InputError, load, save
 from amsapr.storage import archive, load_model
-from amsapr.storage.arrays import read_arrays, write_arrays
+from amsapr.storage.arrays import index_of, read_arrays, write_arrays
 from tests.workflow.saved import make
 
 
@@ -74,8 +74,10 @@ def test_arrays_of_any_name_type_and_size_come_back(tmp_path):
         "empty": np.zeros((0, 3), np.float32),
         "mask": np.eye(2, dtype=bool),
     }
-    index = json.loads(json.dumps(write_arrays(tmp_path / "arrays", arrays)))
-    for name, array in read_arrays(tmp_path / "arrays", index).items():
+    with zipfile.ZipFile(tmp_path / "arrays.zip", "w") as members:
+        write_arrays(members, arrays)
+        restored = read_arrays(members, json.loads(json.dumps(index_of(arrays))))
+    for name, array in restored.items():
         np.testing.assert_array_equal(array, arrays[name], strict=True)
 
 
