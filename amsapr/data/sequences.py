@@ -7,7 +7,17 @@ from typing import Any
 import numpy as np
 
 NO_SYMBOL = -1
-_PER_CASE = ("starts", "lengths", "ids", "labels", "groups", "units", "sources", "positions")
+_PER_CASE = (
+    "starts",
+    "lengths",
+    "ids",
+    "labels",
+    "groups",
+    "units",
+    "timeline",
+    "sources",
+    "positions",
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -34,6 +44,8 @@ class Sequences:
         labels: `[cases]` labels as the user gave them.
         groups: `[cases]`; cases of one group are never on both sides of a split.
         units: `[cases]` int64, equal for cases that are not independent; `fit` works them out.
+        timeline: `[cases]` int64, where overlapping cases start, on an axis with the recordings
+            far apart; worked out with `units`.
         sources: `[cases]` the file that each case came from.
         positions: `[cases]` int64: a window's first sample in its recording, else the case's line.
         lines: `[steps]` int64, the line of its file that each row of `values` came from.
@@ -41,6 +53,7 @@ class Sequences:
             float64 with NaN where missing, or text objects with "" where missing.
         step_attributes: Likewise `[steps]`, for each row of `values`.
         windowed: The cases are windows of long recordings, one recording per source.
+        running: The cases are prefixes of longer ones, as seen while those ran.
         read_options: How `read` read the files, as JSON values; its `like` takes them back.
     """
 
@@ -57,12 +70,14 @@ class Sequences:
     labels: np.ndarray | None = None
     groups: np.ndarray | None = None
     units: np.ndarray | None = None
+    timeline: np.ndarray | None = None
     sources: np.ndarray | None = None
     positions: np.ndarray | None = None
     lines: np.ndarray | None = None
     case_attributes: dict[str, np.ndarray] | None = None
     step_attributes: dict[str, np.ndarray] | None = None
     windowed: bool = False
+    running: bool = False
     read_options: dict[str, Any] | None = None
 
     @classmethod

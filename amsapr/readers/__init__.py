@@ -3,6 +3,7 @@
 The readers load on first use, so that the command line can list `ReadOptions` without NumPy.
 """
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from amsapr.readers.options import ReadOptions
@@ -38,8 +39,12 @@ def read_described(
     return read_sources(sources, Request.of(like, options, as_test=as_test))
 
 
-def read_whole(*sources: Any, like: Any = None, **options: Any) -> "Reading":
+def read_whole(
+    *sources: Any, like: Any = None, split_at_gaps: bool = True, **options: Any
+) -> "Reading":
     """Recordings uncut, one case for each unbroken stretch, with their incidents."""
     from amsapr.readers.reading import read_sources
 
-    return read_sources(sources, Request.of(like, options, whole=True))
+    return read_sources(
+        sources, replace(Request.of(like, options, whole=True), split_at_gaps=split_at_gaps)
+    )

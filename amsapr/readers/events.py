@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from amsapr.data.convert import symbol_dtype
+from amsapr.data.prefixes import running_prefixes
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.cells import is_missing, spelling
@@ -79,9 +80,6 @@ def cut_before_event(data: Sequences, request: Request) -> Sequences:
     request.show(
         "event", f"{listing(names)} occurs in {occurs.sum():,} cases, each cut {ahead}before it"
     )
-    if (request.training or request.as_test) and occurs.any() and not request.options.keep_endings:
-        lengths[~occurs] = _as_short_as(lengths[~occurs], lengths[occurs & (lengths > 0)])
-        request.show("other cases", "cut as short, so that their endings do not give them away")
     data = replace(data, lengths=lengths, labels=labels)
     if request.training and not lengths.all():
         empty = data[lengths == 0]
@@ -89,7 +87,11 @@ def cut_before_event(data: Sequences, request: Request) -> Sequences:
             "cases with nothing before the event are left out",
             f"{len(empty)}, such as {empty.name(0)}",
         )
-        data = data[lengths > 0]
+        data, occurs = data[lengths > 0], occurs[lengths > 0]
+    data = compacted(data)
+    if (request.training or request.as_test) and occurs.any() and not request.options.keep_endings:
+        request.show("cases", f"prefixes of {len(data):,} cases, as seen while they ran")
+        data = replace(running_prefixes(data, occurs), running=True)
     return data
 
 
@@ -108,14 +110,6 @@ def compacted(data: Sequences) -> Sequences:
         vocabulary=tuple(vocabulary[index] for index in used),
         times=None if data.times is None else data.times[rows],
     )
-
-
-def _as_short_as(lengths: np.ndarray, examples: np.ndarray) -> np.ndarray:
-    """For each length one of the shorter examples, drawn at random; else one step less."""
-    examples = np.sort(examples)
-    shorter = np.searchsorted(examples, lengths)
-    drawn = np.random.default_rng(0).integers(np.maximum(shorter, 1))
-    return np.where(shorter > 0, np.append(examples, 0)[drawn], np.maximum(lengths - 1, 1))
 
 
 def _steps_before(data: Sequences, event_rows: np.ndarray, lead: str | None) -> np.ndarray:

@@ -51,15 +51,23 @@ def read_sources(named: tuple[Any, ...], request: Request) -> Reading:
             f"{error.filename or 'a file'} cannot be read: {error.strerror or error}"
         ) from None
     data, incidents, cut = part.data, None, windows.Cut(None, None, None)
-    if request.options.event and (data.is_symbolic or "event" in request.given):
+    if (
+        request.options.event
+        and not request.whole
+        and (data.is_symbolic or "event" in request.given)
+    ):
         data = events.cut_before_event(data, request)
     if data.is_symbolic:
-        _refuse_signal_options(request)
-        data = events.compacted(data) if part.kind == "events" or request.options.event else data
+        if request.whole:
+            cut = windows.Cut.asked(request.without("lead"), None)
+        else:
+            _refuse_signal_options(request)
+        data = events.compacted(data) if part.kind == "events" and not data.running else data
     elif request.whole:
         cut = windows.Cut.asked(request, data.rate)
         incidents = _incident_rows(part, request)
-        data = windows.stretches(data, cut.window or request.facts.get("length", _LONG_GAP))
+        gap = cut.window or request.facts.get("length", _LONG_GAP)
+        data = windows.stretches(data, gap if request.split_at_gaps else None)
     else:
         data = _signal_cases(part, request)
     if not len(data):
@@ -75,8 +83,6 @@ def _refuse_signal_options(request: Request) -> None:
     for name in ("window", "stride", "rate", "channels", "lead"):
         if name in request.given and not (name == "lead" and request.options.event):
             raise InputError(f"`{name}` is for signals, but the data is read as symbols")
-    if request.whole:
-        raise InputError("expected a recording of numeric signals, but the data is read as symbols")
 
 
 def _signal_cases(part: Part, request: Request) -> Sequences:

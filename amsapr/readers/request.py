@@ -33,6 +33,7 @@ class Request:
     training: bool
     as_test: bool
     whole: bool
+    split_at_gaps: bool = True
     inferred: dict[str, Any] = field(default_factory=dict)
     _shown: dict[str, str] = field(default_factory=dict)
     _oddities: dict[str, list[str]] = field(default_factory=dict)

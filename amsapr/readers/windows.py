@@ -73,13 +73,15 @@ def spans_of(runs: Runs, positive: list[str], data: Sequences) -> np.ndarray:
     return np.stack([starts[inside & ~goes_on], stops[inside & ~np.append(goes_on[1:], False)]], 1)
 
 
-def stretches(data: Sequences, window: int) -> Sequences:
+def stretches(data: Sequences, window: int | None) -> Sequences:
     """Recordings split at each gap longer than a window, with `positions` from their start."""
     ends = data.starts + data.lengths
     sources = np.asarray(data.sources)
     if len(set(sources.tolist())) < len(data):
         sources = sources + ":" + data.ids
     data = replace(data, sources=sources, positions=np.zeros(len(data), np.int64))
+    if window is None:
+        return data
     holes = _holes(data.values, window)
     breaks = [data.starts, ends, holes.ravel()]
     if data.times is not None:

@@ -93,7 +93,7 @@ def test_nab_with_a_repeated_hour(real_data):
 
 
 def test_sepsis_is_cut_before_the_event(real_data):
-    data = read(real_data / "sepsis/sepsis.csv", event="Admission IC")
+    data = read(real_data / "sepsis/sepsis.csv", event="Admission IC", keep_endings=True)
     assert len(data) == 1050 and "NA" in data.ids and data.labels.sum() == 110
     assert tokens(data[0])[0][:2] == ["ER Registration", "Leucocytes"]
     assert "Admission IC" not in data.vocabulary

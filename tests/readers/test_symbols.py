@@ -180,7 +180,7 @@ def test_nothing_at_or_after_the_event_remains(write):
     assert tokens(data) == [["arrive", "test"]] * 2 and data.labels.tolist() == [1, 0]
     assert data.vocabulary == ("arrive", "test")
     assert tokens(read(log, like=data)) == [["arrive", "test"], ["arrive", "test"], []]
-    assert tokens(read(log, event="ICU", lead="90min"))[0] == ["arrive"]
+    assert tokens(read(log, event="ICU", lead="90min", keep_endings=True))[0] == ["arrive"]
     with pytest.raises(InputError, match=r"'icu' never occurs; there are 'ICU'"):
         read(log, event="icu")
 
@@ -191,9 +191,8 @@ def test_cases_without_the_event_do_not_betray_themselves_by_ending(write):
         " ".join(["step"] * size + ["fail"] * (n % 2) + ["close"]) for n, size in enumerate(sizes)
     ]
     data = read(write("a.txt", lines), event="fail")
-    assert data.vocabulary == ("step",)
-    assert data.lengths[data.labels == 1].tolist() == sizes[1::2].tolist()
-    assert set(data.lengths[data.labels == 0]) <= set(sizes)
+    assert data.running and {step for case in tokens(data) for step in case} == {"step"}
+    assert abs(data.lengths[data.labels == 1].mean() - data.lengths[data.labels == 0].mean()) < 0.2
     assert tokens(read(write("new.txt", lines[:1]), like=data)) == [lines[0].split()]
     assert tokens(read(write("b.txt", lines), like=data, as_test=True)) == tokens(data)
 
