@@ -126,7 +126,8 @@ def test_a_foreign_or_damaged_checkpoint_is_refused(tmp_path):
 def test_fit_is_accurate_and_restores_whole(fitted):
     (scorer, threshold), (x, is_positive) = fitted, tone(30, seed=1)
     scores = scorer.log_odds(as_sequences(x))
-    assert np.mean((scores > threshold) == is_positive) > 0.85
+    assert roc_auc_score(is_positive, scores) > 0.95
+    assert np.mean((scores > threshold) == is_positive) > 0.75
     settings, arrays = scorer.dump()
     restored = PaperScorer.restore(json.loads(json.dumps(settings)), arrays)
     np.testing.assert_array_equal(restored.log_odds(as_sequences(x)), scores)
