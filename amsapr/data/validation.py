@@ -5,28 +5,44 @@ from dataclasses import replace
 import numpy as np
 
 from amsapr.data import splits
+from amsapr.data.digests import digests
 from amsapr.data.sequences import Sequences
+from amsapr.data.units import unit_counts, with_units
+from amsapr.data.units.links import numbered
 from amsapr.errors import notify
+
+_WINDOWS_A_PIECE = 4
 
 
 def validation_folds(
-    data: Sequences, is_positive: np.ndarray, count: int, *, seed: int
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """`splits.folds`, except that every training side holds both classes.
+    data: Sequences, y: np.ndarray, count: int, *, seed: int
+) -> list[splits.Split]:
+    """`splits.folds`, except that every training side holds every class.
 
-    A class that lies in one group is split regardless; one that is a single case is trained on
+    A class that lies in one unit is split regardless; one that is a single case is trained on
     even while it is held out.
     """
+    y = np.asarray(y, np.int64)
+    data = with_units(data, y)
+    units = np.array(data.units)
+    lone_classes = np.flatnonzero(unit_counts(units, y) == 1)
+    if len(lone_classes):
+        notify(
+            "one class has too few independent cases to hold any out, "
+            "so the probabilities and the threshold are likely to be too confident"
+        )
+    for k in lone_classes:
+        units[y == k] = units.max() + 1 + _pieces(data[y == k], count)
+    return [
+        (np.union1d(train, np.flatnonzero(~np.isin(y, y[train]))), held)
+        for train, held in splits.folds(replace(data, units=units), y, count, seed=seed)
+    ]
 
-    def lacking(training: np.ndarray) -> np.ndarray:
-        return np.flatnonzero(~np.isin(is_positive, is_positive[training]))
 
-    pairs = splits.folds(data, is_positive, count, seed=seed)
-    if not any(len(lacking(training)) for training, _ in pairs):
-        return pairs
-    notify(
-        "one class has too few independent cases to hold any out, "
-        "so the probabilities and the threshold are likely to be too confident"
-    )
-    pairs = splits.folds(replace(data, groups=None), is_positive, count, seed=seed)
-    return [(np.union1d(training, lacking(training)), held) for training, held in pairs]
+def _pieces(unit: Sequences, most: int) -> np.ndarray:
+    """One unit's cases, numbered by stretch of time or else by content."""
+    if not unit.windowed:
+        return numbered(digests(unit))
+    first = splits.timeline(unit)
+    count = np.clip(np.ptp(first) // (_WINDOWS_A_PIECE * unit.lengths.max()), 2, most)
+    return np.argsort(np.argsort(first)) * count // len(unit)

@@ -1,14 +1,12 @@
 """What `evaluate` returns."""
 
-import hashlib
 import html
-import zlib
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
-from amsapr.data.sequences import NO_SYMBOL, Sequences
+from amsapr.data.digests import digests as digests
 from amsapr.evaluation.metrics import METRICS, Estimate
 
 _PER_CASE = {"is_positive": bool, "log_odds": float, "predicted": bool, "fold": int, "digests": int}
@@ -78,19 +76,6 @@ class Evaluation:
 
     def _repr_html_(self) -> str:
         return f"<pre>{html.escape(repr(self))}</pre>"
-
-
-def digests(data: Sequences) -> np.ndarray:
-    """`[cases]` int64 checksums of the values, the same whatever the vocabulary or number type."""
-    codes = np.array([zlib.crc32(ascii(symbol).encode()) for symbol in data.vocabulary or ()])
-
-    def content(case: np.ndarray) -> np.ndarray:
-        if data.is_symbolic:
-            return codes[case[case != NO_SYMBOL]]
-        return np.ascontiguousarray(case, np.float64)
-
-    joined = b"".join(hashlib.sha1(content(case).data).digest()[:8] for case in data)
-    return np.frombuffer(joined, "<i8")
 
 
 def _plain(row: dict[str, Estimate]) -> dict[str, Any]:

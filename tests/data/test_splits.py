@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
-from amsapr.data.splits import folds, units
+from amsapr.data.splits import folds
+from amsapr.data.units import with_units
+from amsapr.data.validation import validation_folds
 
 
 def windows(length, incidents, *, window=50, step=10, recordings=1):
@@ -103,9 +105,10 @@ def test_incidents_stay_whole_with_a_gap_around_them():
         assert len(train) > 0.4 * len(data)
 
 
-def test_a_lone_incident_is_cut_so_that_every_side_has_both_classes():
+def test_a_lone_incident_is_one_unit_and_is_cut_only_for_a_learners_own_choices():
     data, is_positive = windows(3000, [(1000, 1500)])
-    pairs = folds(data, is_positive, 5, seed=0)
+    assert len(set(with_units(data, is_positive).units[is_positive])) == 1
+    pairs = validation_folds(data, is_positive, 5, seed=0)
     assert len(pairs) >= 2
     assert all(0 < is_positive[side].mean() < 1 for pair in pairs for side in pair)
 
@@ -113,5 +116,27 @@ def test_a_lone_incident_is_cut_so_that_every_side_has_both_classes():
 def test_many_recordings_stay_whole_and_a_copy_goes_with_its_original():
     data, is_positive = windows(500, [(200, 300)], recordings=6)
     data.values[500:1000] = data.values[:500]
-    unit = units(data, is_positive).reshape(6, -1)
+    unit = with_units(data, is_positive).units.reshape(6, -1)
     assert (unit == np.array([0, 0, 1, 2, 3, 4])[:, None]).all()
+
+
+def test_many_classes_are_dealt_evenly_and_a_rare_one_costs_no_fold():
+    for cases in (70, 7000):
+        y = np.r_[np.arange(cases) % 7 // 2, 4, 4]
+        fold = fold_of(folds(noise(len(y)), y, 5, seed=0))
+        assert all(np.ptp(np.bincount(fold[y == k], minlength=5)) <= 1 for k in range(5))
+
+
+def test_only_the_class_that_lies_in_one_group_is_split_for_a_learner():
+    y, groups = np.arange(90) // 30, np.r_[np.arange(60) // 5, np.full(30, 99)]
+    for train, held in validation_folds(replace(noise(90), groups=groups), y, 3, seed=0):
+        assert set(y[train]) == {0, 1, 2} and not set(train) & set(held)
+        assert set(groups[train]) & set(groups[held]) == {99}
+
+
+def test_labels_that_change_from_window_to_window_leave_enough_to_train_on():
+    data, _ = windows(6000, [(0, 1)])
+    y = np.random.default_rng(0).integers(3, size=len(data))
+    for train, held in folds(data, y, 5, seed=0):
+        assert len(train) > 0.6 * len(data)
+        assert not set(data[train].rows()) & set(data[held].rows())

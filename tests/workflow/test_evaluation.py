@@ -45,7 +45,7 @@ def test_groups_reach_the_learner_for_its_inner_split():
 def test_overlapping_windows_of_noise_teach_nothing():
     incidents = [(start, start + 150) for start in range(200, 4000, 500)]
     data, is_positive = windows(4000, incidents, window=32, step=2)
-    assert auroc(np.stack(list(data)), is_positive) > 0.9
+    assert auroc(np.stack(list(data)), is_positive) == pytest.approx(0.5, abs=0.12)
     assert auroc(data, is_positive) == pytest.approx(0.5, abs=0.12)
 
 
