@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,9 +28,19 @@ def peptides(folder: Path) -> Task:
 
 
 def ctcf(folder: Path, part: str = "train") -> Task:
-    lines = (folder / "ctcf" / f"CTCF.{part}.fasta").read_text().split()
-    pairs = zip(lines[::2], lines[1::2], strict=True)
-    return _distinct((sequence.upper(), header == ">1") for header, sequence in pairs)
+    return _distinct(_labelled_fasta(folder / "ctcf" / f"CTCF.{part}.fasta"))
+
+
+def binding(folder: Path, part: str, *, factor: str) -> Task:
+    return _listed(_labelled_fasta(folder / "chip" / f"{factor}.{part}.fasta"))
+
+
+def antimicrobial(folder: Path, part: str) -> Task:
+    return _listed(
+        (sequence, name == "AMP")
+        for name in ("AMP", "DECOY")
+        for _, sequence in _fasta(folder / "amp" / f"{name}.{part[:2]}.fa")
+    )
 
 
 def hdfs(folder: Path) -> Task:
@@ -55,6 +66,26 @@ SUITE: dict[str, Callable[[Path], Task]] = {
     "CTCF": ctcf,
     "HDFS": hdfs,
 }
+# Each takes the folder, and "train" or "test". Their sequences are as published.
+BIOLOGICAL: dict[str, Callable[[Path, str], Task]] = {
+    "JUND": partial(binding, factor="JUND"),
+    "RAD21": partial(binding, factor="RAD21"),
+    "antimicrobial peptides": antimicrobial,
+}
+
+
+def _fasta(path: Path) -> list[tuple[str, str]]:
+    records = (record.partition("\n") for record in path.read_text().split(">")[1:])
+    return [(header.strip(), "".join(lines.split()).upper()) for header, _, lines in records]
+
+
+def _labelled_fasta(path: Path) -> list[tuple[str, bool]]:
+    return [(sequence, header == "1") for header, sequence in _fasta(path)]
+
+
+def _listed(pairs: Iterable[tuple[Any, bool]]) -> Task:
+    cases, labels = zip(*pairs, strict=True)
+    return list(cases), np.array(labels)
 
 
 def _rows(path: Path) -> list[list[str]]:

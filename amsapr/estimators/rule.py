@@ -6,23 +6,22 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from amsapr.data.calibration import two_classes
 from amsapr.data.labels import Examples
 from amsapr.data.scorer import Scorer
-from amsapr.data.sequences import Sequences
-from amsapr.errors import InputError, notify
+from amsapr.errors import InputError
 from amsapr.estimators.base import SequenceClassifier
-from amsapr.learners.rules import signals, symbols
+from amsapr.learners.rules.fitting import fit
 from amsapr.rules import Rule
+from amsapr.rules.scorecard import Scorecard
 from amsapr.rules.scorer import ClauseReport, RuleScorer
 
 
 class RuleClassifier(SequenceClassifier):
-    """Learns a short rule. The printed rule is the model: `predict` follows `rule_.matches`.
+    """Learns a short rule. The printed rule is the model: `predict` follows `rule_`.
 
     Args:
         max_size: The most conditions that the rule may have, as `Rule.size` counts them. For
-            signals, None means 6.
+            signals, None means 6 for each class.
         positive: The label or labels to tell from all the rest. Of two labels it is by default 1,
             true or the rarer; more labels are by default one class each.
         negative: The ordinary class. Alarms and explanations speak of the others.
@@ -31,6 +30,7 @@ class RuleClassifier(SequenceClassifier):
 
     Attributes:
         rule_: The learnt `Rule`; `if false ...` when nothing beats chance.
+        scorecard_: The rule with the lines that grade its scores; its text is the whole model.
         clauses_: A `ClauseReport` for each clause: held-out support, precision and stability.
     """
 
@@ -54,6 +54,10 @@ class RuleClassifier(SequenceClassifier):
         return self._scorer.rule
 
     @property
+    def scorecard_(self) -> Scorecard:
+        return self._scorer.scorecard
+
+    @property
     def clauses_(self) -> tuple[ClauseReport, ...]:
         return self._scorer.clauses
 
@@ -64,18 +68,8 @@ class RuleClassifier(SequenceClassifier):
         return self.model_.scorer
 
     def _learn(self, examples: Examples, seed: int) -> tuple[Scorer, np.ndarray]:
-        if len(examples.labels.classes) > 2:
-            raise InputError("name the positive labels with `positive`")
-        scorer, threshold = self._learn_two(examples.data, examples.y > 0, seed)
-        return scorer, two_classes(threshold)
-
-    def _learn_two(
-        self, data: Sequences, is_positive: np.ndarray, seed: int
-    ) -> tuple[Scorer, float]:
         size = self.max_size
         if size is not None and not (isinstance(size, numbers.Integral) and size >= 1):
             raise InputError(f"`max_size` must be a whole number from 1, or None; got {size!r}")
-        scorer = (symbols if data.is_symbolic else signals).fit(data, is_positive, seed, size)
-        if not scorer.rule.clauses:
-            notify("no rule was found that tells the classes apart better than chance would")
-        return scorer, scorer.threshold
+        scorer = fit(examples, max_size=size, seed=seed)
+        return scorer, scorer.scorecard.offsets

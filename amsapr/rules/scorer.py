@@ -1,5 +1,6 @@
 """A learnt rule with what is known about each of its clauses."""
 
+import itertools
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, Self
@@ -13,6 +14,7 @@ from amsapr.rules.grades import Grade, Margin, read_margin
 from amsapr.rules.parser import Label
 from amsapr.rules.rule import Rule
 from amsapr.rules.scorecard import Scorecard
+from amsapr.rules.signals.conditions import crossings
 from amsapr.rules.tokens import Tokens
 
 
@@ -111,6 +113,12 @@ class RuleScorer:
             strengths = np.array([report.training_precision for report in reports])
         located = entry.locate(data, strengths)
         return [sorted(spans, key=lambda span: -span.strength) for spans in located]
+
+    def used_channels(self, channels: tuple[str, ...] | None) -> set[int]:
+        """The channels that a rule on signals reads."""
+        conditions = itertools.chain(*self.rule.clauses)
+        named = {c.measure.channel for condition in conditions for c in crossings(condition)}
+        return {(channels or ()).index(n) if isinstance(n, str) else n or 0 for n in named}
 
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         settings = {

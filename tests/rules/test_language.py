@@ -117,7 +117,7 @@ def test_what_cannot_be_done_is_refused():
         ("", "column 1: expected a symbol, found the end"),
         ("if A at t-x then", "column 11: expected a whole number"),
         ("A in sequence\nor B on sequence", "line 2, column 9: expected 'either'"),
-        ("if A at t then class = 0 else class = 1", "column 24: expected '1'"),
+        ("if A at t then class = else class = 1", "column 24: expected a class"),
         ('"A in sequence', "column 1: this quoted text is not closed"),
         ("A-B at t", "run past t"),
         ("A at position 0", "count from 1"),

@@ -12,8 +12,9 @@ from amsapr import Rule, ams, rulenet
 from amsapr.data.convert import as_sequences
 from amsapr.learners.rules.extract import extract
 from amsapr.learners.rules.search.catalogue import Catalogue
+from amsapr.learners.rules.search.score import LabelCode
 from amsapr.learners.rules.search.search import Search
-from amsapr.learners.rules.search.symbols import SymbolSource
+from amsapr.learners.rules.search.symbols import SymbolSpace
 from amsapr.rulenet import Batch, Config, Weights
 from amsapr.rulenet.learner import relaxed
 from amsapr.rulenet.network import forward
@@ -57,11 +58,12 @@ def test_network_rule_text_and_reference_agree_on_every_short_string(weights, sc
 @networks
 def test_simplifying_a_networks_rule_keeps_its_answers(weights, scale):
     rule, data = extract(weights, scale, LETTERS), as_sequences(STRINGS)
-    labels, source = rule.matches(data), SymbolSource(data, rule.matches(data))
+    labels, space = rule.matches(data), SymbolSpace(data)
     if min(labels.sum(), (~labels).sum()) < 50:
         return  # too few cases to pay for any rule
-    search = Search(Catalogue(source), labels, np.ones_like(labels), proposals=(), max_size=100)
-    simplified = Rule(source.finish(search.best([rule.clauses], effort=0), np.arange(len(data))))
+    code = LabelCode(labels, np.ones(len(labels)))
+    search = Search(Catalogue(space), code, max_size=100)
+    simplified = Rule(space.finish(search.best([rule.clauses], effort=0), code))
     assert reference.matches(Rule.parse(str(simplified)), STRINGS) == labels.tolist()
 
 

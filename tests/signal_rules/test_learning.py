@@ -17,7 +17,8 @@ import amsapr
 from amsapr import InputError, Notice, Rule, RuleClassifier
 from amsapr.cli import run
 from amsapr.data.convert import as_sequences
-from amsapr.learners.rules.search.signals import SignalSource
+from amsapr.learners.rules.search.score import LabelCode
+from amsapr.learners.rules.search.signals import SignalSpace
 from benchmarks import planted_signals as planted
 
 Y = np.arange(60) % 2 == 1
@@ -251,8 +252,8 @@ def test_seizures_in_real_eeg(real_data):
 
 def test_an_order_is_said_of_the_positives_so_that_it_can_be_marked():
     data, _ = planted.planted(planted.pair)
-    source = SignalSource(data, data.labels, 1.0)
+    space, code = SignalSpace(data), LabelCode(data.labels, np.ones(len(data)))
     level, burst = "mean of Pressure over 0.6 s > 1.5", "spread of Current over 0.6 s > 2"
     negated = Rule.parse(f"not {burst} followed later by {level}")
-    settled = Rule(source.finish(negated.clauses, np.arange(len(data))))
+    settled = Rule(space.finish(negated.clauses, code))
     assert re.match(r"if mean of Pressure .* followed later by spread of Current", str(settled))

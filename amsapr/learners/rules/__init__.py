@@ -1,1 +1,1 @@
-"""Fitting a rule: the network proposes, and the discrete stage decides."""
+"""From labelled cases to a scored rule. Only the gradient stage, if it runs, imports JAX."""

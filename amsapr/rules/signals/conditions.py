@@ -7,7 +7,7 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
-from amsapr.rules.conditions import Found
+from amsapr.rules.conditions import Condition, Found, Not
 from amsapr.rules.ranges import reduced
 from amsapr.rules.signals.amounts import Amount, number_text
 from amsapr.rules.signals.measures import AVERAGES, Measure
@@ -130,3 +130,15 @@ class Always(Overall):
 
     def __str__(self) -> str:
         return f"{self.crossing.measure} always {self.crossing.comparison}"
+
+
+def crossings(condition: Condition) -> tuple[Crossing, ...]:
+    """Those that a condition asks about, in order."""
+    match condition:
+        case Not(inner):
+            return crossings(inner)
+        case Overall(crossing):
+            return (crossing,)
+        case Sometime(events):
+            return events
+    return ()

@@ -5,57 +5,56 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from amsapr.learners.rules.search import bitsets
 from amsapr.learners.rules.search.catalogue import Catalogue
-from amsapr.learners.rules.search.conditions import TOLERANCE, Chooser
+from amsapr.learners.rules.search.chooser import TOLERANCE, Chooser
 from amsapr.learners.rules.search.score import LabelCode, Slot
-from amsapr.rules import Clause, Condition, Not, Rule
+from amsapr.rules import Clause, Condition, Not
 
 Clauses = tuple[Clause, ...]
 _CLAUSE_BITS = 2.0
 _SHORT, _LENGTHY_BITS = 15, 4.0  # past this size, a rule pays for being harder to read
 _FIRST_TRIES = 4
 _LATER_TRIES = 2
-_HOPE = 0.5
-
-
-def rule_bits(rule: Sequence[Clause], cost: Callable[[Condition], float]) -> float:
-    """To describe a rule, given the bits of each condition."""
-    return sum(_CLAUSE_BITS + sum(map(cost, clause)) for clause in rule)
+_DISCOUNT = 0.5
 
 
 class Search:
-    """Sees only the labels of the cases in `included`."""
-
     def __init__(
         self,
         catalogue: Catalogue,
-        is_positive: np.ndarray,
-        included: np.ndarray,
+        code: LabelCode,
         *,
-        proposals: Sequence[Condition],
+        proposals: Sequence[Condition] = (),
         max_size: int,
     ) -> None:
-        self._catalogue = catalogue
+        self._catalogue, self._code, self._max_size = catalogue, code, max_size
         self._chooser = Chooser(catalogue, proposals)
-        self._code = LabelCode(is_positive)
-        self._cases = bitsets.pack(included)
-        self._total = self._code.counts(self._cases)
-        self._max_size = max_size
+        self._cases, self._total = code.cases, code.total
         self._polished: dict[Clauses, Clauses] = {}
 
     def cost(self, rule: Clauses) -> float:
-        if (size := Rule(rule).size) > self._max_size:
+        if _size(rule) > self._max_size:
             return np.inf
-        own = rule_bits(rule, self._chooser.cost) + _LENGTHY_BITS * max(size - _SHORT, 0)
-        return own + float(self._code.cost(*self._code.counts(self._covered(rule)), self._total))
+        return self.own_bits(rule) + self._code.bits(self.covered(rule))
+
+    def own_bits(self, rule: Clauses) -> float:
+        """To describe the rule."""
+        bits = sum(_CLAUSE_BITS + sum(map(self._chooser.cost, clause)) for clause in rule)
+        return bits + _LENGTHY_BITS * max(_size(rule) - _SHORT, 0)
+
+    def nearest(self) -> list[Condition]:
+        """The conditions that come closest to paying for themselves, best first."""
+        slot = Slot(self._code, self._cases, (0, 0), self._total, self._max_size, _DISCOUNT)
+        conditions = (choice.condition for choice in self._chooser.fresh(slot, _FIRST_TRIES))
+        none = self._code.bits_without_rule
+        return [c for c in conditions if self._code.bits(self._holds((c,))) < none]
 
     def best(self, starts: Sequence[Clauses], *, effort: int) -> Clauses:
         """The best rule reached from the best of `starts`, or from no rule.
 
         After that, `effort` more neighbourhoods go to leaving local optima.
         """
-        fitting = [start for start in starts if Rule(start).size <= self._max_size]
+        fitting = [start for start in starts if _size(start) <= self._max_size]
         rule = self._extended(min([(), *map(self._polish, fitting)], key=self.cost))
         limit = self._catalogue.work + effort
         while self._catalogue.work < limit:
@@ -76,30 +75,32 @@ class Search:
 
     def _new_clauses(self, rule: Clauses) -> list[Clause]:
         """Grown on the uncovered cases alone, where a half-made clause already shows its worth."""
-        firsts = self._splits(*self._left(rule), _FIRST_TRIES, hope=_HOPE)[:2]
+        firsts = self._splits(*self._left(rule), _FIRST_TRIES, discount=_DISCOUNT)[:2]
         return [self._grown(rule, first) for first in firsts]
 
     def _grown(self, rule: Clauses, first: Condition) -> Clause:
         rest, room = self._left(rule)
         clause: Clause = (first,)
         while more := self._splits(
-            rest & self._holds(clause), room - Rule((clause,)).size, _LATER_TRIES
+            rest & self._holds(clause), room - _size((clause,)), _LATER_TRIES
         ):
             clause += (more[0],)
         return clause
 
     def _left(self, rule: Clauses) -> tuple[np.ndarray, int]:
         """The cases that a rule does not cover, and the size that it may still grow by."""
-        return self._cases & ~self._covered(rule), self._max_size - Rule(rule).size
+        return self._cases & ~self.covered(rule), self._max_size - _size(rule)
 
-    def _long_shots(self, cases: np.ndarray, room: int) -> Iterator[Condition]:
+    def _weak_starts(self, cases: np.ndarray, room: int) -> Iterator[Condition]:
         if all(total := self._code.counts(cases)):
-            yield from self._chooser.long_shots(Slot(self._code, cases, (0, 0), total, room))
+            yield from self._chooser.weak_starts(Slot(self._code, cases, (0, 0), total, room))
 
-    def _splits(self, cases: np.ndarray, room: int, tries: int, hope: float = 0) -> list[Condition]:
+    def _splits(
+        self, cases: np.ndarray, room: int, tries: int, discount: float = 0
+    ) -> list[Condition]:
         """The conditions that best part the positives of `cases` from their negatives.
 
-        With `hope`, a condition need only pay for part of its own cost.
+        With `discount`, a condition need only pay for part of its own cost.
         """
         total = self._code.counts(cases)
         if not all(total):
@@ -109,7 +110,7 @@ class Search:
         return [
             choice.condition
             for choice in choices
-            if choice.cost - hope * price(choice.condition) < bar
+            if choice.cost - discount * price(choice.condition) < bar
         ]
 
     def _rebuilt(self, rule: Clauses) -> Iterator[Clauses]:
@@ -126,9 +127,9 @@ class Search:
             yield self._extended(self._polish(_without(rule, index)))
         for index, clause in enumerate(rule):
             slot = self._slot(rule, index, clause)
-            for extra in self._long_shots(slot.open, slot.room):
+            for extra in self._weak_starts(slot.open, slot.room):
                 yield self._recovered(_with(rule, index, (*clause, extra)))
-        for first in self._long_shots(*self._left(rule)):
+        for first in self._weak_starts(*self._left(rule)):
             yield self._recovered((*rule, self._grown(rule, first)))
         for index, place in _places(rule):
             slot = self._slot(rule, index, _without(rule[index], place))
@@ -136,7 +137,7 @@ class Search:
                 yield self._recovered(_with(rule, index, _with(rule[index], place, other)))
         for index in range(len(rule)):
             others = _without(rule, index)
-            for first in self._long_shots(*self._left(others)):
+            for first in self._weak_starts(*self._left(others)):
                 yield self._extended(self._recovered((*others, self._grown(others, first))))
 
     def _recovered(self, rule: Clauses) -> Clauses:
@@ -183,12 +184,12 @@ class Search:
         plain = [condition for condition in clause if not isinstance(condition, Not)]
         for pair in itertools.combinations(plain, 2):
             rest = [condition for condition in clause if condition not in pair]
-            yield from ((*rest, blend) for blend in self._catalogue.source.blends(*pair))
+            yield from ((*rest, blend) for blend in self._catalogue.space.blends(*pair))
 
     def _slot(self, rule: Clauses, index: int, kept: Clause) -> Slot:
         """For one more condition in clause `index`, of which only `kept` stays."""
-        others = self._covered(_without(rule, index))
-        room = self._max_size - Rule(_with(rule, index, kept)).size
+        others = self.covered(_without(rule, index))
+        room = self._max_size - _size(_with(rule, index, kept))
         covered = self._code.counts(others)
         return Slot(self._code, self._holds(kept) & ~others, covered, self._total, room)
 
@@ -202,7 +203,7 @@ class Search:
             cases = cases & self._catalogue.bits(condition)
         return cases
 
-    def _covered(self, rule: Clauses) -> np.ndarray:
+    def covered(self, rule: Clauses) -> np.ndarray:
         cases = np.zeros_like(self._cases)
         for clause in rule:
             cases |= self._holds(clause)
@@ -212,6 +213,10 @@ class Search:
 def _while(allowed: Callable[[], bool], rules: Iterator[Clauses]) -> Iterator[Clauses]:
     while allowed() and (rule := next(rules, None)) is not None:
         yield rule
+
+
+def _size(rule: Clauses) -> int:
+    return sum(condition.size for clause in rule for condition in clause)
 
 
 def _places(rule: Clauses) -> list[tuple[int, int]]:

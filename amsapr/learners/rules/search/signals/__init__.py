@@ -1,5 +1,5 @@
-"""Conditions on numeric signals, as a `Source` for the search."""
+"""Conditions on numeric signals, as a `ConditionSpace` for the search."""
 
-from amsapr.learners.rules.search.signals.source import SignalSource
+from amsapr.learners.rules.search.signals.space import SignalSpace
 
-__all__ = ["SignalSource"]
+__all__ = ["SignalSpace"]

@@ -1,11 +1,10 @@
-"""The few crossings that stand for events: the network's features, and the links of chains."""
+"""The few crossings that stand for events: the links of chains."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from amsapr.data.sequences import NO_SYMBOL, Sequences
-from amsapr.learners.rules.search.signals.survey import FRAMES, Feature, Profile, Survey
+from amsapr.learners.rules.search.signals.survey import Feature, Profile, Survey
 from amsapr.rules.signals import Crossing
 
 MOST_EVENTS = 16
@@ -14,13 +13,13 @@ _MISSED = 0.05  # the share of positives that may lack an event
 _SLACK = 0.1
 
 
-def shortlist(
-    survey: Survey, features: Sequence[Feature], is_positive: np.ndarray
-) -> list[Crossing]:
+def shortlist(survey: Survey, features: Sequence[Feature], sides: np.ndarray) -> list[Crossing]:
     """In turn: what stands out in the positives, what comes at another time, what is higher.
 
-    Each kind of measure has one place for each channel and direction.
+    Each kind of measure has one place for each channel and direction. `sides` is `[2, cases]`
+    bool: the positives and the negatives whose labels are known.
     """
+    is_positive = sides[0]
     widest = max(np.median(survey.data.lengths) * _WIDEST_SHARE, 1)
     brief = [
         feature
@@ -29,7 +28,7 @@ def shortlist(
         and feature.measure.width(survey.data.rate) <= widest
         and np.isfinite(survey.profile(feature).peak[is_positive]).any()
     ]
-    merits = np.reshape([_merits(survey.profile(f), is_positive) for f in brief], (-1, 3))
+    merits = np.reshape([_merits(survey.profile(f), sides) for f in brief], (-1, 3))
     chosen: dict[tuple[object, ...], Feature] = {}
     queues = [iter(order) for order in np.argsort(-merits, axis=0, kind="stable").T]
     for turn in range(MOST_EVENTS):
@@ -41,25 +40,10 @@ def shortlist(
     return [f.past(_level(survey.profile(f), is_positive)) for f in chosen.values()]
 
 
-def as_symbols(survey: Survey, events: Sequence[Crossing]) -> Sequences:
-    """Each case as `FRAMES` steps, with symbol `str(i)` wherever event `i` starts."""
-    lengths = survey.data.lengths
-    values = np.full((len(lengths), FRAMES, MOST_EVENTS), NO_SYMBOL, np.int8)
-    for index, event in enumerate(events):
-        rows = survey.rows(event)
-        case = np.searchsorted(survey.stops, rows, side="right")
-        values[case, (rows - survey.starts[case]) * FRAMES // lengths[case], index] = index
-    return Sequences.packed(
-        values.reshape(-1, MOST_EVENTS),
-        np.full(len(lengths), FRAMES),
-        vocabulary=tuple(map(str, range(len(events)))),
-    )
-
-
-def _merits(profile: Profile, is_positive: np.ndarray) -> tuple[float, float, float]:
-    known = np.isfinite(profile.peak)
+def _merits(profile: Profile, sides: np.ndarray) -> tuple[float, float, float]:
+    known = np.isfinite(profile.peak) & sides.any(axis=0)
     peak, frame, usual = (values[known].astype(float) for values in profile)
-    is_positive = is_positive[known]
+    is_positive = sides[0, known]
     prominence = np.sort((peak - usual)[is_positive])
     # Against how much the prominence varies, which for a mere extreme of noise is much.
     salience = _ratio(prominence.mean(), prominence.std()) if len(prominence) > 2 else 0.0

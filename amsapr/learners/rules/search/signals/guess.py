@@ -5,10 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from amsapr.learners.rules.search.signals.cuts import roundest
-from amsapr.learners.rules.search.signals.settle import asking, cuts_of, upright
-from amsapr.learners.rules.search.signals.source import SignalSource
+from amsapr.learners.rules.search.signals.space import SignalSpace
 from amsapr.learners.rules.search.signals.survey import Feature
-from amsapr.rules import Rule
+from amsapr.learners.rules.search.signals.thresholds import (
+    condition_of,
+    cuts_of,
+    with_positive_level,
+)
+from amsapr.rules import Clause
 from amsapr.rules.signals import Crossing
 
 # Against a bit of the measure's cost: perfect separation, and each doubling of the clearance.
@@ -22,12 +26,12 @@ class _Lead(NamedTuple):
     crossing: Crossing
 
 
-def guess(source: SignalSource, is_positive: np.ndarray, max_size: int) -> Rule:
+def guess(space: SignalSpace, sides: np.ndarray, max_size: int) -> tuple[Clause, ...]:
     """Any of the few kinds of measure on which the positives lie furthest from the rest.
 
     So few cases cannot tell which of these is the cause, and the next positive may show only one.
     """
-    leads = filter(None, (_lead(source, feature, is_positive) for feature in source.features))
+    leads = filter(None, (_lead(space, feature, sides) for feature in space.features))
     ranked = sorted(leads, key=lambda lead: -lead.merit)
     kinds: dict[tuple[object, ...], Crossing] = {}
     for merit, crossing in ranked:
@@ -35,18 +39,21 @@ def guess(source: SignalSource, is_positive: np.ndarray, max_size: int) -> Rule:
             measure = crossing.measure
             kinds.setdefault((measure.channel, measure.kind, crossing.above), crossing)
     chosen = list(kinds.values())[: min(_MOST_CONDITIONS, max_size)]
-    return Rule(tuple((asking((upright(crossing),)),) for crossing in chosen))
+    return tuple((condition_of((with_positive_level(crossing),)),) for crossing in chosen)
 
 
-def _lead(source: SignalSource, feature: Feature, is_positive: np.ndarray) -> _Lead | None:
-    values = source.survey.profile(feature).peak
+def _lead(space: SignalSpace, feature: Feature, sides: np.ndarray) -> _Lead | None:
+    known = sides.any(axis=0)
+    values, is_positive = space.survey.profile(feature).peak[known], sides[0, known]
     cuts = cuts_of(feature, values)
+    if not len(cuts.above):
+        return None
     caught, false = (
         1 - np.searchsorted(np.sort(values[side]), cuts.above) / side.sum()
         for side in (is_positive, ~is_positive)
     )
     merits = _SEPARATION_BITS * (caught - false) + _CLEARANCE_BITS * np.log2(1 + cuts.clearance)
-    merits = np.where(caught > false, merits - source.menu.cost(feature.measure), 0)
+    merits = np.where(caught > false, merits - space.grid.cost(feature.measure), 0)
     if merits[gap := merits.argmax()] <= 0:
         return None
     low, width = cuts.below[gap], cuts.above[gap] - cuts.below[gap]

@@ -50,13 +50,12 @@ class Survey:
     """Rows count through the cases laid end to end, though only a piece is ever copied.
 
     Attributes:
-        work: The measures taken so far.
         series: A measure's value for the stretch that starts at each row.
         rows: The rows at which a crossing starts.
     """
 
     def __init__(self, data: Sequences) -> None:
-        self.data, self.work = data, 0
+        self.data = data
         self.stops = np.cumsum(data.lengths)
         self.starts = self.stops - data.lengths
         self._profiles: dict[Feature, Profile] = {}
@@ -76,7 +75,6 @@ class Survey:
         measures = [measure for measure in measures if Feature(measure, True) not in self]
         if not measures:
             return
-        self.work += len(measures)
         pieces = [self._profiled(trace, measures) for trace in self._traces(measures[0])]
         for measure, parts in zip(measures, zip(*pieces, strict=True), strict=True):
             for above, (peak, frame, usual) in zip((True, False), np.dstack(parts), strict=True):
@@ -109,7 +107,6 @@ class Survey:
         return _peaks(self.series(feature.measure), feature.above, first, last + 1)
 
     def _series(self, measure: Measure) -> np.ndarray:
-        self.work += 1
         return np.concatenate([measure.on(t, self.data.rate) for t in self._traces(measure)])
 
     def _rows(self, crossing: Crossing) -> np.ndarray:

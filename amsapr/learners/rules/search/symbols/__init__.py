@@ -1,5 +1,5 @@
-"""The `Source` of conditions for symbol sequences."""
+"""The `ConditionSpace` of conditions for symbol sequences."""
 
-from amsapr.learners.rules.search.symbols.source import SymbolSource
+from amsapr.learners.rules.search.symbols.space import SymbolSpace
 
-__all__ = ["SymbolSource"]
+__all__ = ["SymbolSpace"]

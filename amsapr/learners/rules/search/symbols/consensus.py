@@ -6,9 +6,8 @@ threshold have a say. Here every case has a say in every element.
 
 import numpy as np
 
-from amsapr.learners.rules.search import bitsets
-from amsapr.learners.rules.search.score import Slot
-from amsapr.learners.rules.search.source import Candidates
+from amsapr.learners.rules.search.score import ONE_CASE, Slot
+from amsapr.learners.rules.search.space import Candidates
 from amsapr.learners.rules.search.symbols import costs
 from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.learners.rules.search.symbols.seeds import placed_planes
@@ -53,10 +52,11 @@ def _telling(
 
     Each is charged for as much of its description as its own evidence does not pay for.
     """
-    positives, negatives = (bitsets.count(planes & members) for members in slot.classes)
+    positives, negatives = slot.held(planes)
     total = slot.code.counts(slot.open)
-    prior = (total[0] + 1) / (sum(total) + 2)
-    order = np.argsort(-(positives + prior) / (positives + negatives + 1), axis=1, kind="stable")
+    prior = (total[0] + ONE_CASE) / (sum(total) + 2 * ONE_CASE)
+    precisions = (positives + prior * ONE_CASE) / (positives + negatives + ONE_CASE)
+    order = np.argsort(-precisions, axis=1, kind="stable")
     caught, false = (
         np.minimum(np.take_along_axis(counts, order, axis=1).cumsum(axis=1), most)
         for counts, most in zip((positives, negatives), total, strict=True)

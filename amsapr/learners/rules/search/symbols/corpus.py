@@ -37,7 +37,8 @@ class Corpus:
         reach: The steps from an anchor within which a position can be named.
     """
 
-    def __init__(self, data: Sequences, is_positive: np.ndarray) -> None:
+    def __init__(self, data: Sequences, sides: np.ndarray | None = None) -> None:
+        """`sides` is `[2, cases]` bool: the positives and the negatives whose labels are known."""
         assert data.vocabulary is not None
         self.data = data
         self.cases = len(data)
@@ -48,7 +49,7 @@ class Corpus:
         frequency = np.bincount(data.values[data.values != NO_SYMBOL])
         bases = _bases(data.vocabulary, frequency) if is_dna(data) else []
         self.is_dna = bool(bases)
-        kept = bases or self._shortlist(frequency, is_positive)
+        kept = bases or self._shortlist(frequency, sides)
         self.alphabet = tuple(data.vocabulary[index] for index in kept)
         self.choices = len(bases) or max(int(np.count_nonzero(frequency)), 2)
         renumbered = np.full(len(data.vocabulary) + 1, len(kept), np.int16)
@@ -86,17 +87,17 @@ class Corpus:
         """A column of that frame, counted from 0, as a `Window` counts it."""
         return column - self.reach * from_end
 
-    def _shortlist(self, frequency: np.ndarray, is_positive: np.ndarray) -> list[int]:
+    def _shortlist(self, frequency: np.ndarray, sides: np.ndarray | None) -> list[int]:
         seen = np.flatnonzero(frequency)
-        if len(seen) <= MAX_ALPHABET:
-            return seen.tolist()
+        commonest = seen[np.argsort(-frequency[seen], kind="stable")]
+        if len(seen) <= MAX_ALPHABET or sides is None:
+            return sorted(commonest[:MAX_ALPHABET].tolist())
         values = self.data.values
         pairs = (values.astype(np.int64) * self.cases + self.case[:, None])[values != NO_SYMBOL]
         symbol, case = np.divmod(np.unique(pairs), self.cases)
-        merit = _association(
-            np.bincount(symbol, is_positive[case]), np.bincount(symbol), is_positive
-        )
-        merit[np.argsort(-frequency, kind="stable")[:_KEPT_FOR_FREQUENCY]] = np.inf
+        having = np.stack([np.bincount(symbol, side[case]) for side in sides])
+        merit = _association(having, sides.sum(axis=1, keepdims=True) - having)
+        merit[commonest[:_KEPT_FOR_FREQUENCY]] = np.inf
         return sorted(seen[np.argsort(-merit[seen], kind="stable")[:MAX_ALPHABET]].tolist())
 
 
@@ -124,12 +125,11 @@ def _bases(vocabulary: tuple[str, ...], frequency: np.ndarray) -> list[int]:
     return []
 
 
-def _association(positives: np.ndarray, cases: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
-    """The G statistic of each symbol's presence against the label, up to a constant."""
-    absent, missed = len(is_positive) - cases, is_positive.sum() - positives
+def _association(having: np.ndarray, lacking: np.ndarray) -> np.ndarray:
+    """The G statistic of each symbol, up to a constant, from `[classes, symbols]` counts."""
 
     def spread(counts: np.ndarray) -> np.ndarray:
         return counts * np.log(np.maximum(counts, 1))
 
-    cells = (positives, cases - positives, missed, absent - missed)
-    return sum(map(spread, cells)) - spread(cases) - spread(absent)
+    cells = (spread(having) + spread(lacking)).sum(axis=0)
+    return cells - spread(having.sum(axis=0)) - spread(lacking.sum(axis=0))

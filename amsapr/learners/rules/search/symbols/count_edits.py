@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from amsapr.learners.rules.search import bitsets
-from amsapr.learners.rules.search.source import Candidates
+from amsapr.learners.rules.search.space import Candidates
 from amsapr.learners.rules.search.symbols import costs
 from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.learners.rules.search.symbols.sites import (

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amsapr.learners.rules.search.source import Candidates
+from amsapr.learners.rules.search.space import Candidates
 from amsapr.learners.rules.search.symbols import costs
 from amsapr.learners.rules.search.symbols.corpus import Corpus, per_corpus
 from amsapr.learners.rules.search.symbols.sites import (
@@ -186,6 +186,8 @@ def _simple(alphabet: tuple[str, ...]) -> list[Element]:
 
 def _described(corpus: Corpus, elements: list[Element]) -> Classes:
     kinds, rows = len(corpus.alphabet) + 1, []
+    # An element from another shortlist may name no symbol of this alphabet.
+    elements = [element for element in elements if satisfying(corpus, element).any()]
     for element in elements:
         flags = satisfying(corpus, element)[:kinds]
         all_but_one = flags.sum() == kinds - 1

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from amsapr.learners.rules.search.source import Candidates
+from amsapr.learners.rules.search.space import Candidates
 from amsapr.learners.rules.search.symbols import costs
 from amsapr.learners.rules.search.symbols.corpus import Corpus
-from amsapr.learners.rules.search.symbols.sites import Ranges, occurrences, single
+from amsapr.learners.rules.search.symbols.sites import Ranges, inside, occurrences, single
 from amsapr.rules import Found, Pattern, Window
 
 _SLIDING_WIDTHS = (1, 2, 4, 8, 16)
@@ -30,7 +30,7 @@ def window_edits(corpus: Corpus, found: Found, gaps: list[Ranges]) -> Iterator[C
                 bits[1:-1],
                 cost,
                 found.size,
-                lambda column, edge=edge, steps=steps: _inside(
+                lambda column, edge=edge, steps=steps: inside(
                     found, replace(found.window, **{edge: steps[column]})
                 ),
             )
@@ -79,8 +79,3 @@ def _edge_costs(corpus: Corpus, window: Window, span: int, edge: str, from_end: 
 
 def _by_column(corpus: Corpus, rows: np.ndarray, from_end: bool) -> np.ndarray:
     return corpus.scatter(corpus.reach + 2, corpus.columns(rows, from_end), corpus.case[rows])
-
-
-def _inside(found: Found, window: Window) -> Found:
-    """A window that ends before it starts cannot be written, so it is no edit."""
-    return found if window.width is not None and window.width < 1 else replace(found, window=window)

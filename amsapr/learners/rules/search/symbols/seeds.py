@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from amsapr.learners.rules.search import bitsets
-from amsapr.learners.rules.search.source import Candidates
+from amsapr.learners.rules.search.space import Candidates
 from amsapr.learners.rules.search.symbols import costs
 from amsapr.learners.rules.search.symbols.corpus import Corpus, per_corpus
 from amsapr.learners.rules.search.symbols.count_edits import bounds, tally, thresholds

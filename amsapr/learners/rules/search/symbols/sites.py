@@ -137,7 +137,12 @@ def stretched(found: Found, index: int, pattern: Pattern, shift: int) -> Found:
     if index == len(found.events) - 1 and (last != -1 or placed):
         last = _moved(last, growth)
     events = (*found.events[:index], pattern, *found.events[index + 1 :])
-    return Found(events, Window(first, last))
+    return inside(Found(events, found.window), Window(first, last))
+
+
+def inside(found: Found, window: Window) -> Found:
+    """A window that ends before it starts cannot be written, so it is no edit."""
+    return found if window.width is not None and window.width < 1 else replace(found, window=window)
 
 
 def _moved(step: int, by: int) -> int:

@@ -1,4 +1,4 @@
-"""Puts the seeds, edits and costs of symbol conditions behind the `Source` protocol."""
+"""Puts the seeds, edits and costs of symbol conditions behind the `ConditionSpace` protocol."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -8,11 +8,11 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.learners.rules.search import bitsets
-from amsapr.learners.rules.search.score import Slot
-from amsapr.learners.rules.search.source import Candidates
+from amsapr.learners.rules.search.score import LabelCode, Slot
+from amsapr.learners.rules.search.space import Candidates
 from amsapr.learners.rules.search.symbols import costs
 from amsapr.learners.rules.search.symbols.consensus import consensus
-from amsapr.learners.rules.search.symbols.corpus import Corpus
+from amsapr.learners.rules.search.symbols.corpus import MAX_ALPHABET, Corpus
 from amsapr.learners.rules.search.symbols.count_edits import CountEdits, bounds
 from amsapr.learners.rules.search.symbols.pattern_edits import PatternEdits
 from amsapr.learners.rules.search.symbols.place_edits import (
@@ -25,11 +25,14 @@ from amsapr.learners.rules.search.symbols.sites import leeway, placed
 from amsapr.rules import Clause, Condition, Count, Element, Found, Length, Not, Pattern, Window
 
 
-class SymbolSource:
-    def __init__(self, data: Sequences, is_positive: np.ndarray) -> None:
-        """`data` is packed. The labels serve only to shortlist a large vocabulary."""
+class SymbolSpace:
+    def __init__(self, data: Sequences, sides: np.ndarray | None = None) -> None:
+        """`data` is packed. `sides` serves only to shortlist a large vocabulary."""
         self.data = data
-        self.corpus = Corpus(data, is_positive)
+        self.corpus = Corpus(data, sides)
+
+    def narrowed(self, code: LabelCode) -> "SymbolSpace":
+        return SymbolSpace(self.data, code.sides) if self.corpus.choices > MAX_ALPHABET else self
 
     def holds(self, condition: Condition) -> np.ndarray:
         return condition.holds(self.data)
@@ -62,7 +65,7 @@ class SymbolSource:
         orders = (first.events + second.events, second.events + first.events)
         return [Found(events) for events in orders]
 
-    def finish(self, rule: Sequence[Clause], cases: np.ndarray) -> tuple[Clause, ...]:
+    def finish(self, rule: Sequence[Clause], code: LabelCode) -> tuple[Clause, ...]:
         anchored = (map(self._anchored, clause) for clause in rule)
         return tuple(tuple(itertools.chain(*map(_readable, clause))) for clause in anchored)
 

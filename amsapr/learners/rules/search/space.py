@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from amsapr.data.sequences import Sequences
-from amsapr.learners.rules.search.score import Slot
+from amsapr.learners.rules.search.score import LabelCode, Slot
 from amsapr.rules import Clause, Condition
 
 
@@ -16,7 +16,7 @@ class Candidates:
     """Many conditions, of which only the promising ones are ever built.
 
     These are estimates: the search evaluates exactly whatever it builds. It also tries every
-    candidate's negation, so a source deals only in conditions without `not`.
+    candidate's negation, so a space deals only in conditions without `not`.
 
     Attributes:
         bits: `[count, words]` the cases where each holds.
@@ -62,12 +62,15 @@ class Candidates:
         )
 
 
-class Source(Protocol):
-    """The conditions that can be asked of some cases."""
+class ConditionSpace(Protocol):
+    """The conditions that can be asked of some cases. It knows no label but those it is given."""
 
     @property
     def data(self) -> Sequences:
         """The cases. Bitsets follow their order."""
+
+    def narrowed(self, code: LabelCode) -> "ConditionSpace":
+        """With whatever must be shortlisted chosen by these labels alone; itself if nothing is."""
 
     def holds(self, condition: Condition) -> np.ndarray:
         """`[cases]` bool, exactly."""
@@ -82,7 +85,7 @@ class Source(Protocol):
         """The conditions one change away."""
 
     def suggestions(self, slot: Slot) -> Sequence[Candidates]:
-        """Conditions made for the labels of one slot's cases, if the source has a way.
+        """Conditions made for the labels of one slot's cases, if the space has a way.
 
         Their costs stand in for `cost`, and may be lower where there was little to choose from.
         """
@@ -90,5 +93,10 @@ class Source(Protocol):
     def blends(self, first: Condition, second: Condition) -> Sequence[Condition]:
         """Single conditions that might replace two of one clause."""
 
-    def finish(self, rule: Sequence[Clause], cases: np.ndarray) -> tuple[Clause, ...]:
-        """A rule learnt on `cases`, no larger, as it reads best. Its conditions may have `not`."""
+    def finish(self, rule: Sequence[Clause], code: LabelCode) -> tuple[Clause, ...]:
+        """A rule learnt on these labels, no larger, as it reads best. It may hold `not`."""
+
+
+def least_cost(slot: Slot, family: Candidates) -> float:
+    """In bits, of the family's best condition, or its negation, and the labels."""
+    return float((slot.costs(family.bits).min(axis=0) + family.costs).min())

@@ -1,5 +1,6 @@
-"""Puts measures, thresholds and chains of them behind the `Source` protocol."""
+"""Puts measures, thresholds and chains of them behind the `ConditionSpace` protocol."""
 
+import copy
 import functools
 from collections.abc import Iterator, Sequence
 
@@ -7,52 +8,57 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.learners.rules.search import bitsets
-from amsapr.learners.rules.search.catalogue import NEGATION_BITS, unnegated
 from amsapr.learners.rules.search.score import LabelCode, Slot
-from amsapr.learners.rules.search.search import rule_bits
 from amsapr.learners.rules.search.signals.cuts import Cuts
 from amsapr.learners.rules.search.signals.events import shortlist
-from amsapr.learners.rules.search.signals.menu import Menu
-from amsapr.learners.rules.search.signals.settle import Settler, asking, chain_of, cuts_of
+from amsapr.learners.rules.search.signals.grid import MeasureGrid
 from amsapr.learners.rules.search.signals.survey import Chain, Feature, Survey
-from amsapr.learners.rules.search.source import Candidates
-from amsapr.rules import Clause, Condition, Length, Not
-from amsapr.rules.signals import Crossing, Sometime
+from amsapr.learners.rules.search.signals.thresholds import ThresholdFitter, condition_of, cuts_of
+from amsapr.learners.rules.search.space import Candidates, least_cost
+from amsapr.rules import Clause, Condition, Length
+from amsapr.rules.signals import Crossing, Measure, Sometime
+from amsapr.rules.signals.conditions import crossings
 from amsapr.rules.signals.measures import BANDED
 
 LONGEST_CHAIN = 3
 _LINK_BITS = 1.0
 _LENGTH_BITS = 0.5
-_MARGIN_BITS, _MARGIN_SHARE = 5.0, 0.1
 _SEED_CUTS, _EDIT_CUTS = 24, 200
 _MOST_SEED_FEATURES = 600
-_FURTHER_WORK = 60e6  # measures times rows, beyond the seeds
+_FURTHER_WORK = 40e6  # measures times rows, beyond the seeds
 _FURTHER_MEASURES = 30
 _FAMILIES = (("value", "mean"), ("spread",), ("rise", "spike"), *zip(BANDED))
 
 
-class SignalSource:
-    """The labels serve to shortlist events and features, and `finish` sees those it is given.
+class SignalSpace:
+    """All that is measured is shared with its `narrowed` copies, since no label goes into it.
 
     Attributes:
         features: The seed measures that vary among the cases, in both directions.
-        events: Crossings that look like events.
+        events: Crossings that look like events; none until it is `narrowed`.
     """
 
-    def __init__(self, data: Sequences, is_positive: np.ndarray, price: float) -> None:
-        """A condition costs `price` times its bits."""
-        self.data, self._is_positive, self._price = data, is_positive, price
-        self.menu, self.survey = Menu(data), Survey(data)
+    def __init__(self, data: Sequences) -> None:
+        self.data, self.grid, self.survey = data, MeasureGrid(data), Survey(data)
         self._cuts = functools.lru_cache(2 * _MOST_SEED_FEATURES)(self._placed_cuts)
-        self.features = [f for channel in self.menu.channels for f in self._surveyed(channel)]
-        self.events = shortlist(self.survey, self.features, is_positive)
-        further = max(_FURTHER_WORK / data.lengths.sum(), _FURTHER_MEASURES)
-        self._most_work = self.survey.work + len(self.events) + further
+        self.features = [f for channel in self.grid.channels for f in self._surveyed(channel)]
+        self.events: list[Crossing] = []
+        self._singles = {f: self._thresholds(f, (), (), _SEED_CUTS) for f in self.features}
+        self._further: set[Measure] = set()
+
+    def narrowed(self, code: LabelCode) -> "SignalSpace":
+        space = copy.copy(self)
+        space.events, space._further = shortlist(self.survey, self.features, code.sides), set()
+        if len(self._singles) > _MOST_SEED_FEATURES:
+            slot = Slot(code, code.cases, (0, 0), code.total, room=1)
+            ranked = sorted(self._singles.items(), key=lambda item: least_cost(slot, item[1]))
+            space._singles = dict(ranked[:_MOST_SEED_FEATURES])
+        return space
 
     def holds(self, condition: Condition) -> np.ndarray:
         if isinstance(condition, Length):
             return condition.holds(self.data)
-        chain = chain_of(condition)
+        chain = crossings(condition)
         if len(chain) > 1:
             return self.survey.gaps(chain)[0][-1] <= self.survey.stops
         feature = Feature.of(chain[0])
@@ -60,22 +66,17 @@ class SignalSource:
 
     def cost(self, condition: Condition) -> float:
         if isinstance(condition, Length):
-            return self._price * self._length_cuts.cost(_LENGTH_BITS, condition.low - 0.5)
-        chain = chain_of(condition)
+            return self._length_cuts.cost(_LENGTH_BITS, condition.low - 0.5)
+        chain = crossings(condition)
         bits = _LINK_BITS * (len(chain) - 1)
         for index, event in enumerate(chain):
             feature = Feature.of(event)
             cuts = self._cuts(feature, chain[:index], chain[index + 1 :])
-            bits += cuts.cost(self.menu.cost(event.measure), feature.sign * event.level)
-        return self._price * bits
+            bits += cuts.cost(self.grid.cost(event.measure), feature.sign * event.level)
+        return bits
 
     def seeds(self) -> list[Candidates]:
-        singles = {f: self._thresholds(f, (), (), _SEED_CUTS) for f in self.features}
-        if len(singles) > _MOST_SEED_FEATURES:
-            code, cases = LabelCode(self._is_positive), bitsets.pack(np.ones(len(self.data), bool))
-            slot = Slot(code, cases, (0, 0), code.counts(cases), room=1)
-            ranked = sorted(singles, key=lambda feature: _least_cost(slot, singles[feature]))
-            singles = {feature: singles[feature] for feature in ranked[:_MOST_SEED_FEATURES]}
+        singles = self._singles
         families = [[c for f, c in singles.items() if f.measure.kind in k] for k in _FAMILIES]
         families.append([pairs for event in self.events for pairs in self._insertions((event,))])
         return [self._lengths(), *(Candidates.joined(family) for family in families if family)]
@@ -83,14 +84,16 @@ class SignalSource:
     def edits(self, condition: Condition) -> list[Candidates]:
         if isinstance(condition, Length):
             return [self._lengths()]
-        chain = chain_of(condition)
+        chain = crossings(condition)
         families = [
             self._thresholds(feature, chain[:index], chain[index + 1 :], _EDIT_CUTS)
             for index in range(len(chain))
             for feature in self._alternatives(chain, index)
         ]
         if len(chain) > 1:
-            shorter = (asking(chain[:index] + chain[index + 1 :]) for index in range(len(chain)))
+            shorter = (
+                condition_of(chain[:index] + chain[index + 1 :]) for index in range(len(chain))
+            )
             families += [*map(self._exactly, shorter), *self._insertions(chain)]
         return families
 
@@ -104,26 +107,20 @@ class SignalSource:
             return []
         return [Sometime(first.events + second.events), Sometime(second.events + first.events)]
 
-    def finish(self, rule: Sequence[Clause], cases: np.ndarray) -> tuple[Clause, ...]:
-        settler = Settler(self.survey, self.holds, self._is_positive, cases)
-        # Among thousands of measures, noise pays for a rule now and then, but only just.
-        own = rule_bits(
-            rule, lambda c: self.cost(unnegated(c)) + NEGATION_BITS * isinstance(c, Not)
-        )
-        without = settler.label_bits(())
-        margin = min(_MARGIN_BITS, _MARGIN_SHARE * without)
-        return settler.settled(rule) if own + settler.label_bits(rule) + margin < without else ()
+    def finish(self, rule: Sequence[Clause], code: LabelCode) -> tuple[Clause, ...]:
+        return ThresholdFitter(self.survey, self.holds, code).fitted(rule)
 
     @property
     def _may_work(self) -> bool:
-        return self.survey.work < self._most_work
+        """Counts only its own requests, so that another fold's labels cannot steer it."""
+        return len(self._further) < max(_FURTHER_WORK / self.survey.stops[-1], _FURTHER_MEASURES)
 
     @functools.cached_property
     def _length_cuts(self) -> Cuts:
         return Cuts(self.data.lengths.astype(float), is_ratio=False)
 
     def _surveyed(self, channel: str | int | None) -> list[Feature]:
-        measures = self.menu.seeds(channel)
+        measures = self.grid.seeds(channel)
         self.survey.take(measures)
         features = (Feature(measure, above) for measure in measures for above in (True, False))
         return [feature for feature in features if len(self._cuts(feature, (), ()).above)]
@@ -134,27 +131,28 @@ class SignalSource:
     def _alternatives(self, chain: Chain, index: int) -> list[Feature]:
         """An event's own feature and those near it, as far as there is time to measure them."""
         own = Feature.of(chain[index])
-        measures = self.menu.neighbours(own.measure)
-        if len(chain) > 1:
-            near = [Feature(measure, own.above) for measure in measures]
-            alike = [Feature.of(e) for e in self.events if e.measure.channel == own.measure.channel]
-            return list(dict.fromkeys([own, *near, *alike])) if self._may_work else [own]
-        if self._may_work:
+        measures = self.grid.neighbours(own.measure)
+        if not self._may_work:
+            measures = [measure for measure in measures if measure in self._further]
+        self._further.update(measures)
+        near = [own, *(Feature(measure, own.above) for measure in measures)]
+        if len(chain) == 1:
             self.survey.take(measures)
-        features = (Feature(measure, own.above) for measure in measures)
-        return [own, *(feature for feature in features if feature in self.survey)]
+            return near
+        alike = [Feature.of(e) for e in self.events if e.measure.channel == own.measure.channel]
+        return list(dict.fromkeys([*near, *alike]))
 
     def _thresholds(self, feature: Feature, before: Chain, after: Chain, count: int) -> Candidates:
         """`feature` at about `count` levels, between two parts of a chain."""
         cuts = self._cuts(feature, before, after)
         gaps = cuts.some(count)
         levels = cuts.levels(gaps)
-        bits = cuts.costs(self.menu.cost(feature.measure), gaps) + self._hoped(before + after)
+        bits = cuts.costs(self.grid.cost(feature.measure), gaps) + self._least_bits(before + after)
         return Candidates.grid(
             bitsets.pack(cuts.values[None, :] > levels[:, None]),
-            self._price * bits,
+            bits,
             len(before + after) + 1,
-            lambda index: asking((*before, feature.past(levels[index]), *after)),
+            lambda index: condition_of((*before, feature.past(levels[index]), *after)),
         )
 
     def _insertions(self, chain: Chain) -> Iterator[Candidates]:
@@ -163,20 +161,20 @@ class SignalSource:
             rooms = list(zip(*self.survey.gaps(chain), strict=True))
             for event in self.events:
                 fits = [self.survey.end_of_next(event, first) <= stop for first, stop in rooms]
-                cost = self._price * self._hoped((*chain, event))
+                cost = self._least_bits((*chain, event))
                 build = functools.partial(_inserted, chain, event)
                 yield Candidates.grid(bitsets.pack(np.array(fits)), cost, len(chain) + 1, build)
 
-    def _hoped(self, chain: Chain) -> float:
+    def _least_bits(self, chain: Chain) -> float:
         """Bits for links whose clearance is not yet known; low, so that they get a hearing."""
-        return sum(_LINK_BITS + self.menu.cost(event.measure) for event in chain)
+        return sum(_LINK_BITS + self.grid.cost(event.measure) for event in chain)
 
     def _lengths(self) -> Candidates:
         cuts = self._length_cuts
         gaps = cuts.some(_EDIT_CUTS)
         lows = np.floor(cuts.levels(gaps)).astype(int) + 1
         bits = bitsets.pack(self.data.lengths[None, :] >= lows[:, None])
-        costs = self._price * cuts.costs(_LENGTH_BITS, gaps)
+        costs = cuts.costs(_LENGTH_BITS, gaps)
         return Candidates.grid(bits, costs, 1, lambda index: Length(int(lows[index])))
 
     def _exactly(self, condition: Condition) -> Candidates:
@@ -185,8 +183,4 @@ class SignalSource:
 
 
 def _inserted(chain: Chain, event: Crossing, place: int) -> Condition:
-    return asking((*chain[:place], event, *chain[place:]))
-
-
-def _least_cost(slot: Slot, family: Candidates) -> float:
-    return float((slot.costs(family.bits).min(axis=0) + family.costs).min())
+    return condition_of((*chain[:place], event, *chain[place:]))

@@ -8,18 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from amsapr.learners.rules.search.catalogue import NEGATION_BITS, Catalogue, unnegated
-from amsapr.learners.rules.search.score import Slot
-from amsapr.learners.rules.search.source import Candidates
+from amsapr.learners.rules.search.score import ONE_CASE, Slot
+from amsapr.learners.rules.search.space import Candidates
 from amsapr.rules import Condition
 from amsapr.rules.conditions import negation
 
 TOLERANCE = 1e-6
 _ESTIMATES_CHECKED = 3
-_HOPEFUL_PRICE = 0.5
+_SEED_PRICE = 0.5
 _DETOUR_PRICES = (0.5, 3.0)
 _DETOURS = 10
-_LONG_SHOTS = 8
-_LONG_SHOTS_A_FAMILY = 3
+_WEAK_STARTS = 8
+_WEAK_STARTS_A_FAMILY = 3
 
 
 class Choice(NamedTuple):
@@ -42,10 +42,10 @@ class Chooser:
         return self._discounted.get(condition) or self.catalogue.cost(condition)
 
     def suggested(self, slot: Slot) -> list[Choice]:
-        """The best of the source's suggestions, if it has any."""
+        """The best of the space's suggestions, if it has any."""
         if slot.key not in self._suggested:
             self._suggested[slot.key] = []
-            if families := self.catalogue.source.suggestions(slot):
+            if families := self.catalogue.space.suggestions(slot):
                 family = Candidates.joined(families)
                 costs = slot.costs(family.bits)[0] + np.where(
                     family.sizes <= slot.room, family.costs, np.inf
@@ -64,12 +64,12 @@ class Chooser:
         refined = dict.fromkeys(self.refine(seed, slot) for seed in self._seeds(slot, 1)[:tries])
         return sorted([*refined, *self.suggested(slot)], key=_cost)
 
-    def long_shots(self, slot: Slot) -> Iterator[Condition]:
+    def weak_starts(self, slot: Slot) -> Iterator[Condition]:
         """More seeds, refined while conditions are cheap, so that a weak start can grow."""
-        hopeful = replace(slot, price=_HOPEFUL_PRICE)
+        discounted = replace(slot, price=_SEED_PRICE)
         none = slot.cost(slot.open)
-        for seed in self._seeds(slot, _LONG_SHOTS_A_FAMILY)[:_LONG_SHOTS]:
-            if (choice := self.refine(seed, hopeful)).cost < none:
+        for seed in self._seeds(slot, _WEAK_STARTS_A_FAMILY)[:_WEAK_STARTS]:
+            if (choice := self.refine(seed, discounted)).cost < none:
                 yield choice.condition
 
     def refine(self, condition: Condition, slot: Slot) -> Choice:
@@ -89,7 +89,7 @@ class Chooser:
         """Where refining leads at another price, or after the best edit of each kind."""
         for price in _DETOUR_PRICES:
             yield self.refine(condition, replace(slot, price=price)).condition
-        families = self.catalogue.source.edits(unnegated(condition))
+        families = self.catalogue.space.edits(unnegated(condition))
         firsts = (self._leaders(f, slot, 2, np.inf) for f in families if len(f.costs))
         others = [first for pair in firsts for first in pair if first.condition != condition]
         for first in sorted(others, key=_cost)[:_DETOURS]:
@@ -100,12 +100,14 @@ class Chooser:
         edits = self.catalogue.edits(condition)
         positives, negatives = slot.held(edits.bits)
         usable = (3 * positives >= positives[0]) & (edits.sizes <= slot.room)
-        return edits.build(int(np.argmax(usable * positives / (negatives + 1) / edits.costs)))
+        return edits.build(
+            int(np.argmax(usable * positives / (negatives + ONE_CASE) / edits.costs))
+        )
 
     def _seeds(self, slot: Slot, each: int) -> list[Condition]:
         if (key := (slot.key, each)) not in self._started:
-            hopeful = replace(slot, price=_HOPEFUL_PRICE)
-            leaders = (self._leaders(family, hopeful, each, np.inf) for family in self._families)
+            discounted = replace(slot, price=_SEED_PRICE)
+            leaders = (self._leaders(family, discounted, each, np.inf) for family in self._families)
             self._started[key] = sorted(itertools.chain(*leaders), key=_cost)
         return [seed.condition for seed in self._started[key]]
 

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from amsapr.learners.rules.search import bitsets
 from amsapr.learners.rules.search.score import LabelCode
 from amsapr.learners.rules.search.signals.cuts import Cuts, roundest
 from amsapr.learners.rules.search.signals.survey import Chain, Feature, Survey
 from amsapr.rules import Clause, Condition, Length, Not
 from amsapr.rules.signals import Always, Crossing, Overall, Sometime
+from amsapr.rules.signals.conditions import crossings
 from amsapr.rules.signals.measures import BANDED
 
 _RATIO_KINDS = ("spread", *BANDED)
@@ -18,43 +20,25 @@ _MISTAKE_BITS = 8.0  # about what one more mistake costs
 _LEEWAYS = (0.2, 0.1, 0.02, 0.001)  # shares of the belief, either side of its median
 
 
-def asking(chain: Chain) -> Condition:
+def condition_of(chain: Chain) -> Condition:
     return Overall(chain[0]) if chain[0].measure.is_whole else Sometime(chain)
-
-
-def chain_of(condition: Condition) -> Chain:
-    if isinstance(condition, Overall):
-        return (condition.crossing,)
-    assert isinstance(condition, Sometime)
-    return condition.events
 
 
 def cuts_of(feature: Feature, values: np.ndarray) -> Cuts:
     return Cuts(values, is_ratio=feature.measure.kind in _RATIO_KINDS)
 
 
-class Settler:
-    """Sees only the labels of `cases`."""
-
+class ThresholdFitter:
     def __init__(
-        self,
-        survey: Survey,
-        holds: Callable[[Condition], np.ndarray],
-        is_positive: np.ndarray,
-        cases: np.ndarray,
+        self, survey: Survey, holds: Callable[[Condition], np.ndarray], code: LabelCode
     ) -> None:
-        self._survey, self._plain_holds = survey, holds
-        self._code = LabelCode(is_positive)
-        self._included = np.bincount(cases, minlength=len(is_positive)) > 0
-        self._classes = (is_positive & self._included, ~is_positive & self._included)
-
-    def label_bits(self, rule: Sequence[Clause]) -> float:
-        return self._bits_of(self._any_holds(rule))
+        self._survey, self._plain_holds, self._code = survey, holds, code
+        self._included = code.sides.any(axis=0)
 
     def _bits_of(self, covered: np.ndarray) -> float:
-        return float(self._bits([(members & covered).sum() for members in self._classes]))
+        return self._code.bits(bitsets.pack(covered))
 
-    def settled(self, rule: Sequence[Clause]) -> tuple[Clause, ...]:
+    def fitted(self, rule: Sequence[Clause]) -> tuple[Clause, ...]:
         clauses = [list(clause) for clause in rule]
         for clause in clauses:
             covered = self._any_holds([other for other in clauses if other is not clause])
@@ -62,11 +46,6 @@ class Settler:
                 undecided = self._all_hold(clause[:place] + clause[place + 1 :]) & ~covered
                 clause[place] = self._affirmed(condition, undecided, covered)
         return tuple(tuple(map(self._plainest, clause)) for clause in clauses)
-
-    def _bits(self, covered: Sequence[np.ndarray]) -> np.ndarray:
-        """Of the labels, with so many positives and negatives covered."""
-        positives, negatives = (int(members.sum()) for members in self._classes)
-        return self._code.cost(covered[0], covered[1], (positives, negatives))
 
     def _any_holds(self, clauses: Sequence[Sequence[Condition]]) -> np.ndarray:
         return np.any([np.zeros_like(self._included), *map(self._all_hold, clauses)], axis=0)
@@ -84,7 +63,7 @@ class Settler:
         centred = self._centred(condition, undecided, covered)
         if not (isinstance(centred, Not) and centred.size == 2):
             return centred
-        turned = self._centred(asking(chain_of(centred.condition)[::-1]), undecided, covered)
+        turned = self._centred(condition_of(crossings(centred.condition)[::-1]), undecided, covered)
         ours, theirs = (
             self._bits_of(covered | undecided & self._all_hold([c])) for c in (centred, turned)
         )
@@ -94,9 +73,9 @@ class Settler:
         self, condition: Condition, undecided: np.ndarray, covered: np.ndarray
     ) -> Condition:
         inner = condition.condition if isinstance(condition, Not) else condition
-        if isinstance(inner, Length):
+        if not crossings(inner):
             return condition
-        chain = chain_of(inner)
+        chain = crossings(inner)
         for index, event in enumerate(chain):
             feature, before, after = Feature.of(event), chain[:index], chain[index + 1 :]
             values = self._survey.peaks(feature, before, after)
@@ -104,15 +83,16 @@ class Settler:
             if not len(cuts.above):
                 cuts = cuts_of(feature, values)
             counts = []
-            for members in self._classes:
-                ordered = np.sort(values[members & undecided])
-                under = np.searchsorted(ordered, cuts.below, side="right")
-                held = len(ordered) - under if inner is condition else under
-                counts.append(held + (members & covered).sum())
+            for tally in self._code.tallies:
+                order = np.flatnonzero(undecided)[np.argsort(values[undecided])]
+                running = np.r_[0, np.cumsum(tally.each[order])]
+                under = running[np.searchsorted(values[order], cuts.below, side="right")]
+                held = running[-1] - under if inner is condition else under
+                counts.append(held + tally.each[covered].sum())
             if len(cuts.above):
-                level = _central(cuts, self._bits(counts))
+                level = _central(cuts, self._code.cost(counts[0], counts[1], self._code.total))
                 chain = (*before, feature.past(level), *after)
-        return asking(chain) if inner is condition else Not(asking(chain))
+        return condition_of(chain) if inner is condition else Not(condition_of(chain))
 
     def _plainest(self, condition: Condition) -> Condition:
         """Says `always` in place of `not`, where every case can be measured and none is level."""
@@ -122,7 +102,7 @@ class Settler:
             case Not(Length(low)):
                 return Length(0, low - 1)
             case Not(inner):
-                event, *rest = chain = chain_of(inner)
+                event, *rest = chain = crossings(inner)
                 feature = Feature.of(event)
                 peak = self._survey.profile(feature).peak
                 if (
@@ -130,10 +110,10 @@ class Settler:
                     or not np.isfinite(peak).all()
                     or (peak == feature.sign * event.level).any()
                 ):
-                    return Not(asking(tuple(map(upright, chain))))
-                opposite = upright(replace(event, above=not event.above))
+                    return Not(condition_of(tuple(map(with_positive_level, chain))))
+                opposite = with_positive_level(replace(event, above=not event.above))
                 return Overall(opposite) if event.measure.is_whole else Always(opposite)
-        return asking(tuple(map(upright, chain_of(condition))))
+        return condition_of(tuple(map(with_positive_level, crossings(condition))))
 
 
 def _central(cuts: Cuts, bits: np.ndarray) -> float:
@@ -153,7 +133,7 @@ def _central(cuts: Cuts, bits: np.ndarray) -> float:
     return roundest(cuts.below[gap] + quarter, cuts.above[gap] - quarter)
 
 
-def upright(crossing: Crossing) -> Crossing:
+def with_positive_level(crossing: Crossing) -> Crossing:
     """`rise < -2` becomes `fall > 2`."""
     if crossing.measure.kind not in _OPPOSITES or crossing.level >= 0:
         return crossing

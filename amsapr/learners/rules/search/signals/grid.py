@@ -17,13 +17,13 @@ _SHORTER_CASES = 0.1  # the share of cases that may be too short for the widest 
 _LOWEST_RATE_IN_HZ = 5.0
 _EDGES_AN_OCTAVE = 3
 _MOST_OCTAVES = 11
-_KIND_BITS = {"value": 1, "mean": 3, "spread": 4, "rise": 4.5, "spike": 4.5}
+_KIND_BITS = {"value": 2, "mean": 3, "spread": 4, "rise": 4.5, "spike": 4.5}
 _KIND_BITS |= {"energy": 5, "energy share": 6.5, "energy ratio": 8}
 _WHOLE_SAVING = 1.0
 _OTHER_BAND_BITS = 1.5
 
 
-class Menu:
+class MeasureGrid:
     """Lengths double, and band edges are a third of an octave apart.
 
     The seeds are every other length and whole octaves; `neighbours` leads to the rest.
