@@ -10,6 +10,7 @@ import optax
 from jax.typing import ArrayLike
 
 from amsapr import ams, logic
+from amsapr.errors import InputError
 from amsapr.rulenet.network import Batch, Config, Weights, forward
 
 _LABEL_NOISE = 0.02  # keeps the loss finite, and a wrong label from swamping a batch
@@ -52,13 +53,14 @@ def init(config: Config, key: jax.Array) -> State:
         phi=phi,
         phi_optimizer=_phi_optimizer(config).init(phi),
         kept=jnp.zeros(shape),
-        merit=jnp.full(shape[:2], -jnp.inf, jnp.float32),
+        merit=jnp.full(shape[:2], -jnp.inf, params.dtype),
         steps_done=jnp.zeros((), jnp.int32),
     )
 
 
 def step(config: Config, state: State, batch: Batch, key: jax.Array) -> tuple[State, Diagnostics]:
     """Draws a scale from φ, and takes one optimizer step for each of its restarts."""
+    _check(batch)
     index = ams.sample(key, state.phi, config.scale_temperature)
     scale, progress = jnp.asarray(config.scales)[index], _progress(config, state)
 
@@ -80,6 +82,7 @@ def step(config: Config, state: State, batch: Batch, key: jax.Array) -> tuple[St
 
 def validate(config: Config, state: State, batch: Batch) -> State:
     """On held-out cases: moves φ towards the scale of least loss, and updates `kept`."""
+    _check(batch)
 
     def judge(params: jax.Array, scale: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
         soft = relaxed(config, params, _progress(config, state))
@@ -91,10 +94,15 @@ def validate(config: Config, state: State, batch: Batch) -> State:
 
     over_restarts = jax.vmap(judge, in_axes=(0, None))
     losses, hard, merit = jax.vmap(over_restarts)(state.params, jnp.asarray(config.scales))
-    gradient = jax.grad(ams.expected_loss)(state.phi, losses.min(axis=1), config.scale_temperature)
-    updates, phi_optimizer = _phi_optimizer(config).update(gradient, state.phi_optimizer)
+    phi, phi_optimizer = ams.update(
+        _phi_optimizer(config),
+        state.phi,
+        state.phi_optimizer,
+        losses.min(axis=1),
+        config.scale_temperature,
+    )
     return state._replace(
-        phi=state.phi + updates,
+        phi=phi,
         phi_optimizer=phi_optimizer,
         kept=jnp.where((merit > state.merit)[:, :, None, None], hard, state.kept),
         merit=jnp.maximum(merit, state.merit),
@@ -118,6 +126,11 @@ def relaxed(config: Config, params: jax.Array, progress: ArrayLike) -> jax.Array
     logits = params + params[:, -1:] * _columns(config, where=1.0)
     weights = jax.nn.sigmoid(logits / _LAST_TEMPERATURE**progress)
     return logic.prune(weights, 0.5 * progress**3)
+
+
+def _check(batch: Batch) -> None:
+    if not len(batch.x):
+        raise InputError("the batch is empty, so it has no loss to learn from")
 
 
 def _truths(

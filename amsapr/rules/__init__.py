@@ -3,6 +3,7 @@
 from amsapr.rules.conditions import Clause, Condition, Count, Event, Found, Length, Not, Window
 from amsapr.rules.patterns import Element, Pattern
 from amsapr.rules.rule import Rule
+from amsapr.rules.scorecard import Scorecard
 
 __all__ = [
     "Clause",
@@ -15,5 +16,6 @@ __all__ = [
     "Not",
     "Pattern",
     "Rule",
+    "Scorecard",
     "Window",
 ]

@@ -69,7 +69,8 @@ class RuleScorer:
         otherwise: Class 1's score where none of its clauses holds; with more classes, each one's.
         classes: The rule's name for each class, by number.
         margins: For each class by number, the terms that grade its score.
-        cut: With two classes and margins, the score that parts the matched cases from the rest.
+        cut: With two classes, the score that parts the matched cases from the rest. By default
+            it is halfway from `otherwise` to the weakest clause.
         is_guess: There were too few independent cases to tell the rule from chance.
         unproven: With no rule, the nearest candidates.
     """

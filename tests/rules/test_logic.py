@@ -65,3 +65,19 @@ def test_a_pruned_weight_is_zero_but_keeps_its_gradient(compiled):
     np.testing.assert_allclose(compiled(logic.prune)(weights, 0.25), [0, 0.25, 0.9])
     gradient = compiled(jax.grad(lambda w: logic.prune(w, 0.25) @ factors))(weights)
     np.testing.assert_allclose(gradient, factors)
+
+
+@each_layer
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16", "float64"])
+def test_many_small_inputs_add_up_at_any_precision(layer, dtype):
+    small = 1 - 2.0**-8 if layer is logic.conjunction else 2.0**-10
+    x, weights = np.full(1024, small), np.full(1024, 0.25)
+    with jax.enable_x64(dtype == "float64"):
+        truth = layer(jax.numpy.asarray(x, dtype), jax.numpy.asarray(weights, dtype))
+    assert float(truth) == pytest.approx(FORMULAS[layer](x, weights), rel=1e-3)
+
+
+@each_layer
+def test_an_empty_batch_and_no_inputs(layer):
+    assert layer(np.ones((0, 3)), np.ones(3)).shape == (0,)
+    assert layer(np.ones(0), np.ones(0)) == (layer is logic.conjunction)

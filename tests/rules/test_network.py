@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from amsapr import Rule, ams, rulenet
+from amsapr import InputError, Rule, ams, rulenet
 from amsapr.data.convert import as_sequences
 from amsapr.learners.rules.extract import extract
 from amsapr.learners.rules.search.catalogue import Catalogue
@@ -120,3 +120,22 @@ def test_ams_finds_the_scale_of_a_pattern_wider_than_the_window():
     assert scale == 4 and ams.probabilities(state.phi, 1.0)[1] > 0.9
     assert (jax.jit(partial(rulenet.predict, config))(state, x, real) == labels).all()
     assert (extract(Weights.of(config, table), 4, LETTERS).matches(cases) == labels).all()
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float64"])
+def test_other_precisions_train_inside_a_scan(dtype):
+    config = Config(length=6, features=3, window=2, scales=(1,), restarts=1)
+    x, real = encoded(STRINGS[-8:], 6)
+    with jax.enable_x64(dtype == "float64"):
+        batch = Batch(jax.numpy.asarray(x, dtype), real, np.arange(8) < 4)
+
+        def advance(state, key):
+            state, diagnostics = rulenet.step(config, state, batch, key)
+            return rulenet.validate(config, state, batch), diagnostics.losses
+
+        keys = jax.random.split(jax.random.key(0), 20)
+        state, losses = jax.lax.scan(advance, rulenet.init(config, keys[0]), keys)
+        assert losses[-1] < losses[0]
+        assert rulenet.predict(config, state, batch.x[:0], real[:0]).shape == (0,)
+        with pytest.raises(InputError, match="batch is empty"):
+            rulenet.step(config, state, Batch(*(part[:0] for part in batch)), keys[0])

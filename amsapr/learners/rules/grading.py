@@ -54,8 +54,11 @@ def graded(rule: Rule, folds: Sequence[FoldRule], examples: Examples, *, seed: i
     intercepts = np.round(prior + kept * (fit.intercepts - prior), 2) + 0.0
     fit = replace(fit, intercepts=intercepts, weights=kept * fit.weights)
     scorer = _scorer(fit, folds, examples)
-    is_graded = len(prior) == 2 and any(scorer.margins)
-    return replace(scorer, cut=_cut(fit, some)) if is_graded else scorer
+    if len(prior) > 2:
+        return scorer
+    return replace(
+        scorer, cut=_cut(fit, some) if any(scorer.margins) else round(scorer.threshold, 3)
+    )
 
 
 def _by_precision(rule: Rule, examples: Examples) -> Rule:

@@ -21,6 +21,7 @@ from amsapr.rules.conditions import negation
 
 _SIGNAL_SIZE, _SYMBOL_SIZE = 6, 100  # for each class, unless the user sets a limit
 _ENOUGH_BITS = 16.0  # of labels, to pay for one condition on signals
+_MARGIN_BITS, _MARGIN_SHARE = 5.0, 0.1
 _EFFORT = 12e6  # neighbourhoods times steps of data
 _EFFORT_RANGE = (60, 400)
 _MAJORITY = 1.2  # times the size of the next class
@@ -151,7 +152,11 @@ class ListLearner:
         trials = [
             Trial(fold.rule.predict(self._space.data) == target, held) for fold, held in folds
         ]
-        about = (search.covered(found), search.own_bits(found), trials)
+        bits = search.own_bits(found)
+        if isinstance(self._space, SignalSpace):
+            # A wide gap is discounted, so noise pays for a threshold now and then, but only just.
+            bits += min(_MARGIN_BITS, _MARGIN_SHARE * code.bits_without_rule)
+        about = (search.covered(found), bits, trials)
         verdict = proof.judge(self._sample, target, included, *about, seed=self._seed)
         if verdict is Verdict.GUESS:
             learnt.guessed.append(target)

@@ -9,7 +9,6 @@ import numpy as np
 from amsapr.learners.rules.search.score import LabelCode
 from amsapr.learners.rules.weights import Sample
 
-_MARGIN_BITS, _MARGIN_SHARE = 5.0, 0.1
 _LEAST_CARRIED_OVER = 0.25
 _LEVEL, _SHUFFLES = 0.0025, 4000  # strict, since the folds share most of their training cases
 _FEWEST_UNITS = 6  # of each class; fewer can hardly pass a test at that level
@@ -48,9 +47,7 @@ def judge(
     if _is_memorised(trials, is_positive, weights):
         return Verdict.CHANCE
     code, rivals = LabelCode(is_positive, weights), max(int(sample.y.max()), 1)
-    # Among thousands of conditions, noise pays for a rule now and then, but only just.
-    margin = min(_MARGIN_BITS, _MARGIN_SHARE * code.bits_without_rule) + np.log2(rivals)
-    if own_bits + code.bits(covered) + margin < code.bits_without_rule:
+    if own_bits + np.log2(rivals) + code.bits(covered) < code.bits_without_rule:
         return Verdict.PROVEN
     cells = sample.cells(target, included)
     sizes = np.bincount(cells)
