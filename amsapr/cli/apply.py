@@ -3,9 +3,12 @@
 from argparse import Namespace
 from typing import Any
 
+import numpy as np
+
 from amsapr.cli.console import account, as_text, print_csv, tell
 from amsapr.cli.flags.data import read_flags
-from amsapr.data.calibration import probability
+from amsapr.data.calibration import log_odds_of, probability
+from amsapr.data.schema import in_words
 from amsapr.data.sequences import Sequences
 from amsapr.model import Model
 from amsapr.readers import read_described
@@ -15,14 +18,30 @@ _ENOUGH_VALUES = 10**7
 
 
 def predict(args: Namespace) -> None:
+    """With three or more classes each gets a column. `unlike` appears only where it is needed."""
     model = load_model(args.model)
     data = _read(model, args, as_test=False)
-    log_odds = model.log_odds(data)
-    names = [as_text(str(label)) for label in (model.labels.negative, model.labels.positive)]
-    ids = range(len(data)) if data.ids is None else map(as_text, data.ids.tolist())
-    scores = map("{:.9g}".format, probability(log_odds).tolist())
-    labels = map(names.__getitem__, (log_odds > model.threshold).tolist())
-    print_csv(("id", "score", "label"), zip(ids, scores, labels, strict=True))
+    log_probabilities = model.log_probabilities(data)
+    y, labels = model.decide(log_probabilities), model.labels
+    if labels.has_ordinary:
+        scores = probability(log_odds_of(log_probabilities))
+    else:
+        scores = np.exp(log_probabilities[np.arange(len(y)), y])
+    names = np.array([as_text(str(label)) for label in labels.classes], object)
+    columns: dict[str, Any] = {
+        "id": range(len(data)) if data.ids is None else list(map(as_text, data.ids.tolist())),
+        "score": _numbers(scores),
+        "label": names[y],
+    }
+    if len(names) > 2:
+        by_class = zip(labels.classes, np.exp(log_probabilities).T, strict=True)
+        columns |= {f"p({label})": _numbers(column) for label, column in by_class}
+    if any(marks := model.schema.unlike_training(data)):
+        # The model may have missed what it could not see, so such a case is never all clear.
+        is_doubted = np.array(list(map(bool, marks))) & (y == 0) & labels.has_ordinary
+        columns["label"] = np.where(is_doubted, "", names[y])
+        columns["unlike"] = [as_text(in_words(case)) for case in marks]
+    print_csv(list(columns), zip(*columns.values(), strict=True))
 
 
 def explain(args: Namespace) -> None:
@@ -40,18 +59,24 @@ def explain(args: Namespace) -> None:
 
 def like(model: Model) -> dict[str, Any]:
     """How to read files for this model. One fitted on arrays has only its schema to go by."""
-    if model.read_options is not None:
-        return model.read_options
-    if model.schema.vocabulary is not None:
-        single = all(len(symbol) == 1 for symbol in model.schema.vocabulary)
-        has_lower = any(symbol.islower() for symbol in model.schema.vocabulary)
-        return {"tokens": "characters" if single else "words", "keep_case": has_lower}
-    return {"channels": list(model.schema.channels)} if model.schema.channels else {}
+    schema, options = model.schema, model.read_options
+    if schema.vocabulary is None:
+        named = {"channels": list(schema.channels)} if schema.channels else {}
+        return {"sampled": schema.rate, "length": schema.length} | (options or named)
+    if options is not None:
+        return options
+    single = all(len(symbol) == 1 for symbol in schema.vocabulary)
+    has_lower = any(symbol.islower() for symbol in schema.vocabulary)
+    return {"tokens": "characters" if single else "words", "keep_case": has_lower}
+
+
+def _numbers(values: np.ndarray) -> list[str]:
+    return list(map("{:.9g}".format, values.tolist()))
 
 
 def _thinned(data: Sequences) -> Sequences:
     """The windows of a very long recording overlap less, or not at all, for the report's speed."""
-    if not data.windowed or data.read_options is None:
+    if data.is_symbolic or not data.windowed or data.read_options is None:
         return data
     overlap = int(data.read_options["window"]) // int(data.read_options["stride"])
     step = min(overlap, int(data.lengths.sum()) * data.values.shape[1] // _ENOUGH_VALUES + 1)

@@ -10,6 +10,7 @@ from amsapr.data.sequences import Sequences
 
 # What is wrong with a channel, by the codes that `departures` gives.
 DEPARTURES = ("", "blank", "flat", "far outside the training range", "far weaker than in training")
+BLANK = DEPARTURES.index("blank")
 
 _MARGIN = 20
 _RARE = 0.01  # so few dead training cases do not make a dead channel ordinary

@@ -8,70 +8,166 @@ from hypothesis import strategies as st
 
 from amsapr import InputError
 from amsapr.data.convert import as_sequences
-from amsapr.scanning import Detection, Scan, scan
-from tests.workflow.doubles import PeakClassifier, spiked
-
-MODEL = PeakClassifier().fit(*spiked(length=20)).model_
-
-
-def recording(length, spikes, height=10):
-    values = np.zeros(length)
-    values[spikes] = height
-    return values
+from amsapr.data.labels import Labels, examples_of
+from amsapr.data.paging import choose_paging
+from amsapr.data.trigger import Firing, episodes
+from amsapr.data.windows import cut_windows
+from amsapr.scanning import intervals, scan
+from amsapr.scanning.budget import lowest_threshold
+from tests.workflow.doubles import rule_model
+from tests.workflow.streams import MODEL, THREE, recording
 
 
 def scanned(*recordings, **options):
     return scan(MODEL, replace(as_sequences(list(recordings)), rate=1.0), **options)
 
 
-def spans(found, threshold=0):
-    return [(alarm.recording, alarm.start, alarm.stop) for alarm in found.alarms(threshold)]
+def spans(found, threshold=0, persistence=None):
+    return [(a.recording, a.start, a.stop) for a in found.alarms(threshold, persistence)]
 
 
 def test_alarms_merge_and_the_end_of_a_recording_is_covered():
     found = scanned(recording(203, [50, 60, 202]), recording(7, [0]), stride=10)
     assert spans(found) == [(0, 40, 80), (0, 183, 203), (1, 0, 7)]
-    assert found.alarms(0)[0].score == pytest.approx(1 / (1 + np.exp(-5)))
+    first = found.alarms(0)[0]
+    assert first.score == pytest.approx(1 / (1 + np.exp(-5)))
+    assert (first.raised, first.time, first.since, first.end) == (59, "59", "40", "79")
+    assert first.reason.startswith("the peak, from 48 to 52, with values of")
     assert found.alarms(6) == []
 
 
-def test_a_stretch_without_values_raises_no_alarm():
+def test_persistence_delays_an_alarm_and_drops_a_brief_one():
+    found = scanned(recording(300, [50, 150, 160]), stride=10)
+    assert [(a.start, a.raised, a.stop) for a in found.alarms(0, 3)] == [(140, 179, 180)]
+
+
+@given(st.lists(st.booleans(), max_size=30), st.integers(1, 4), st.integers(1, 3))
+def test_alarms_are_those_of_a_plain_loop(fired, window, persistence):
+    expected = []
+    for start in np.flatnonzero(fired).tolist():
+        if expected and start <= expected[-1][1]:
+            expected[-1][1] = start + window
+        elif start + 1 >= persistence and all(fired[start + 1 - persistence : start + 1]):
+            expected.append([start + 1 - persistence, start + window])
+    firings = [Firing(0, start, start, start + window) for start in np.flatnonzero(fired)]
+    assert [[e.start, e.stop] for e in episodes(firings, persistence)] == expected
+
+
+@given(*[st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), max_size=5)] * 2)
+def test_intervals_behave_as_sets_of_rows(first, second):
+    def rows(pairs):
+        return {row for pair in pairs for row in range(*pair)}
+
+    a, b = (np.array(pairs, int).reshape(-1, 2) for pairs in (first, second))
+    assert rows(intervals.without(a, b)) == rows(a) - rows(b)
+    assert intervals.size(a) == len(rows(a))
+    assert intervals.overlaps(a, b).tolist() == [bool(rows([pair]) & rows(b)) for pair in a]
+
+
+def test_a_blank_stretch_is_not_watched_and_not_all_clear():
     values = recording(300, [250])
     values[20:200] = np.nan
-    assert spans(scanned(values, stride=20), -100) == [(0, 0, 20), (0, 200, 300)]
+    found = scanned(values, stride=20)
+    assert [(a.start, a.stop, a.label) for a in found.alarms(-100)] == [
+        (0, 20, True),
+        (20, 200, None),
+        (200, 300, True),
+    ]
+    assert found.alarms()[0].reason == "unlike the training data: the signal is blank"
+    assert found.hours() == pytest.approx(120 / 3600)
 
 
-def test_incidents_caught_and_false_alarms():
+def test_a_fault_that_is_merely_large_raises_one_alarm():
+    (alarm,) = scanned(recording(200, [100], 1e5)).alarms()
+    assert alarm.label and alarm.unlike == {"the signal": "far outside the training range"}
+
+
+@pytest.mark.parametrize("rate", [1.0, None])
+def test_no_window_or_alarm_spans_a_gap_which_is_not_watched(rate):
+    times = np.arange(200.0) + 30 * 86400 * (np.arange(200) >= 103)
+    data = replace(as_sequences([recording(200, [102, 103])]), times=times, rate=rate)
+    found = scan(MODEL, data)
+    assert spans(found) == [(0, 83, 103), (0, 103, 123)]
+    assert found.hours() == pytest.approx(200 / 3600)
+    assert found.detection(0, np.array([[103, 110]]), lead=50).caught == 0
+
+
+def test_incidents_caught_false_alarms_delay_and_chance():
     found = scanned(recording(400, [50]), recording(400, [100, 300]), stride=20)
     incidents = np.array([[45, 55], [200, 210], [530, 540]])
-    assert found.detection(0, incidents) == Detection(3, caught=1, false_alarms=2)
-    assert found.detection(0, incidents, lead=25) == Detection(3, caught=2, false_alarms=1)
+    result = found.detection(0, incidents)
+    assert (result.incidents, result.caught, result.false_alarms, result.delay) == (3, 1, 2, 14)
+    # Each alarm is on for a stride, 9 rows of the second in an incident. Ten ordinary rows touch
+    # a false alarm's window from 29 places, and the true one's from 10.
+    assert result.in_alarm == pytest.approx((20 + 11 + 20) / 770)
+    assert result.by_chance == pytest.approx(3 * (10 + 29 + 29) / (770 - 4 * 9))
+    warned = found.detection(0, incidents, lead=25)
+    assert (warned.caught, warned.false_alarms, warned.delay) == (1, 1, -11)
     assert found.hours(incidents) == pytest.approx(770 / 3600)
 
 
-def test_the_budget_leaves_the_strongest_alarms_and_does_not_count_incidents():
+def test_an_alarm_that_never_stops_is_no_better_than_chance():
+    result = scanned(recording(4000, [])).detection(-100, np.array([[900, 950], [3000, 3010]]))
+    assert (result.caught, result.false_alarms) == (2, 0)
+    assert result.in_alarm > 0.99 and result.by_chance == pytest.approx(2)
+
+
+def test_the_budget_leaves_room_for_luck_and_does_not_count_incidents():
     found = scanned(recording(3600, [100, 900, 1700, 2500], [9, 8, 7, 6]))
-    assert len(found.alarms(found.threshold_for(0))) == 0
-    assert [a.start // 800 for a in found.alarms(found.threshold_for(2))] == [0, 1]
-    assert len(found.alarms(found.threshold_for(2.1, np.array([[90, 110]])))) == 3
-    assert len(found.alarms(found.threshold_for(1000))) == 4
+    # As many false alarms again stay within 3, 5 and 7 in 93 runs of 100, after 0, 1 and 2.
+    assert [len(found.alarms(found.threshold_for(n))) for n in (3, 4, 5, 7)] == [0, 0, 1, 2]
+    assert len(found.alarms(found.threshold_for(3.1, np.array([[90, 110]])))) == 1
+    assert found.threshold_for(1e6) >= np.median(found.log_odds)
+    with pytest.raises(InputError, match=r"needs 1,500 hours .* there are 1;"):
+        found.threshold_for(0.002)
+    with pytest.raises(InputError, match="never"):
+        found.threshold_for(0)
 
 
-@given(st.lists(st.integers(0, 9), min_size=1), st.integers(1, 4), st.integers(0, 4))
-def test_the_budget_is_kept_and_no_tighter_than_it_must_be(scores, window, allowed):
-    starts, scores = np.arange(len(scores)), np.array(scores, float)
-    data = replace(as_sequences([np.zeros(3600)]), rate=1.0)
-    found = Scan(data, starts * 0, starts, starts + window, scores)
-    threshold = found.threshold_for(allowed)
-    assert len(found.alarms(threshold)) <= allowed
-    if threshold > np.median(scores):
-        assert len(found.alarms(scores[scores < threshold].max())) > allowed
+@pytest.mark.parametrize("allowed", [3, 30])
+def test_the_budget_holds_on_fresh_scores_in_nine_runs_of_ten(allowed):
+    rng, starts = np.random.default_rng(0), np.arange(1000)
+    windows, kept = np.stack([0 * starts, starts, starts, starts + 4], axis=1), 0
+    for normal, fresh in rng.normal(size=(200, 2, 1000)):
+        threshold = lowest_threshold(windows, normal, 1, allowed, 1)
+        kept += len(episodes([Firing(*row) for row in windows[fresh > threshold]])) <= allowed
+    assert 180 <= kept < 200
+
+
+def test_many_classes_raise_alarms_of_their_own():
+    values = recording(400, [100, 110, 300], [10, -10, -10])
+    assert [(a.label, a.raised) for a in scan(THREE, [values]).alarms()] == [
+        ("spike", 104),
+        ("dip", 124),
+        ("dip", 304),
+    ]
+    no_ordinary = replace(THREE, labels=Labels(THREE.labels.classes, has_ordinary=False))
+    labels = [alarm.label for alarm in scan(no_ordinary, [values]).alarms()]
+    assert labels == ["calm", "spike", "dip", "calm", "dip", "calm"]
+
+
+def test_motifs_are_found_at_their_places_along_a_long_sequence():
+    trained = replace(as_sequences(["ACGT" * 10, "CCGT" * 10]), labels=np.array([0, 1]))
+    model = rule_model("if G-A-T-T-A in sequence then class = 1 else class = 0", trained)
+    found = scan(model, ["c" * 1000 + "gatta" + "c" * 45 + "gatta" + "c" * 900]).alarms()
+    assert [(a.time, a.end) for a in found] == [("1000", "1004"), ("1050", "1054")]
+
+
+def test_paging_passes_over_brief_noise_and_keeps_the_incidents():
+    windows = replace(cut_windows(as_sequences([np.zeros(4000)]), 20, 5)[0], windowed=True)
+    y = np.arange(len(windows)) % 200 >= 190
+    scores = np.where(y, 4.0, -4.0)
+    assert choose_paging(examples_of(windows, y), scores, 0).hold == 0
+    scores[25::50] = 5
+    paging = choose_paging(examples_of(windows, y), scores, 0)
+    assert paging.hold == 5 and 0 <= paging.threshold < 4
+    assert choose_paging(examples_of(replace(windows, windowed=False), y), scores, 0) is None
 
 
 def test_memory_is_bounded_even_when_channels_are_reordered(tmp_path):
     values = np.memmap(tmp_path / "long", np.float32, "w+", shape=(1 << 24, 2))
     values[-3, 1] = 10
-    model = replace(MODEL, schema=replace(MODEL.schema, width=2, channels=("a", "b")))
+    model = replace(MODEL, schema=replace(MODEL.schema, width=2, channels=("a", "b"), ranges=()))
     data = replace(as_sequences([np.zeros(1)]), values=values, channels=("b", "a"))
     tracemalloc.start()
     found = scan(model, replace(data, lengths=np.array([len(values)])), window=1 << 16)
@@ -86,3 +182,5 @@ def test_refusals():
         scanned(recording(100, []), stride=21)
     with pytest.raises(InputError, match="sampling rate"):
         scan(MODEL, as_sequences([np.zeros(99)])).threshold_for(1)
+    with pytest.raises(InputError, match="infinity"):
+        scanned(recording(100, [5], np.inf))

@@ -10,6 +10,7 @@ from amsapr.cli.flags.apply import add_applying
 def add(commands: Commands) -> None:
     about = "find alarms in a long recording; prints CSV: start,end,score"
     scan = command(commands, "scan", "MODEL RECORDING...", about, module="scan")
+    scan.add_argument("--json", action="store_true", help="print JSON lines instead of CSV")
     _add_thresholds(scan)
     add_applying(scan, "RECORDING")
 
@@ -26,7 +27,7 @@ def _add_thresholds(command: argparse.ArgumentParser) -> None:
         "--false-alarms",
         type=between(float, 0, 1e9),
         metavar="N",
-        help="set the threshold so that there are at most this many false alarms an hour",
+        help="set the threshold so that fresh data has at most this many false alarms an hour",
     )
     command.add_argument(
         "--normal",
@@ -34,4 +35,10 @@ def _add_thresholds(command: argparse.ArgumentParser) -> None:
         action="append",
         metavar="FILE",
         help="an ordinary recording on which to count those; by default the scanned one",
+    )
+    command.add_argument(
+        "--persistence",
+        type=between(int, 1, 10_000),
+        metavar="N",
+        help="raise an alarm only when this many windows in a row fire",
     )

@@ -1,0 +1,86 @@
+"""The threshold of `amsapr scan`, from its flags."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from amsapr import scanning
+from amsapr.cli.apply import like
+from amsapr.cli.flags.data import read_flags
+from amsapr.data.calibration import probability
+from amsapr.errors import InputError, notify
+from amsapr.model import Model
+from amsapr.readers import read_whole
+from amsapr.readers.reading import Reading
+from amsapr.scanning.budget import held_out_threshold
+from amsapr.scanning.plan import Plan
+from amsapr.storage import load_evaluation
+
+
+def scanned(model: Model, reading: Reading, args: Namespace) -> scanning.Scan:
+    """A window or stride that only the training files had is left to the model."""
+    window = reading.window if args.window else None
+    stride = reading.stride if args.stride else None
+    return scanning.scan(model, reading.data, window=window, stride=stride)
+
+
+def threshold(
+    plan: Plan, args: Namespace, found: scanning.Scan | None, left_out: np.ndarray | None
+) -> float | None:
+    """In log-odds; None leaves it to the model. A stream has no `found` to count alarms on."""
+    if args.threshold is not None:
+        with np.errstate(divide="ignore"):
+            return float(np.log(args.threshold) - np.log1p(-args.threshold))
+    if args.false_alarms is None:
+        return None
+    budget, persistence = args.false_alarms, args.persistence or 1
+    if args.normal:
+        flags = read_flags(args) | {"incidents": None, "labels": None}
+        reading = read_whole(*args.normal, like=like(plan.model), split_at_gaps=False, **flags)
+        found, left_out = scanned(plan.model, reading, args), reading.incidents
+    elif found is None:
+        return _from_held_out(plan, args)
+    elif left_out is None:
+        notify("with no incidents and no --normal recording, every alarm counts against the budget")
+    else:
+        notify("the threshold is set on this same recording, so its false alarms are no test of it")
+    counted = found.threshold_for(budget, left_out, persistence)
+    if is_training_data(found, args) and "stride" in (plan.model.read_options or {}):
+        notify("the model was trained on that recording, so its held-out scores count as well")
+        return max(counted, _from_held_out(plan, args))
+    return counted
+
+
+def in_words(plan: Plan, threshold: float | None, args: Namespace) -> str:
+    threshold, persistence = plan.setting(threshold, args.persistence)
+    if threshold is None:
+        text = "by the model's answers"
+    else:
+        text = f"above a probability of {probability(np.array(threshold)):.6g}"
+    return text + f", in {persistence} windows in a row" * (persistence > 1)
+
+
+def is_training_data(found: scanning.Scan, args: Namespace) -> bool:
+    from dataclasses import replace
+
+    from amsapr.evaluation.result import digests
+
+    evaluation = load_evaluation(args.model)
+    if evaluation is None:
+        return False
+    some = slice(None, None, 1 + len(found.starts) // 500)
+    windows = found.data[found.recording[some]]
+    starts, lengths = windows.starts + found.starts[some], (found.stops - found.starts)[some]
+    own = digests(replace(windows, starts=starts, lengths=lengths))
+    return len(np.intersect1d(own, evaluation.digests)) > 1
+
+
+def _from_held_out(plan: Plan, args: Namespace) -> float:
+    evaluation = load_evaluation(args.model)
+    if evaluation is None or "stride" not in (plan.model.read_options or {}):
+        raise InputError(
+            "this model holds no held-out scores of a recording to count false alarms on; "
+            "give an ordinary recording with --normal"
+        )
+    scores = evaluation.log_odds[~evaluation.is_positive]
+    return held_out_threshold(plan, scores, args.false_alarms, args.persistence or 1)
