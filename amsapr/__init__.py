@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from amsapr.data.sequences import Sequences
     from amsapr.errors import InputError, Notice
+    from amsapr.estimators.features import MultiScaleFeatures
     from amsapr.estimators.multiscale import MultiScaleClassifier
     from amsapr.estimators.rule import RuleClassifier
     from amsapr.evaluation import evaluate
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "InputError",
     "MultiScaleClassifier",
+    "MultiScaleFeatures",
     "Notice",
     "Rule",
     "RuleClassifier",
@@ -30,6 +32,7 @@ __all__ = [
 _HOMES = {
     "InputError": "errors",
     "MultiScaleClassifier": "estimators.multiscale",
+    "MultiScaleFeatures": "estimators.features",
     "Notice": "errors",
     "Rule": "rules",
     "RuleClassifier": "estimators.rule",

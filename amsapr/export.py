@@ -1,8 +1,9 @@
 """A fitted signal model as a serialized function that needs only JAX to run."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from numbers import Integral
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 import jax
 import jax.numpy as jnp
@@ -10,12 +11,11 @@ import numpy as np
 from jax import export
 from numpy.typing import ArrayLike
 
-from amsapr import cnn
+from amsapr import pyramid
 from amsapr.errors import InputError
+from amsapr.learners.multiscale import PyramidScorer
+from amsapr.learners.paper import PaperScorer
 from amsapr.model import Model
-from amsapr.pyramid import PyramidScorer, head, levels
-from amsapr.pyramid.signals import SignalBank
-from amsapr.training import PaperScorer, encoding
 
 if TYPE_CHECKING:
     from amsapr.estimators.multiscale import MultiScaleClassifier
@@ -23,14 +23,6 @@ if TYPE_CHECKING:
 PLATFORMS = ("cpu", "cuda", "tpu")
 # A level this many standard deviations from zero leaves float32 about three digits for the signal.
 _FURTHEST_LEVEL = 1e4
-
-
-class _Traced(NamedTuple):
-    """`log_odds` maps one case, `[steps, channels]` of `(x - centre) * gain`, to a scalar."""
-
-    centre: np.ndarray
-    gain: np.ndarray
-    log_odds: Callable[[jax.Array], jax.Array]
 
 
 def serialize(
@@ -43,8 +35,10 @@ def serialize(
     """Bytes for `jax.export.deserialize`, with the weights inside.
 
     The function takes any number of cases, float32 `[cases, steps, channels]`, and returns
-    `log_odds`, `probability` and `is_positive`, each `[cases]`. It takes no gaps: a case with NaN
-    or infinity scores NaN.
+    `probabilities`, `[cases, classes]` in the order of `classes_`, and `class_index`, the answer's
+    place in that order. With an ordinary class, as two classes always have, it also returns the
+    `log_odds` and `probability` of any other, and `is_positive`. It takes no gaps: a case with NaN
+    or infinity scores NaN, and its `class_index` is -1.
 
     Args:
         steps: The length of a case; by default the training data's median.
@@ -56,23 +50,16 @@ def serialize(
     steps = fitted.schema.length if steps is None else steps
     if not isinstance(steps, Integral) or steps < 1:
         raise InputError(f"`steps` must be a whole number from 1, got {steps!r}")
-    traced = _traced(fitted, int(steps))
-    centre = traced.centre - offset
-    if (np.abs(centre) * traced.gain > _FURTHEST_LEVEL).any():
+    centre, gain, apply = _forward(fitted, np.asarray(offset))
+    if (np.abs(centre - offset) * gain > _FURTHEST_LEVEL).any():
         raise InputError(
             "the signals lie too far from zero for float32: pass "
-            f"offset={traced.centre.tolist()}, and subtract it before calling the function"
+            f"offset={centre.tolist()}, and subtract it before calling the function"
         )
 
     def predict(x: jax.Array) -> dict[str, jax.Array]:
-        standard = (x - centre[None, None]) * traced.gain[None, None]
-        log_odds = jax.lax.map(traced.log_odds, standard)
-        log_odds = jnp.where(jnp.isfinite(x).all(axis=(1, 2)), log_odds, jnp.nan)
-        return {
-            "log_odds": log_odds,
-            "probability": jax.nn.sigmoid(log_odds),
-            "is_positive": log_odds > fitted.threshold,
-        }
+        is_whole = jnp.isfinite(x).all(axis=(1, 2))
+        return _answers(fitted, jnp.where(is_whole[:, None], jax.lax.map(apply, x), jnp.nan))
 
     shape = export.symbolic_shape(f"cases, {steps}, {fitted.schema.width}")
     with jax.default_matmul_precision("highest"):
@@ -80,43 +67,35 @@ def serialize(
         return bytes(lower(jax.ShapeDtypeStruct(shape, jnp.float32)).serialize())
 
 
-def _traced(model: Model, steps: int) -> _Traced:
+def _forward(model: Model, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray, Callable]:
+    """The signals' centre and gain, and the function from one case less `offset` to its scores."""
     scorer = model.scorer
-    if isinstance(scorer, PyramidScorer) and isinstance(scorer.bank, SignalBank):
-        return _pyramid(scorer, scorer.bank, steps)
+    if isinstance(scorer, PyramidScorer) and (bank := scorer.params.bank):
+        params = replace(scorer.params, bank=bank._replace(centre=bank.centre - offset))
+        return (
+            np.asarray(bank.centre),
+            1 / np.asarray(bank.spread),
+            lambda x: pyramid.apply(params, x[None])[0],
+        )
     if isinstance(scorer, PaperScorer) and model.schema.vocabulary is None:
-        return _paper(scorer)
+        centre, gain = scorer.encoding.centre, scorer.encoding.gain
+        return centre, gain, lambda x: scorer.apply((x - (centre - offset)[None]) * gain[None])
     raise InputError(
         "only a MultiScaleClassifier of numeric signals can be exported as a function; "
         "a rule exports with `to_json` or `to_regex`"
     )
 
 
-def _paper(scorer: PaperScorer) -> _Traced:
-    config, line = scorer.options.config, scorer.calibration
-    states = jax.tree.map(lambda *leaves: np.stack(leaves), *scorer.states)
-
-    def log_odds(x: jax.Array) -> jax.Array:
-        series = cnn.stack(config, jnp.clip(x, -encoding.LARGEST, encoding.LARGEST)[None])
-        scores = jax.lax.map(lambda state: cnn.log_odds(config, state, series), states)
-        return line.slope * scores.mean() + line.intercept
-
-    return _Traced(scorer.encoding.centre, scorer.encoding.gain, log_odds)
-
-
-def _pyramid(scorer: PyramidScorer, bank: SignalBank, steps: int) -> _Traced:
-    _, starts, lengths = scorer.cover(np.array([steps]))
-    length, line = lengths[:1], scorer.calibration
-    time = np.arange(levels.padded_length(length)[0])
-
-    def window_score(values: jax.Array) -> jax.Array:
-        values = jnp.clip(values.T[None], -levels.LARGEST, levels.LARGEST)
-        real = jnp.broadcast_to(jnp.float32(time < length), values.shape)
-        features = bank.of_standardised(levels.Level(values, real), length)
-        return head.scores(scorer.head, jnp.concatenate(features, axis=1))[0]
-
-    def log_odds(x: jax.Array) -> jax.Array:
-        scores = jax.lax.map(window_score, x[starts[:, None] + np.minimum(time, length - 1)])
-        return jax.nn.logsumexp(line.slope * scores + line.intercept) - np.log(len(starts))
-
-    return _Traced(bank.centre, 1 / bank.spread, log_odds)
+def _answers(model: Model, log_probabilities: jax.Array) -> dict[str, jax.Array]:
+    order = np.argsort(model.labels.classes)
+    margins = log_probabilities - model.offsets[None]
+    is_scored = ~jnp.isnan(margins[:, 0])
+    answers = {
+        "probabilities": jnp.exp(log_probabilities[:, order]),
+        "class_index": jnp.where(is_scored, jnp.argmax(margins[:, order], axis=1), -1),
+    }
+    if model.labels.has_ordinary:
+        log_odds = jax.nn.logsumexp(log_probabilities[:, 1:], axis=1) - log_probabilities[:, 0]
+        answers["log_odds"], answers["probability"] = log_odds, jax.nn.sigmoid(log_odds)
+        answers["is_positive"] = is_scored & (jnp.argmax(margins, axis=1) > 0)
+    return answers

@@ -7,6 +7,7 @@ import numpy as np
 
 from amsapr.data.calibration import log_odds_of
 from amsapr.data.labels import Labels
+from amsapr.data.paging import Paging
 from amsapr.data.schema import Schema
 from amsapr.data.scorer import Scorer
 from amsapr.data.sequences import Sequences
@@ -21,6 +22,7 @@ class Model:
         offsets: `[classes]`. The answer is the class whose log-probability most exceeds its
             offset: zeros give the likeliest class, and log class shares weigh the classes equally.
         read_options: How the training files were read, so that new ones are read alike.
+        paging: For a model of windows, when a scan should raise an alarm.
     """
 
     schema: Schema
@@ -28,6 +30,7 @@ class Model:
     scorer: Scorer
     offsets: np.ndarray
     read_options: dict[str, Any] | None = None
+    paging: Paging | None = None
 
     def log_probabilities(self, data: Sequences) -> np.ndarray:
         return self.scorer.log_probabilities(self.schema.conform(data))

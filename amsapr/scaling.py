@@ -1,4 +1,4 @@
-"""Crops of a series at a scale, and the windows that cover a series."""
+"""A series at other scales: crops, the levels of a pyramid, and the windows that cover it."""
 
 from typing import TypeVar
 
@@ -37,6 +37,41 @@ def mean(
     blocks = x.at[rows].get(mode="clip").astype(jnp.result_type(x, float))
     means = jnp.where(counted, blocks, 0).sum(1) / jnp.maximum(counted.sum(1), 1)
     return jnp.where(jnp.asarray(scale) <= max_scale, means, jnp.nan)
+
+
+def halve(x: ArrayLike) -> jax.Array:
+    """The next level of a pyramid. `[time, channels] -> [ceil(time / 2), channels]`.
+
+    Smoothing with [1, 3, 3, 1] / 8 first keeps fast tones from aliasing into slow ones.
+    """
+    chex.assert_rank(x, 2)
+    x = jnp.asarray(x)
+    x = jnp.pad(x, ((1, 1 + len(x) % 2), (0, 0)), mode="edge")
+    return 0.375 * (x[1:-1:2] + x[2::2]) + 0.125 * (x[:-2:2] + x[3::2])
+
+
+def hold(x: ArrayLike, length: ArrayLike) -> jax.Array:
+    """`x`, with the last of its first `length` samples held from there on. `[time, channels]`."""
+    chex.assert_rank([x, length], [2, 0])
+    x = jnp.asarray(x)
+    last = jax.lax.dynamic_slice_in_dim(x, jnp.maximum(length, 1) - 1, 1)
+    return jnp.where(jnp.arange(len(x))[:, None] < length, x, last)
+
+
+def bridge(x: ArrayLike) -> jax.Array:
+    """Each run of NaN as a straight line, level at either end. `[time, channels]`.
+
+    A channel with no values becomes zeros.
+    """
+    chex.assert_rank(x, 2)
+    known, time = ~jnp.isnan(x), jnp.arange(jnp.shape(x)[0])[:, None]
+    before = jax.lax.cummax(jnp.where(known, time, -1))
+    after = jax.lax.cummin(jnp.where(known, time, len(time)), reverse=True)
+    before = jnp.where(before < 0, after, before)
+    after = jnp.where(after == len(time), before, after)
+    values = jnp.where(known, x, 0)
+    left, right = (jnp.take_along_axis(values, i, axis=0, mode="clip") for i in (before, after))
+    return left + (right - left) * (time - before) / jnp.maximum(after - before, 1)
 
 
 # The next two use operators alone, so that they serve the host's int64 as well as tracers.

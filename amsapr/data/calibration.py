@@ -11,6 +11,7 @@ _UNUSUAL = 1.5  # deviations; about one ordinary case in twenty lies beyond
 _CHANCE_GAIN = 4.0  # nats; held-out scores of noise gain more in about one fit of fifty
 _LEAST_TRUST, _LEAST_SLOPE = 0.02, 0.01
 _INTERCEPT_SPREAD = 0.25
+_LONE = 2.5
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:
@@ -163,14 +164,14 @@ def _independent_cases(y: np.ndarray, units: np.ndarray) -> float:
 def _without_lone_cases(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
     """A class's only case cannot be held out, and no new one will score as well as it did.
 
-    It gets the score that puts the boundary `_UNUSUAL` deviations from the other cases.
+    It is placed `_LONE` deviations out, so that about one other case in twenty is taken for it.
     """
     is_lone = np.bincount(y)[y] == 1
     others, scores = scores[~is_lone], scores.copy()
     for case in np.flatnonzero(is_lone) if len(others) else ():
         direction = np.eye(scores.shape[1])[y[case]] - 1 / scores.shape[1]
         spread = (others @ direction).std(ddof=1) / (direction @ direction)
-        scores[case] = others.mean(axis=0) + 2 * _UNUSUAL * spread * direction
+        scores[case] = others.mean(axis=0) + _LONE * spread * direction
     return scores
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.moments import without_fill_values
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.errors import InputError
 
 MAX_VOCABULARY = 100_000
+_FAR_MORE_CHANNELS = 8
 _SEVERAL = (Set, tuple, list)
 
 
@@ -25,6 +27,9 @@ def as_sequences(cases: Any, *, channels_first: bool = False) -> Sequences:
         raise InputError(f"expected a list or array of cases, got one {type(cases).__name__}")
     if isinstance(cases, np.ndarray) and cases.dtype.kind not in "OUT":
         return from_array(cases, channels_first=channels_first)
+    if isinstance(cases, np.ndarray) and cases.shape[1:] == (1,):
+        is_column = all(isinstance(cell, str) for cell in cases.flat)
+        cases = cases[:, 0] if is_column else cases
     cases = cases.tolist() if isinstance(cases, np.ndarray) else list(cases)
     if not cases:
         raise InputError("there are no cases")
@@ -33,6 +38,30 @@ def as_sequences(cases: Any, *, channels_first: bool = False) -> Sequences:
     if _holds_text(cases):
         return from_tokens(cases)
     return from_series(cases, channels_first=channels_first)
+
+
+def training_sequences(cases: Any, *, channels_first: bool = False) -> Sequences:
+    """`as_sequences`, with fill values as gaps. Signals that seem transposed are refused."""
+    data = as_sequences(cases, channels_first=channels_first)
+    if data is not cases and not (channels_first or data.is_symbolic) and _is_transposed(data):
+        raise InputError(
+            f"cases have {data.lengths.max()} steps of {data.values.shape[1]} channels. If X is "
+            "[cases, channels, time], pass channels_first=True. If it is as it should be, say so "
+            "by passing X.swapaxes(1, 2) with channels_first=True"
+        )
+    return without_fill_values(data)
+
+
+def _is_transposed(data: Sequences) -> bool:
+    """Far more channels than steps; or more, and neighbouring channels are the more alike."""
+    ratio = data.values.shape[1] / data.lengths.max()
+    if ratio >= _FAR_MORE_CHANNELS or ratio <= 1 or data.lengths.min() == 1:
+        return ratio > 1
+    some = [case.astype(float) for case in data[:: 1 + len(data) // 32]]
+    across, along = (
+        np.mean([np.nanmean(np.abs(np.diff(x, axis=a))) for x in some]) for a in (1, 0)
+    )
+    return bool(across < along / 2)
 
 
 def from_array(array: np.ndarray, *, channels_first: bool = False) -> Sequences:

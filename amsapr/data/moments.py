@@ -1,5 +1,7 @@
 """The usual level and size of signals, and the values that only stand for a missing one."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from amsapr.data.sequences import Sequences
@@ -8,6 +10,23 @@ from amsapr.data.sequences import Sequences
 FILL = 1e19
 _STRETCHES, _STRETCH = 256, 64
 _WILD = 1e6  # times the usual deviation
+
+
+def without_fill_values(data: Sequences) -> Sequences:
+    """`data` with NaN for each fill value. The values are copied only if there is one.
+
+    A channel whose usual readings are that large has no fill values, and nor is infinity one.
+    """
+    values = data.values
+    if values.dtype.kind != "f" or values.dtype.itemsize < 4 or not values.size:
+        return data
+    if max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None)) < FILL:
+        return data
+    centre, spread = centre_and_spread(data, np.random.default_rng(0))
+    is_fill = np.isfinite(values) & (
+        np.abs(values) >= np.maximum(FILL, _WILD * (np.abs(centre) + spread))
+    )
+    return replace(data, values=np.where(is_fill, np.nan, values)) if is_fill.any() else data
 
 
 def centre_and_spread(data: Sequences, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,6 @@
 """What every learner leaves behind."""
 
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -22,3 +22,16 @@ class Scorer(Protocol):
 
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self: ...
+
+
+class Learnt(NamedTuple):
+    """What a learner returns.
+
+    Attributes:
+        offsets: `[classes]`, for `Model`.
+        held_out: `[cases]` log-odds against class 0, from fits without them; NaN where unknown.
+    """
+
+    scorer: Scorer
+    offsets: np.ndarray
+    held_out: np.ndarray | None = None

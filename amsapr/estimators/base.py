@@ -1,6 +1,7 @@
 """What the two estimators share: inputs, labels and the scikit-learn conventions."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -9,10 +10,11 @@ from sklearn.metrics import accuracy_score
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from amsapr.data.convert import as_sequences
+from amsapr.data.convert import as_sequences, training_sequences
 from amsapr.data.labels import Examples, examples_of
+from amsapr.data.paging import choose_paging
 from amsapr.data.schema import Schema
-from amsapr.data.scorer import Scorer
+from amsapr.data.scorer import Learnt
 from amsapr.data.sequences import Sequences
 from amsapr.model import Model
 
@@ -30,19 +32,25 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
     random_state: Any
 
     @abstractmethod
-    def _learn(self, examples: Examples, seed: int) -> tuple[Scorer, np.ndarray]:
-        """The scorer, and the model's offsets."""
+    def _learn(self, examples: Examples, seed: int) -> Learnt:
+        """Fits a scorer."""
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, sample_weight: Any = None) -> Self:
         """Learns from `X`. `y` and `groups` default to those that `read` found."""
         if np.asarray(y).shape[1:] == (1,):
             y = column_or_1d(y, warn=True)
         named = {"positive": self.positive, "negative": self.negative}
-        examples = examples_of(self._sequences(X), y, groups, sample_weight, **named)
+        data = training_sequences(X, channels_first=self.channels_first)
+        examples = examples_of(data, y, groups, sample_weight, **named)
         schema = Schema.of(examples.data)
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        scorer, offsets = self._learn(examples, seed)
-        self.model_ = Model(schema, examples.labels, scorer, offsets, examples.data.read_options)
+        scorer, offsets, held_out = Learnt(*self._learn(examples, seed))
+        if hasattr(scorer, "used_channels"):
+            schema = schema.relying_on(scorer.used_channels(schema.channels))
+        model = Model(schema, examples.labels, scorer, offsets, data.read_options)
+        if held_out is not None:
+            model = replace(model, paging=choose_paging(examples, held_out, model.threshold))
+        self.model_ = model
         return self
 
     @property
@@ -82,6 +90,11 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
         predicted = self._decide(data)
         actual = self.model_.labels.encode(data.labels if y is None else y)
         return float(accuracy_score(actual, predicted, sample_weight=sample_weight))
+
+    def unlike_training(self, X: Any) -> list[dict[str, str]]:
+        """For each case, the channels that are unlike the training data, and how."""
+        check_is_fitted(self)
+        return self.model_.schema.unlike_training(self._sequences(X))
 
     def explain(
         self, X: Any, y: Any = None, *, evaluation: "Evaluation | None" = None

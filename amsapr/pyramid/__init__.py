@@ -1,6 +1,21 @@
-"""The default multi-scale model: filters on a scale pyramid, pooled, under a closed-form head."""
+"""The default model, as pure functions: filters on a scale pyramid under a closed-form head."""
 
-from amsapr.pyramid.fitting import STRENGTHS
-from amsapr.pyramid.scorer import PyramidScorer, fit
+from amsapr.pyramid.config import Config
+from amsapr.pyramid.forward import apply, features
+from amsapr.pyramid.learner import State, init, step, update_scales
+from amsapr.pyramid.params import Bank, Head, Params
+from amsapr.pyramid.ridge import Batch
 
-__all__ = ["STRENGTHS", "PyramidScorer", "fit"]
+__all__ = [
+    "Bank",
+    "Batch",
+    "Config",
+    "Head",
+    "Params",
+    "State",
+    "apply",
+    "features",
+    "init",
+    "step",
+    "update_scales",
+]

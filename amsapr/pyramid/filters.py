@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from amsapr.pyramid.levels import WIDTH
-from amsapr.pyramid.pooling import FILTERS
-
+WIDTH = 9
+FILTERS = 16
 _TIME = np.arange(WIDTH)[:, None] - WIDTH // 2
 
 
@@ -30,6 +29,16 @@ def whitened(patches: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     gain = (np.maximum(power, 0) + 1e-5 * power.max() + 1e-12) ** -0.5
     random = _zero_mean(rng.normal(size=(WIDTH, FILTERS)))
     return _zero_mean((directions * gain) @ directions.T @ random)
+
+
+# Each channel gets the first few views: a bank, and whether it filters the sizes of the steps.
+VIEWS = ((plain, False), (tones, False), (plain, True), (whitened, False))
+
+
+def view_rows(views: int, channels: int) -> np.ndarray:
+    """`[views]`: which of a level's `2 * channels` rows each view filters."""
+    on_steps = np.array([on_steps for _, on_steps in VIEWS[: views // channels]])
+    return (channels * on_steps[:, None] + np.arange(channels)).ravel()
 
 
 def fitted(

@@ -1,91 +1,95 @@
-"""The scale pyramid: a batch of signals, halved again and again, and cut into tiles.
+"""From raw signals to the scale pyramid."""
 
-Functions take NumPy or JAX arrays. On the host they compile nothing, whatever the lengths; traced,
-the same code makes the exported model.
-"""
+from typing import NamedTuple
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
-
+import jax
+import jax.numpy as jnp
 import numpy as np
 
-from amsapr.data.sequences import Sequences
+from amsapr import scaling
+from amsapr.pyramid.batching import is_traced
+from amsapr.pyramid.params import Array, Bank
 
-WIDTH = 9  # of a filter
-BLOCK = 16  # samples over which local energy is taken
-TILE = 4 * BLOCK  # samples that share one set of filters in the compiled code
-_SAMPLES_AT_ONCE = 1 << 19
+GRAIN = 64  # a case is extended to a whole number of this many samples
+SHORTEST = 4  # samples in the coarsest level
+FILL = 1e19  # instruments and file formats write 9.9e37, 1e20 or the like for "no reading"
 LARGEST = 1e9  # in standard deviations; its square must stay finite after filtering
-
-Array = Any
 
 
 class Level(NamedTuple):
-    """`[cases, rows, time]` values, and how much of each is real rather than gap or padding."""
+    """One scale of a batch.
 
-    values: Array
-    real: Array
-
-
-def padded_length(lengths: np.ndarray) -> np.ndarray:
-    """Whole tiles, rounded up by at most a quarter so that like lengths share a batch.
-
-    It depends on a case's own length alone, and so does its score.
+    Attributes:
+        values: `[cases, time, 2 * channels]`: the signals, then the sizes of their steps.
+        real: `[cases, time, channels]`, how much of each value is neither gap nor padding.
+        lengths: `[cases]`.
+        extents: `[cases]`, the lengths with their extension.
     """
-    step = np.maximum(TILE, 2 ** np.floor(np.log2(lengths) - 2)).astype(np.int64)
-    return -(-lengths // step) * step
+
+    values: jax.Array
+    real: jax.Array
+    lengths: jax.Array
+    extents: jax.Array
 
 
-def batches(data: Sequences, rows: int) -> Iterator[np.ndarray]:
-    """Indices of cases of one padded length, few enough to hold with `rows` rows each."""
-    padded = padded_length(data.lengths)
-    for length in np.unique(padded):
-        alike = np.flatnonzero(padded == length)
-        size = max(1, _SAMPLES_AT_ONCE // (length * rows))
-        yield from np.split(alike, np.arange(size, len(alike), size))
+def bucket(time: int) -> int:
+    """The padded length that is compiled for. It has no bearing on a score."""
+    return max(GRAIN, 1 << (time - 1).bit_length())
 
 
-def load(data: Sequences, centre: np.ndarray, spread: np.ndarray) -> Level:
-    """One batch, standardised in float64, with gaps bridged and the last value held as padding."""
-    time = np.arange(padded_length(data.lengths).max())
-    rows = data.starts[:, None] + np.minimum(time, data.lengths[:, None] - 1)
-    values = data.values[rows].transpose(0, 2, 1) - centre[:, None]
-    values = np.clip(values / spread[:, None], -LARGEST, LARGEST).astype(np.float32, order="C")
-    known = ~np.isnan(values)
-    for case, channel in np.argwhere(~known.all(axis=2)):
-        row, where = values[case, channel], known[case, channel]
-        row[:] = np.interp(time, time[where], row[where]) if where.any() else 0
-    return Level(values, (known & (time < data.lengths[:, None, None])).astype(np.float32))
+def standardised(bank: Bank, x: Array, lengths: Array | None = None) -> tuple[Array, Array]:
+    """Float32 `[cases, bucket, channels]` with NaN in the gaps, and the lengths less NaN padding.
+
+    Given values are centred on the host in float64, as float32 would flatten `1e9 + sin t`.
+    """
+    xp = jnp if is_traced(bank, x, lengths) else np
+    x = xp.asarray(x)
+    x = x[..., None] if x.ndim == 2 else x
+    if x.ndim != 3 or x.shape[2] != len(bank.centre) or not x.shape[1]:
+        raise ValueError(f"expected [cases, time, {len(bank.centre)}], got shape {x.shape}")
+    cases, time, _ = x.shape
+    lengths = xp.full(cases, time) if lengths is None else xp.asarray(lengths)
+    if lengths.shape != (cases,):
+        raise ValueError(f"expected one length for each of {cases} cases, got {lengths.shape}")
+    centre, spread = (xp.asarray(each)[None, None] for each in (bank.centre, bank.spread))
+    is_known = xp.abs(x - centre) < xp.maximum(FILL, LARGEST * spread)
+    is_known &= xp.arange(time)[None, :, None] < lengths[:, None, None]
+    z = xp.clip(xp.where(is_known, x - centre, 0) / spread, -LARGEST, LARGEST)
+    z = xp.where(is_known, z.astype(np.float32), np.nan)
+    lengths = time - xp.argmax(is_known.any(axis=2)[:, ::-1], axis=1)
+    padding = (0, 0), (0, bucket(time) - time), (0, 0)
+    return xp.pad(z, padding, constant_values=np.nan), lengths.astype(np.int32)
 
 
-def halve(level: Level) -> Level:
-    """Smoothing with [1, 3, 3, 1] / 8 first keeps fast tones from aliasing into slow ones."""
-    count = -(-level.values.shape[2] // 2)
-    x, real = _extend(level.values, 1, 2 * count + 1), _extend(level.real, 0, 2 * count, gap=True)
-    inner = x[..., 1:-1:2] + x[..., 2::2]
-    outer = x[..., :-2:2] + x[..., 3::2]
-    return Level(0.375 * inner + 0.125 * outer, 0.5 * (real[..., ::2] + real[..., 1::2]))
+def pyramid(x: jax.Array, lengths: jax.Array, scales: int) -> list[Level]:
+    """The levels of `standardised` signals, each half as long as the one before."""
+    real = ~jnp.isnan(x) & (jnp.arange(x.shape[1])[None, :, None] < lengths[:, None, None])
+    x = jax.vmap(scaling.hold)(x, lengths)
+    x = jax.lax.cond(jnp.isnan(x).any(), jax.vmap(scaling.bridge), lambda x: x, x)
+    steps = jnp.abs(jnp.diff(x, axis=1))
+    values = jnp.concatenate([x, jnp.concatenate([steps[:, :1], steps], axis=1)], axis=2)
+    extents = _extent(lengths)
+    values = jax.vmap(scaling.hold)(values, extents)
+    levels = [Level(values, real.astype(jnp.float32), lengths, extents)]
+    while len(levels) < scales:
+        levels.append(_halved(levels[-1]))
+    return levels
 
 
-def tiles(level: Level) -> Level:
-    """`[cases, rows, tiles, TILE]`; the values reach half a filter further on each side."""
-    xp = level.values.__array_namespace__()
-    length = -(-level.values.shape[2] // TILE) * TILE
-    x = _extend(level.values, WIDTH // 2, length + WIDTH // 2)
-    reach = np.arange(0, length, TILE)[:, None] + np.arange(TILE + WIDTH - 1)
-    real = _extend(level.real, 0, length, gap=True).reshape(*x.shape[:2], -1, TILE)
-    return Level(xp.take(x, reach, axis=2), xp.astype(real >= 0.5, np.float32))
+def is_reached(lengths: jax.Array, scales: int) -> jax.Array:
+    """`[cases, scales]`: whether a case is long enough to have features at a scale."""
+    needed = np.r_[0, SHORTEST // 2 * 2 ** np.arange(1, scales)]
+    return lengths[:, None] > needed[None]
 
 
-def _extend(x: Array, before: int, end: int, *, gap: bool = False) -> Array:
-    """`x` from time `-before` to `end`, holding its outer values, or zero if `gap`."""
-    xp = x.__array_namespace__()
-    first, last = (x[..., :1] * 0,) * 2 if gap else (x[..., :1], x[..., -1:])
-    left = xp.broadcast_to(first, (*x.shape[:2], before))
-    right = xp.broadcast_to(last, (*x.shape[:2], end - x.shape[2]))
-    return xp.concat([left, x, right], axis=2)
+def _extent(lengths: jax.Array) -> jax.Array:
+    """Rounded up to whole grains, or if long to a quarter of an octave."""
+    step = jnp.maximum(GRAIN, (1 << 29) >> jax.lax.clz(lengths))
+    return jnp.maximum(-(-lengths // step), 1) * step
 
 
-def equal_lots(count: int, size: int) -> np.ndarray:
-    """`[lots, size]` indices that cover `count` items, so that compiled code meets one shape."""
-    return np.minimum(np.arange(count + -count % size), count - 1).reshape(-1, size)
+def _halved(level: Level) -> Level:
+    extents = (level.extents + 1) // 2
+    values = jax.vmap(scaling.hold)(jax.vmap(scaling.halve)(level.values), extents)
+    real = jnp.pad(level.real, ((0, 0), (0, level.real.shape[1] % 2), (0, 0)))
+    return Level(values, (real[:, ::2] + real[:, 1::2]) / 2, (level.lengths + 1) // 2, extents)

@@ -1,161 +1,190 @@
-"""Filter a tile, sum up its activations, and pool the tiles of a whole series into features."""
+"""Filter every level, and pool each filter's activations over the whole series."""
 
 import functools
 import itertools
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
-import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.sharding import Mesh
 
-from amsapr import sharding
-from amsapr.pyramid.levels import BLOCK, TILE, WIDTH, Array, Level, equal_lots
+from amsapr.pyramid.filters import FILTERS, WIDTH, view_rows
+from amsapr.pyramid.levels import GRAIN, Level
+from amsapr.pyramid.params import Bank
+from amsapr.pyramid.tiles import BLOCK, Tiles
 
-FILTERS = 16  # in a bank, which is one AVX-512 vector
-STATISTICS = 15  # features for each filter
-SUMS = 8
-_TILES_AT_ONCE = 520  # fits in a core's cache; a power of two would make its rows collide there
-_LOTS_AHEAD = 8  # keeps the devices busy while the host copies results out
 _TINY = 1e-6
 _ABOVE_ROUNDING = 1e-3
 
 
-def _fields(values: Array, real: Array, filters: Array, thresholds: Array) -> list[Array]:
-    """`[tiles, TILE + WIDTH - 1], [tiles, TILE], [tiles, WIDTH, filters], [tiles, filters]`
-    `-> [fields, blocks, tiles, filters]`: `SUMS` sums over each block, then its peaks.
+class Sums(NamedTuple):
+    """Of a filter's activations `z`, over the real samples."""
+
+    count: jax.Array
+    energy: jax.Array  # z²
+    size: jax.Array  # |z|
+    signed_energy: jax.Array  # z·|z|
+    above: jax.Array  # z is over its threshold
+    runs: jax.Array  # z is positive twice running
+    leads: jax.Array  # by how much z stands above the other filters
+    trails: jax.Array  # or below them
+
+
+class Peaks(NamedTuple):
+    """Maxima; minus infinity where there is nothing to take them over."""
+
+    highest: jax.Array  # z
+    lowest: jax.Array  # -z
+    loudest: jax.Array  # a block's log energy
+    quietest: jax.Array  # its negative
+    loudest_among_filters: jax.Array  # the same two, less the mean of the bank's
+    quietest_among_filters: jax.Array
+
+
+class Statistics(NamedTuple):
+    """The features of one filter. NaN marks one that too few real samples leave unknown."""
+
+    log_energy: jax.Array
+    flatness: jax.Array
+    lean: jax.Array
+    share_above: jax.Array
+    share_in_runs: jax.Array
+    lead: jax.Array
+    trail: jax.Array
+    crest: jax.Array
+    trough: jax.Array
+    highest: jax.Array
+    lowest: jax.Array
+    loudest: jax.Array
+    quietest: jax.Array
+    loudest_among_filters: jax.Array
+    quietest_among_filters: jax.Array
+
+
+def pooled(bank: Bank, levels: Sequence[Level]) -> jax.Array:
+    """`[cases, scales, statistics, views, filters]`."""
+    tiles = Tiles.of(levels, WIDTH // 2)
+    scales, views = bank.filters.shape[:2]
+    cases = len(levels[0].lengths)
+    shape = scales, FILTERS, views, tiles.blocks * cases
+    nothing = _nothing(shape[1:])
+
+    def add(totals: tuple[Sums, Peaks], tile: tuple[jax.Array, jax.Array]) -> tuple[tuple, None]:
+        scale, start = tile
+        # Padding is skipped, so a case pays little for the length that it was compiled for.
+        is_wanted = tiles.is_real(start).any()
+        sums, peaks = jax.lax.cond(is_wanted, lambda: _blocks(bank, tiles, *tile), lambda: nothing)
+        sums = jax.tree.map(lambda total, x: total.at[scale].add(x), totals[0], sums)
+        peaks = jax.tree.map(lambda total, x: total.at[scale].max(x), totals[1], peaks)
+        return (sums, peaks), None
+
+    totals, _ = jax.lax.scan(jax.checkpoint(add), _nothing(shape), (tiles.scale, tiles.start))
+    sums, peaks = jax.tree.map(lambda x: x.reshape(*shape[:3], tiles.blocks, cases), totals)
+    sums = jax.tree.map(lambda x: x.sum(axis=3), sums)
+    peaks = jax.tree.map(lambda x: x.max(axis=3), peaks)
+    # Gaps and a level's last, unfilled grain count as activations of zero among the extremes.
+    extents = jnp.stack([level.extents for level in levels])[:, None, None]
+    floor = jnp.where(sums.count < extents + -extents % GRAIN, 0, -jnp.inf)
+    highest, lowest = jnp.maximum(peaks.highest, floor), jnp.maximum(peaks.lowest, floor)
+    statistics = _statistics(sums, peaks._replace(highest=highest, lowest=lowest))
+    return jnp.stack(statistics).transpose(4, 1, 0, 3, 2)
+
+
+def by_block(bank: Bank, levels: Sequence[Level]) -> list[jax.Array]:
+    """The same of each block. For each level, `[cases, blocks, statistics, views, filters]`."""
+    tiles = Tiles.of(levels, WIDTH // 2)
+    fields = jax.lax.map(lambda tile: _blocks(bank, tiles, *tile), (tiles.scale, tiles.start))
+    statistics = jnp.stack(_statistics(*fields))
+    statistics = statistics.reshape(*statistics.shape[:4], tiles.blocks, -1)
+    statistics = statistics.transpose(5, 1, 4, 0, 3, 2)
+    by_level = jnp.split(statistics, np.flatnonzero(np.diff(tiles.scale)) + 1, axis=1)
+    return [x.reshape(len(x), -1, *x.shape[3:]) for x in by_level]
+
+
+def _nothing(shape: tuple[int, ...]) -> tuple[Sums, Peaks]:
+    zero, lowest = jnp.zeros(shape, jnp.float32), jnp.full(shape, -jnp.inf, jnp.float32)
+    return Sums(*[zero] * len(Sums._fields)), Peaks(*[lowest] * len(Peaks._fields))
+
+
+def _blocks(bank: Bank, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tuple[Sums, Peaks]:
+    """Of each block of one tile, `[filters, views, blocks * cases]`.
 
     Time is unrolled because XLA's CPU backend then fuses each statistic into one vector loop,
     which is five times faster than its reductions.
     """
-    chex.assert_shape([values, real], [(None, TILE + WIDTH - 1), (None, TILE)])
-    starts = range(0, TILE, BLOCK)
-    x = jnp.stack([values[:, start : start + BLOCK + WIDTH - 1].T for start in starts], axis=1)
-    real = real.reshape(len(real), -1, BLOCK).T[..., None]
-    taps = filters.swapaxes(0, 1)[:, None, None]
-    x, real, taps = jax.lax.optimization_barrier((x, real, taps))
-    z = sum(x[i : i + BLOCK, ..., None] * taps[i] for i in range(WIDTH)) * real
+    channels = tiles.real.shape[1]
+    rows = view_rows(bank.filters.shape[1], channels)
+    x = tiles.samples(start, WIDTH // 2)[:, None, rows]
+    is_real = tiles.is_real(start)[:, None, rows % channels]
+    taps = jnp.asarray(bank.filters)[scale].transpose(1, 2, 0)[:, None, ..., None]
+    threshold = jnp.asarray(bank.thresholds)[scale].T[..., None]
+    x, is_real, taps = jax.lax.optimization_barrier((x, is_real, taps))
+    z = jnp.where(is_real, sum(x[i : i + BLOCK] * taps[i] for i in range(WIDTH)), 0)
     # Dividing by the bank's loudness at each step lets its filters compete, whatever the amplitude.
-    loudness = sum(jnp.square(one) for one in jnp.split(z, FILTERS, axis=3)) / FILTERS
+    loudness = sum(jnp.square(one) for one in jnp.split(z, FILTERS, axis=1)) / FILTERS
     softness = jax.lax.optimization_barrier(jax.lax.rsqrt(loudness + _TINY))
-    steps = list(z)
-    count = jnp.broadcast_to(sum(real), z.shape[1:])
-    energy = sum(z * z for z in steps)
-    sums = (
-        count,
-        energy,
-        sum(jnp.abs(z) for z in steps),
-        sum(z * jnp.abs(z) for z in steps),
-        sum(_over(z, thresholds[None]) for z in steps),
-        sum(_over(jnp.minimum(*pair), _ABOVE_ROUNDING) for pair in itertools.pairwise(steps)),
-        sum(jnp.maximum(z * soft - 1, 0) for z, soft in zip(steps, softness, strict=True)),
-        sum(jnp.maximum(-z * soft - 1, 0) for z, soft in zip(steps, softness, strict=True)),
+    steps, relative = list(z), [z * soft for z, soft in zip(z, softness, strict=True)]
+    lower_of_two = map(jnp.minimum, *zip(*itertools.pairwise(steps), strict=True))
+    sums = Sums(
+        count=jnp.broadcast_to(is_real.sum(axis=0, dtype=jnp.float32), z.shape[1:]),
+        energy=_total([z * z for z in steps]),
+        size=_total([jnp.abs(z) for z in steps]),
+        signed_energy=_total([z * jnp.abs(z) for z in steps]),
+        above=_total([jnp.float32(z > threshold) for z in steps]),
+        runs=_total([jnp.float32(z > _ABOVE_ROUNDING) for z in lower_of_two]),
+        leads=_total([jnp.maximum(z - 1, 0) for z in relative]),
+        trails=_total([jnp.maximum(-z - 1, 0) for z in relative]),
     )
-    local = jnp.log(energy / jnp.maximum(count, 1) + _TINY)
-    relative = local - sum(jnp.split(local, FILTERS, axis=2)) / FILTERS
-    extremes = (functools.reduce(jnp.maximum, steps), -functools.reduce(jnp.minimum, steps))
-    energies = [
-        jnp.where(count >= BLOCK // 2, value, -jnp.inf)
-        for value in (local, -local, relative, -relative)
-    ]
-    return [*sums, *extremes, *energies]
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _by_block(mesh: Mesh | None, *tiles: Array) -> Array:
-    return jnp.stack(_fields(*sharding.split(tiles, mesh))).swapaxes(1, 2)
-
-
-@functools.partial(jax.jit, static_argnums=0)
-def _by_tile(mesh: Mesh | None, *tiles: Array) -> Array:
-    fields = _fields(*sharding.split(tiles, mesh))
-    peaks = [functools.reduce(jnp.maximum, field) for field in fields[SUMS:]]
-    return jnp.stack([*map(sum, fields[:SUMS]), *peaks])
-
-
-def pooled(pyramid: Sequence[Level], filters: np.ndarray, thresholds: np.ndarray) -> list[Array]:
-    """Features of whole series. For each level, `[cases, views, tiles, …]`
-    `-> [cases, STATISTICS, views, filters]`; the banks lead with `[levels, views]`.
-    """
-    return [
-        _features(fields[:SUMS].sum(axis=1), fields[SUMS:].max(axis=1))
-        for fields in _run(_by_tile, pyramid, filters, thresholds)
-    ]
-
-
-def by_block(tiles: Level, filters: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    """The same for each block of one level of one series. `-> [blocks, STATISTICS, views, …]`."""
-    (fields,) = _run(_by_block, [tiles], filters[None], thresholds[None])
-    fields = fields[:, :, 0].swapaxes(2, 3)
-    fields = fields.reshape(len(fields), -1, *fields.shape[3:])
-    return _features(fields[:SUMS], fields[SUMS:])
-
-
-def _run(
-    summarise: Callable, pyramid: Sequence[Level], filters: np.ndarray, thresholds: np.ndarray
-) -> list[Array]:
-    """For each level, `[fields, tiles, cases, views, …]`. The tiles are traced, or NumPy's.
-
-    All levels go together, since the short ones would not fill a lot.
-    """
-    xp, (cases, views) = pyramid[0].real.__array_namespace__(), pyramid[0].real.shape[:2]
-    values, real = (
-        xp.concat([x.transpose(2, 0, 1, 3) for x in parts]).reshape(-1, parts[0].shape[3])
-        for parts in zip(*pyramid, strict=True)
+    local = jnp.log(sums.energy / jnp.maximum(sums.count, 1) + _TINY)
+    among = local - _total(jnp.split(local, FILTERS)) / FILTERS
+    is_full = sums.count >= BLOCK // 2
+    peaks = Peaks(
+        highest=_peak(steps, list(is_real)),
+        lowest=_peak([-z for z in steps], list(is_real)),
+        loudest=_peak([local], [is_full]),
+        quietest=_peak([-local], [is_full]),
+        loudest_among_filters=_peak([among], [is_full]),
+        quietest_among_filters=_peak([-among], [is_full]),
     )
-    counts = [level.real.shape[2] for level in pyramid]
-    banks = np.arange(len(pyramid) * views).reshape(-1, 1, views)
-    bank = banks.repeat(counts, axis=0).repeat(cases, axis=1).ravel()
-    filters, thresholds = filters.reshape(-1, WIDTH, FILTERS), thresholds.reshape(-1, FILTERS)
-    if xp is np:
-        fields = _in_lots(summarise, Level(values, real), filters, thresholds, bank)
-    else:
-        fields = summarise(None, values, real, filters[bank], thresholds[bank])
-    fields = fields.reshape(len(fields), -1, cases, views, *fields.shape[2:])
-    return xp.split(fields, np.cumsum(counts)[:-1], axis=1)
+    return sums, peaks
 
 
-def _in_lots(
-    summarise: Callable, tiles: Level, filters: Array, thresholds: Array, bank: np.ndarray
-) -> np.ndarray:
-    """`[fields, tiles, …]`, through one compiled shape that all devices share."""
-    mesh, is_padding = sharding.mesh(jax.local_devices()), ~tiles.real.any(axis=1)
-    # Tiles of nothing but padding all give the same, so one stands for them.
-    needed = np.r_[np.flatnonzero(~is_padding), np.flatnonzero(is_padding)[:1]]
-    lots = needed[equal_lots(len(needed), _TILES_AT_ONCE * mesh.size)]
-    running = (
-        summarise(mesh, *(x[lot] for x in tiles), filters[bank[lot]], thresholds[bank[lot]])
-        for lot in lots
+def _total(values: Sequence[jax.Array]) -> jax.Array:
+    return functools.reduce(jnp.add, values)
+
+
+def _peak(values: Sequence[jax.Array], counted: Sequence[jax.Array]) -> jax.Array:
+    masked = (jnp.where(mask, x, -jnp.inf) for x, mask in zip(values, counted, strict=True))
+    return functools.reduce(jnp.maximum, masked)
+
+
+def _statistics(sums: Sums, peaks: Peaks) -> Statistics:
+    is_empty = sums.count == 0
+    mean = jax.tree.map(lambda x: x / jnp.maximum(sums.count, 1), sums)
+    energy = mean.energy + _TINY
+    amplitude = jnp.sqrt(energy)
+    highest, lowest = (jnp.where(is_empty, 0, x) for x in (peaks.highest, peaks.lowest))
+    statistics = Statistics(
+        log_energy=jnp.log(energy),
+        flatness=mean.size / amplitude,
+        lean=mean.signed_energy / energy,
+        share_above=mean.above,
+        share_in_runs=mean.runs,
+        lead=root(mean.leads),
+        trail=root(mean.trails),
+        crest=highest / amplitude,
+        trough=lowest / amplitude,
+        highest=jnp.asinh(10 * highest),
+        lowest=jnp.asinh(10 * lowest),
+        loudest=peaks.loudest,
+        quietest=peaks.quietest,
+        loudest_among_filters=peaks.loudest_among_filters,
+        quietest_among_filters=peaks.quietest_among_filters,
     )
-    ahead = deque(itertools.islice(running, _LOTS_AHEAD))
-    fields = np.empty((len(ahead[0]), len(bank), *ahead[0].shape[2:]), np.float32)
-    for lot in lots:
-        ahead.extend(itertools.islice(running, 1))
-        fields[:, lot] = ahead.popleft()
-    fields[:, is_padding] = fields[:, needed[-1:]]
-    return fields
+    return jax.tree.map(lambda x: jnp.where(is_empty | (x == -jnp.inf), jnp.nan, x), statistics)
 
 
-def _features(sums: Array, peaks: Array) -> Array:
-    """NaN marks a feature that too few real samples leave unknown."""
-    xp = sums.__array_namespace__()
-    count = xp.where(sums[0] > 0, sums[0], np.nan)
-    energy, size, lean, above, runs, leads, trails = sums[1:] / count[None]
-    highest, lowest, *local_energies = xp.where(peaks > -np.inf, peaks, np.nan)
-    energy = energy + _TINY
-    amplitude = xp.sqrt(energy)
-    return xp.stack(
-        [
-            *(xp.log(energy), size / amplitude, lean / energy, above, runs),
-            *(xp.sqrt(leads), xp.sqrt(trails), highest / amplitude, lowest / amplitude),
-            *(xp.asinh(10 * highest) + 0 * count, xp.asinh(10 * lowest) + 0 * count),
-            *local_energies,
-        ],
-        axis=1,
-    )
-
-
-def _over(z: Array, threshold: Array) -> Array:
-    return jnp.where(z > threshold, 1.0, 0.0)
+def root(x: jax.Array) -> jax.Array:
+    """The square root, with a gradient of zero at zero."""
+    return jnp.where(x > 0, jnp.sqrt(jnp.where(x > 0, x, 1)), 0)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from amsapr.data.labels import Labels
+from amsapr.data.paging import Paging
 from amsapr.data.schema import Schema
 from amsapr.errors import InputError
 from amsapr.model import Model
@@ -28,8 +29,8 @@ ESTIMATORS = {
     "rules": "amsapr.estimators.rule:RuleClassifier",
 }
 SCORERS = {
-    "paper": "amsapr.training.paper:PaperScorer",
-    "pyramid": "amsapr.pyramid.scorer:PyramidScorer",
+    "paper": "amsapr.learners.paper.scorer:PaperScorer",
+    "pyramid": "amsapr.learners.multiscale.scorer:PyramidScorer",
     "rule": "amsapr.rules.scorer:RuleScorer",
 }
 
@@ -47,6 +48,8 @@ def save(
     fitted, parameters = model.model_, model.get_params()
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters["random_state"] = None
+    if not isinstance(parameters.get("network", ""), str):
+        parameters["network"] = "paper"  # a file holds no code; `load` is given the module
     settings, arrays = fitted.scorer.dump()
     manifest = {
         "estimator": {"kind": estimator_kind, "parameters": parameters},
@@ -54,25 +57,26 @@ def save(
         "labels": asdict(fitted.labels),
         "offsets": fitted.offsets,
         "read_options": fitted.read_options,
+        "paging": fitted.paging and asdict(fitted.paging),
         "scorer": {"kind": _kind(fitted.scorer, SCORERS), "settings": settings},
     }
     documents = {} if evaluation is None else {_EVALUATION: evaluation.dump()}
     write_archive(Path(path), manifest, arrays, documents)
 
 
-def load(path: str | os.PathLike) -> "SequenceClassifier":
-    """The fitted estimator that `save` wrote."""
+def load(path: str | os.PathLike, *, network: Any = None) -> "SequenceClassifier":
+    """The fitted estimator that `save` wrote. One with a Flax module of its own needs it again."""
     with open_archive(Path(path)) as archive:
         about = archive.manifest["estimator"]
         estimator = _class(about["kind"], ESTIMATORS)(**_tuples(about["parameters"]))
-        estimator.model_ = _model(archive)
-    return estimator
+        estimator.model_ = _model(archive, network)
+    return estimator if network is None else estimator.set_params(network=network)
 
 
-def load_model(path: str | os.PathLike) -> Model:
+def load_model(path: str | os.PathLike, *, network: Any = None) -> Model:
     """The bare model, without the time that importing scikit-learn takes."""
     with open_archive(Path(path)) as archive:
-        return _model(archive)
+        return _model(archive, network)
 
 
 def load_evaluation(path: str | os.PathLike) -> "Evaluation | None":
@@ -84,15 +88,19 @@ def load_evaluation(path: str | os.PathLike) -> "Evaluation | None":
         return None if document is None else Evaluation.restore(document)
 
 
-def _model(archive: Archive) -> Model:
+def _model(archive: Archive, network: Any) -> Model:
     manifest, arrays = upgraded(archive.manifest, archive.arrays())
-    scorer = _class(manifest["scorer"]["kind"], SCORERS)
+    kind, settings = manifest["scorer"]["kind"], manifest["scorer"]["settings"]
+    if network is not None and kind != "paper":
+        raise InputError("this model was not trained with a Flax module, so it takes no `network`")
+    given = {} if network is None else {"network": network}
     return Model(
         schema=Schema(**_tuples(manifest["schema"])),
         labels=Labels(**_tuples(manifest["labels"])),
-        scorer=scorer.restore(manifest["scorer"]["settings"], arrays),
+        scorer=_class(kind, SCORERS).restore(settings, arrays, **given),
         offsets=np.array(manifest["offsets"], np.float64),
         read_options=manifest["read_options"],
+        paging=manifest["paging"] and Paging(**manifest["paging"]),
     )
 
 

@@ -15,4 +15,4 @@ def __getattr__(name: str) -> Any:
     """The paper's whole fit is offered here too, though it is built on this package."""
     if name not in ("fit", "PaperScorer"):
         raise AttributeError(f"module 'amsapr.training' has no attribute {name!r}")
-    return getattr(importlib.import_module("amsapr.training.paper"), name)
+    return getattr(importlib.import_module("amsapr.learners.paper"), name)

@@ -141,7 +141,7 @@ def test_one_channel_of_many_and_their_coupling():
 
 
 def test_probabilities_follow_the_real_class_shares_across_shards(monkeypatch):
-    monkeypatch.setattr("amsapr.pyramid.fitting.MOST_ROWS", 128)
+    monkeypatch.setattr("amsapr.learners.multiscale.fitting.MOST_ROWS", 128)
     y = np.arange(1000) % 25 == 0
 
     def task(seed):
@@ -173,7 +173,7 @@ def test_groups_reach_the_calibration():
 
     def confidence(groups):
         model = MultiScaleClassifier(random_state=0).fit(x, y, groups)
-        return model.model_.scorer.calibration.slope
+        return np.abs(model.predict_proba(x)[:, 1] - 0.5).mean()
 
     assert confidence(subject) < 0.5 * confidence(None)
 

@@ -1,24 +1,37 @@
 """The pyramid's pieces against plain NumPy."""
 
 import chex
+import jax
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from amsapr import pyramid, scaling
 from amsapr.data.convert import as_sequences
-from amsapr.pyramid import head, levels, outline, pooling
-from amsapr.pyramid.shards import Shard, Validation, shard_cases
-from amsapr.pyramid.words import WordBank
+from amsapr.data.labels import examples_of
+from amsapr.data.windows import window_places
+from amsapr.learners.multiscale.shards import shards
+from amsapr.learners.multiscale.validation import Validation
+from amsapr.learners.multiscale.words import WordBank
+from amsapr.pyramid import head, levels, pooling, profile, windows
+from amsapr.pyramid.learner import from_features
+
+CONFIG = pyramid.Config()
 
 
-def level_of(series):
-    return levels.load(as_sequences([series]), np.zeros(1), np.ones(1))
+@jax.jit
+def pooled(bank, x, lengths):
+    return pooling.pooled(bank, levels.pyramid(x, lengths, 2))
 
 
-def plain_features(x, filters, thresholds):
+def plain_halve(x):
+    return np.convolve(np.pad(x, (1, 1 + len(x) % 2), "edge"), [1, 3, 3, 1], "valid")[::2] / 8
+
+
+def plain_features(x, length, filters, thresholds):
     padded = np.pad(x, 4, "edge")
-    z = np.array([padded[t : t + 9] @ filters for t in range(len(x))])
+    z = np.array([padded[t : t + 9] @ filters for t in range(length)])
     energy = (z**2).mean(0) + 1e-6
     rms, share = np.sqrt(energy), z / np.sqrt((z**2).mean(1, keepdims=True) + 1e-6)
     blocks = [z[start : start + 16] for start in range(0, len(z), 16)]
@@ -35,89 +48,116 @@ def plain_features(x, filters, thresholds):
     ]
 
 
-@given(length=st.integers(16, 300) | st.just(1025), seed=st.integers(0, 100))
+@given(length=st.integers(32, 500), seed=st.integers(0, 100))
 def test_pooled_features_match_numpy(length, seed):
     rng = np.random.default_rng(seed)
-    series = [rng.normal(size=length), rng.normal(size=length // 2)]  # stand for two levels
-    filters = rng.normal(size=(2, 1, 9, 16)).astype(np.float32)
-    thresholds = rng.uniform(0.1, 2, (2, 1, 16)).astype(np.float32)
-    pooled = pooling.pooled([levels.tiles(level_of(x)) for x in series], filters, thresholds)
-    for found, x, (bank,), (threshold,) in zip(pooled, series, filters, thresholds, strict=True):
-        np.testing.assert_allclose(found[0, :, 0], plain_features(x, bank, threshold), atol=2e-3)
+    x = rng.normal(size=512).astype("f4")
+    filters = rng.normal(size=(2, 1, 9, 16)).astype("f4")
+    thresholds = rng.uniform(0.1, 2, (2, 1, 16)).astype("f4")
+    bank = pyramid.Bank(np.zeros(1), np.ones(1), filters, thresholds)
+    found = pooled(bank, x[None, :, None], np.array([length], "i4"))[0, :, :, 0]
+    extended = np.pad(x[:length], (0, -length % 64), "edge")
+    by_level = (extended, length), (plain_halve(extended), -(-length // 2))
+    for scale, (values, real) in enumerate(by_level):
+        expected = plain_features(values, real, filters[scale, 0], thresholds[scale, 0])
+        np.testing.assert_allclose(found[scale], expected, atol=2e-3)
 
 
-def test_halving_is_a_binomial_mean():
-    x = np.random.default_rng(0).normal(size=64)
-    expected = np.convolve(np.pad(x, 1, "edge"), [1, 3, 3, 1], "valid")[::2] / 8
-    np.testing.assert_allclose(levels.halve(level_of(x)).values[0, 0], expected, atol=1e-6)
+class ScalingTest(chex.TestCase):
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_halving_is_a_binomial_mean(self):
+        for length in (64, 7):
+            x = np.random.default_rng(0).normal(size=length)
+            found = self.variant(scaling.halve)(x[:, None])[:, 0]
+            np.testing.assert_allclose(found, plain_halve(x), atol=1e-6)
 
+    def test_a_fast_tone_does_not_alias(self):
+        tone = np.sin(0.9 * np.pi * np.arange(256))
+        assert np.abs(scaling.halve(tone[:, None])[1:-1]).max() < 0.01
 
-def test_a_fast_tone_does_not_alias():
-    tone = np.sin(0.9 * np.pi * np.arange(256))
-    assert np.abs(levels.halve(level_of(tone)).values[0, 0, 1:-1]).max() < 0.01
+    @chex.variants(with_jit=True, without_jit=True)
+    def test_gaps_are_bridged_by_lines(self):
+        x = np.array([[np.nan, 1, np.nan, np.nan, 7, np.nan], [np.nan] * 6]).T
+        expected = [[1, 1, 3, 5, 7, 7], [0] * 6]
+        np.testing.assert_allclose(self.variant(scaling.bridge)(x).T, expected, atol=1e-6)
 
 
 def test_profile_and_coupling_match_numpy():
-    x = np.random.default_rng(0).normal(size=(128, 2))
-    level = levels.load(as_sequences([x]), np.zeros(2), np.ones(2))
-    profile = outline.profile(level.values, np.array([128]))[0]
+    x = np.random.default_rng(0).normal(size=(128, 2)).astype("f4")
+
+    @jax.jit
+    def measure(x):
+        level = levels.pyramid(x[None], np.array([128], "i4"), 1)
+        return profile.profile(level)[0, 0], profile.coupling(level)[0, 0, 0]
+
+    parts, coupling = measure(x)
     eighths = x.reshape(8, 16, 2)
     for index, statistic in enumerate([np.mean, np.max, np.min]):
-        np.testing.assert_allclose(profile[32:40, index], statistic(eighths, axis=1), atol=1e-6)
+        np.testing.assert_allclose(parts[32:40, index], statistic(eighths, axis=1), atol=1e-6)
     steps = np.diff(x, axis=0)
-    np.testing.assert_allclose(profile[-1, 3], np.abs(steps).sum(0) / 128, atol=1e-6)
+    np.testing.assert_allclose(parts[-1, 3], np.abs(steps).sum(0) / 128, atol=1e-5)
     expected = steps[:, 0] @ steps[:, 1] / np.linalg.norm(steps, axis=0).prod()
-    assert outline.coupling(level)[0, 0] == pytest.approx(expected, abs=1e-5)
+    assert coupling == pytest.approx(expected, abs=1e-5)
+
+
+@given(length=st.integers(1, 3000), longest=st.integers(1, 500))
+def test_the_host_and_the_device_cut_the_same_windows(length, longest):
+    size = longest if length > 1.25 * longest else length
+    _, expected, _ = window_places(np.array([length]), size, size / 2, ending="spread")
+    index = np.arange(windows.count(length, longest))
+    assert windows.start(index, np.array(length), longest).tolist() == expected.tolist()
 
 
 class HeadTest(chex.TestCase):
     @chex.variants(with_jit=True, without_jit=True)
-    def test_dual_solution_is_ridge_regression_with_the_apr_penalty(self):
-        rng, strength = np.random.default_rng(0), 4.0
-        is_positive, is_training = np.arange(32) % 3 == 0, np.arange(32) < 24
-        z = rng.normal(size=(32, 5)) + is_positive[:, None]
-        block = np.pad(z, ((0, 0), (0, head.COLUMNS - 5)), constant_values=np.nan).astype("f4")
-        fold = head.Fold(is_positive, is_training)
+    def test_a_step_is_weighted_ridge_regression_with_the_apr_penalty(self):
+        rng, strength, mix = np.random.default_rng(0), 4.0, np.array([0, 1, 0, 0], "f4")
+        y, weights = np.arange(32) % 3, np.tile([0.5, 1.5], 16)
+        raw = (rng.normal(size=(32, 5)) + y[:, None]).astype("f4")
+        state = from_features(CONFIG, None, [raw], 3, longest=1)
+        batch = pyramid.Batch.of(state.params.head, [raw], y, weights=weights, ordinary=0)
+        step = self.variant(lambda state, batch: pyramid.step(CONFIG, state, batch, strength, mix))
+        state, scores = step(state, batch.training_on(np.arange(24)))
 
-        @self.variant
-        def fit(block):
-            grams = head.add_grams(np.zeros((2, 32, 32), "f4"), block, fold, strength, 1.0)
-            return head.solve(grams, fold, 24)[1]
-
-        u = 1.3 * z / np.sqrt(1 + (1.3 * z) ** 2)
-        design = np.hstack([np.cos(k * np.arccos(u)) for k in (1, 2, 3)])
-        design -= design[:24].mean(0)
-        x, y = design[:24], is_positive[:24]
-        penalty = (1 + strength * x[y].var(0) / x.var(0)) / np.repeat([1, 0.7, 0.5], 5) ** 2
-        within = y.mean() * x[y].var(0) + (1 - y.mean()) * x[~y].var(0)
-        separation = (x[y].mean(0) - x[~y].mean(0)) ** 2 / (within + 0.05 * x.var(0))
-        for found, power in zip(fit(block), head.SHARPNESS, strict=True):
-            cost = penalty / separation**power
-            for scores, ridge in zip(found, head.RIDGES, strict=True):
-                size = ridge * (x**2 / cost).sum() / 24
-                weights = np.linalg.solve(x.T @ x + np.diag(size * cost), x.T @ (y - y.mean()))
-                np.testing.assert_allclose(scores, design @ weights, atol=1e-3)
+        z = 1.3 * (raw - raw.mean(0)) / raw.std(0)
+        design = np.hstack([np.cos(k * np.arccos(z / np.sqrt(1 + z * z))) for k in (1, 2, 3)])
+        w, targets = weights[:24], np.eye(3)[y[:24]]
+        design -= np.average(design[:24], 0, w)
+        x = design[:24]
+        means = (targets.T * w) @ x / (w @ targets)[:, None]
+        squares = np.square(x - means[y[:24]])
+        total, within = np.average(x**2, 0, w), np.average(squares, 0, w)
+        prior = ((total - within) / (within + 0.05 * total)) ** 1.5
+        prior /= 1 + strength * np.average(squares, 0, w * (y[:24] > 0)) / total
+        prior *= np.repeat([1, 0.7, 0.5], 5) ** 2
+        size = CONFIG.ridges[1] * (w @ x**2 @ prior) / 32
+        centred = targets - np.average(targets, 0, w)
+        solution = np.linalg.solve((x.T * w) @ x + np.diag(size / prior), (x.T * w) @ centred)
+        np.testing.assert_allclose(scores[:, :3], design @ solution, atol=2e-3)
+        np.testing.assert_allclose(
+            head.logits(state.params.head, raw), design @ solution, atol=2e-3
+        )
 
 
 def test_reusing_each_scales_gram_matrices_changes_no_score():
-    rng, is_positive = np.random.default_rng(0), np.arange(30) % 3 == 0
+    rng, y = np.random.default_rng(0), np.arange(30) % 3
     features = list(rng.normal(size=(2, 30, 7)).astype("f4"))
-    shard = Shard.of(as_sequences(features[0]), is_positive, features)
-    fresh, reused, weights = Validation(shard, 0), Validation(shard, 0), np.array([0.2, 0.8])
-    reused.by_scale()
-    for strength in (0.0, 10.0):
-        expected = fresh.scores(weights, strength)
-        np.testing.assert_allclose(reused.scores(weights, strength), expected, atol=1e-4)
+    state = from_features(CONFIG, None, features, 3, longest=1)
+    batch = pyramid.Batch.of(state.params.head, features, y)
+    examples, weights = examples_of(as_sequences(features[0]), y), np.array([0.2, 0.8], "f4")
+    fresh, reused = (Validation(CONFIG, batch, examples, 0) for _ in range(2))
+    reused.scale_losses()
+    np.testing.assert_allclose(reused.scores(weights, 0.0), fresh.scores(weights, 0.0), atol=1e-4)
 
 
-@given(positives=st.integers(1, 900), negatives=st.integers(1, 900), size=st.integers(8, 300))
-def test_shards_cover_every_case_and_hold_both_classes(positives, negatives, size):
-    is_positive = np.arange(positives + negatives) < positives
-    shards = shard_cases(is_positive, size, np.random.default_rng(0))
-    assert set(np.concatenate(shards)) == set(range(len(is_positive)))
-    for cases in shards:
+@given(counts=st.lists(st.integers(1, 900), min_size=2, max_size=5), size=st.integers(10, 300))
+def test_shards_cover_every_case_and_hold_every_class(counts, size):
+    y = np.repeat(np.arange(len(counts)), counts)
+    parts = shards(y, size, np.random.default_rng(0))
+    assert set(np.concatenate(parts)) == set(range(len(y)))
+    for cases in parts:
         assert len(set(cases)) == len(cases) <= size
-        assert len(set(is_positive[cases])) == 2
+        assert len(set(y[cases])) == len(counts)
 
 
 @given(st.lists(st.text("AB", min_size=6, max_size=6), min_size=1, max_size=5))

@@ -25,11 +25,6 @@ class Line(NamedTuple):
     slope: float
     intercepts: np.ndarray
 
-    @property
-    def intercept(self) -> float:
-        """Of two classes' log-odds."""
-        return float(self.intercepts[1])
-
 
 @dataclass(frozen=True, eq=False)
 class PaperScorer:

@@ -9,7 +9,7 @@ import numpy as np
 
 from amsapr.data.dna import COMPLEMENT, is_dna
 from amsapr.data.sequences import NO_SYMBOL, Sequences
-from amsapr.pyramid.head import COLUMNS
+from amsapr.pyramid.ridge import COLUMNS
 
 _STEPS_AT_ONCE, _CASES_AT_ONCE, _SAMPLED_STEPS = 1 << 18, 512, 1 << 19
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so words collide about once in 2⁶⁴ pairs
@@ -76,6 +76,11 @@ class WordBank:
     def scales(self) -> np.ndarray:
         return np.array([width for width, _, _ in _SCALES])
 
+    @property
+    def widths(self) -> np.ndarray:
+        """The number of features at each scale."""
+        return np.diff(self.ends, prepend=0)
+
     def features(self, data: Sequences) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
         """Batch by batch, the cases' indices and each scale's `[cases, features]`."""
         load = np.cumsum(np.maximum(data.lengths, _STEPS_AT_ONCE // _CASES_AT_ONCE))
@@ -88,7 +93,7 @@ class WordBank:
                 features.append(np.sqrt(counts).reshape(len(batch), width))
             yield batch, features
 
-    def locate(self, case: Sequences, shares: list[np.ndarray], sides: list) -> np.ndarray:
+    def locate(self, case: Sequences, shares: list[np.ndarray]) -> np.ndarray:
         """Spreads the share of each word that one case holds over its symbols. `[time, 1]`."""
         heat = np.zeros(case.lengths[0])
         for (_, hits), share in zip(self._hits(case), shares, strict=True):

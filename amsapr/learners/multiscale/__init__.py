@@ -1,0 +1,6 @@
+"""Fits the default model to `Sequences`, of signals or of symbols."""
+
+from amsapr.learners.multiscale.fitting import STRENGTHS, fit
+from amsapr.learners.multiscale.scorer import PyramidScorer
+
+__all__ = ["STRENGTHS", "PyramidScorer", "fit"]

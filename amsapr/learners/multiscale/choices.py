@@ -1,0 +1,68 @@
+"""What is chosen on held-out cases: φ, λ, the mix of ridges, and the head's calibration."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy.special import softmax
+
+from amsapr import pyramid
+from amsapr.data.calibration import Calibrator
+from amsapr.learners.multiscale.validation import Validation
+
+_PHI_STEPS = 20  # φ stops well short of a single scale
+# A held-out case's weight in mixing the heads. It is below a likelihood's 0.5 because few cases
+# rank the heads poorly, and averaging is the safer mistake.
+_TRUST = 0.15
+_MOST_SHARPNESS = 20.0
+
+
+def adapted(config: pyramid.Config, state: pyramid.State, validation: Validation) -> pyramid.State:
+    """AMS: φ descends the expected held-out loss of the scales."""
+    losses = validation.scale_losses().astype(np.float32)
+    for _ in range(_PHI_STEPS):
+        state = pyramid.update_scales(config, state, losses)
+    return state
+
+
+def best_strength(
+    validation: Validation, probabilities: np.ndarray, strengths: Sequence[float]
+) -> float:
+    def loss(strength: float) -> float:
+        return validation.losses(validation.scores(probabilities, strength)).min()
+
+    return min(strengths, key=loss) if len(strengths) > 1 else strengths[0]
+
+
+def ridge_mix(validation: Validation, scores: np.ndarray) -> np.ndarray:
+    """`[ridges]`: each head's weight, by its held-out loss, over the size of its scores."""
+    likelihood = -_TRUST * validation.size * np.log(validation.losses(scores) + 0.05)
+    return (softmax(likelihood) / (scores.std(axis=1).mean(axis=1) + 1e-12)).astype(np.float32)
+
+
+def calibrated(
+    params: pyramid.Params, calibrator: Calibrator, *, has_ordinary: bool
+) -> pyramid.Params:
+    """The head with its calibration inside, and its logits taken from the ordinary class's.
+
+    Without an ordinary class they are taken from their mean.
+    """
+
+    def relative(x: np.ndarray) -> np.ndarray:
+        reference = x[..., :1] if has_ordinary else x.mean(axis=-1, keepdims=True)
+        return (x - reference).astype(np.float32)
+
+    weights = relative(calibrator.slope * np.asarray(params.head.weights))
+    head = params.head._replace(weights=weights, bias=relative(calibrator.intercepts))
+    return replace(params, head=head)
+
+
+def sharpness(log_odds: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """What turns held-out log-odds into log-likelihood ratios, if ordinary ones are Gaussian.
+
+    Calibration is cautious far from the boundary. Left so, the one telling window of a long case
+    would be outweighed by its many ordinary ones.
+    """
+    ordinary = log_odds[y == 0]
+    gap = log_odds[y > 0].mean() - ordinary.mean()
+    return np.array(np.clip(gap / (ordinary.var() + 1e-12), 1, _MOST_SHARPNESS), np.float32)

@@ -1,0 +1,130 @@
+"""From each feature's share of a score to the steps that it came from, and on to marks."""
+
+from collections.abc import Iterator
+
+import jax
+import numpy as np
+from scipy.ndimage import find_objects, label, uniform_filter1d
+
+from amsapr import pyramid
+from amsapr.data.sequences import Sequences
+from amsapr.data.spans import Span
+from amsapr.learners.multiscale import signals
+from amsapr.learners.multiscale.features import Features, trimmed
+from amsapr.learners.multiscale.long_cases import as_windows
+from amsapr.learners.multiscale.words import WordBank
+from amsapr.pyramid import head
+from amsapr.pyramid.batching import in_batches
+from amsapr.pyramid.forward import block_features
+from amsapr.pyramid.profile import SEGMENTS
+from amsapr.pyramid.tiles import BLOCK
+
+_MOST_SPANS = 5
+_SHARE_OF_PEAK = 0.3
+_VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 16, 32
+
+
+def heat(
+    params: pyramid.Params, features: Features, data: Sequences, target: int
+) -> Iterator[np.ndarray]:
+    """For each case, `[time, channels]`: what every step adds to the logit of class `target`."""
+    cut, case, offsets = as_windows(trimmed(data), params.longest)
+    heats = _window_heats(_towards(params.head, target), features, cut)
+    channels = 1 if data.is_symbolic else data.values.shape[1]
+    by_case = np.split(offsets, np.flatnonzero(np.diff(case)) + 1)
+    for length, starts in zip(data.lengths, by_case, strict=True):
+        total, covered = np.zeros((length, channels)), np.zeros((length, 1))
+        for start, local in zip(starts, heats, strict=False):
+            total[start : start + len(local)] += local
+            covered[start : start + len(local)] += 1
+        yield total / np.maximum(covered, 1)
+
+
+def strongest_spans(heat: np.ndarray) -> list[Span]:
+    """The runs of `[time, channels]` log-odds that stand above the rest, strongest first."""
+    if not len(heat):
+        return []
+    smooth = uniform_filter1d(heat.sum(axis=1), 1 + 2 * (len(heat) // 256), mode="nearest")
+    spans = []
+    for (run,) in find_objects(label(smooth > max(_SHARE_OF_PEAK * smooth.max(), 0))[0]):
+        by_channel = heat[run].sum(axis=0)
+        strength = float(by_channel.sum())
+        reason = f"adds {strength:.2g} to the log-odds"
+        channel = int(by_channel.argmax()) if len(by_channel) > 1 else None
+        spans.append(Span(run.start, run.stop, strength, reason, channel))
+    return sorted((s for s in spans if s.strength > 0), key=lambda s: -s.strength)[:_MOST_SPANS]
+
+
+def _towards(full: pyramid.Head, target: int) -> pyramid.Head:
+    """The head of one class's logit. Class 0 may be the reference, so it goes against the rest."""
+    weights = np.asarray(full.weights)
+    against = 0 if target else weights[..., 1:].mean(axis=2, keepdims=True)
+    one = full._replace(weights=weights[..., [target]] - against, bias=full.bias[:1])
+    return jax.device_put(one)
+
+
+def _window_heats(one: pyramid.Head, features: Features, cut: Sequences) -> Iterator[np.ndarray]:
+    bank = features.bank
+    size = np.clip(
+        _VALUES_AT_ONCE // (cut.lengths.max() * cut.values.shape[1] + 1), 1, _CASES_AT_ONCE
+    )
+    for first in range(0, len(cut), size):
+        some = cut[first : first + size]
+        scales = features(some)
+        raw, ends = np.hstack(scales), np.cumsum([x.shape[1] for x in scales])[:-1]
+        shares = in_batches(head.shares, one, raw, size=int(size))
+        if isinstance(bank, WordBank):
+            yield from (bank.locate(some[i], np.split(x, ends)) for i, x in enumerate(shares))
+            continue
+        sides = np.sign(np.nan_to_num(raw - np.asarray(one.centre)))
+        blocks = block_features(bank, signals.padded(some), some.lengths)
+        for i, length in enumerate(some.lengths.tolist()):
+            scales = zip(np.split(shares[i], ends), np.split(sides[i], ends), blocks, strict=True)
+            yield np.sum(
+                [
+                    _locate(bank, share, side, np.asarray(local[i]), length, 2**level)
+                    for level, (share, side, local) in enumerate(scales)
+                ],
+                axis=0,
+            )
+
+
+def _locate(
+    bank: pyramid.Bank,
+    shares: np.ndarray,
+    sides: np.ndarray,
+    local: np.ndarray,
+    length: int,
+    scale: int,
+) -> np.ndarray:
+    """Spreads the shares of one scale's features over `[length, channels]`.
+
+    A pooled feature's share goes to blocks by the square of how far they stand out towards its
+    side of the training mean. A profile's goes to its own part of the series.
+    """
+    filtered, parts, coupled = signals.split_scale(bank, shares)
+    block = np.arange(length) // (BLOCK * scale)
+    sizes = np.bincount(block)
+    pull = _standardised(local[: len(sizes)]) * signals.split_scale(bank, sides)[0]
+    # A last block of a few samples is an outlier by nature, so it pulls only as it is full.
+    full = (sizes / (BLOCK * scale))[:, None, None, None]
+    weights = full * (np.square(np.maximum(pull * full, 0)) + 1e-3)
+    weights /= weights.sum(axis=0, keepdims=True)
+    views = np.einsum("bsvf,svf->bv", weights, filtered)
+    by_block = views.reshape(len(views), -1, len(coupled)).sum(axis=1) / sizes[:, None]
+    by_count = np.split(parts.sum(axis=1), np.cumsum(SEGMENTS)[:-1])
+    by_part = np.sum(
+        [np.repeat(x / (SEGMENTS[0] // len(x)), SEGMENTS[0] // len(x), 0) for x in by_count], 0
+    )
+    part = np.arange(length) * SEGMENTS[0] // length
+    own = by_part[part] / np.bincount(part)[part, None]
+    # A case shorter than the finest parts leaves some of them without a step.
+    return by_block[block] + own + (coupled + by_part.sum(axis=0) - own.sum(axis=0)) / length
+
+
+def _standardised(x: np.ndarray) -> np.ndarray:
+    """Along the first axis, with zero for what is unknown."""
+    known = ~np.isnan(x)
+    count = np.maximum(known.sum(axis=0, dtype=np.float32), 1)
+    centred = np.where(known, x - np.where(known, x, 0).sum(axis=0) / count, 0)
+    return centred / (np.sqrt(np.square(centred).sum(axis=0) / count) + 1e-4)

@@ -1,0 +1,114 @@
+"""The default model, fitted."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Self
+
+import jax
+import numpy as np
+
+from amsapr import pyramid
+from amsapr.data.calibration import log_softmax
+from amsapr.data.sequences import Sequences
+from amsapr.data.spans import Span
+from amsapr.learners.multiscale import evidence, signals
+from amsapr.learners.multiscale.features import Features, trimmed
+from amsapr.learners.multiscale.long_cases import as_windows
+from amsapr.learners.multiscale.words import WordBank
+from amsapr.pyramid import head, windows
+from amsapr.pyramid.batching import in_batches
+
+_CASES_AT_ONCE = 32
+_FIGURES = ("scale_probabilities", "scale_contributions", "channel_contributions")
+
+
+@dataclass(frozen=True, eq=False)
+class PyramidScorer:
+    """The parameters of `pyramid.apply`, and what the fit found on held-out cases.
+
+    Attributes:
+        words: For symbols, what stands in for the parameters' bank.
+        strength: APR's λ.
+        scale_contributions, channel_contributions: The share of the held-out squared error that
+            each removes. Either sums to the share that the model removes. None if not known.
+    """
+
+    params: pyramid.Params
+    words: WordBank | None
+    scale_probabilities: np.ndarray
+    strength: float
+    scale_contributions: np.ndarray | None = None
+    channel_contributions: np.ndarray | None = None
+
+    @property
+    def features(self) -> Features:
+        bank = self.words or self.params.bank
+        assert bank is not None
+        return Features(bank)
+
+    @property
+    def scales(self) -> np.ndarray:
+        return self.features.scales
+
+    def log_probabilities(self, data: Sequences) -> np.ndarray:
+        if self.words:
+            return log_softmax(self._of_words(data))
+        data, scores = trimmed(data), np.empty((len(data), len(self.params.head.bias)))
+        for batch in signals.batches(data, self.params.longest):
+            x = signals.padded(data[batch])
+            scores[batch] = pyramid.apply(self.params, x, data.lengths[batch])
+        return log_softmax(scores)  # in float64, they sum to 1 exactly enough for any check
+
+    def _of_words(self, data: Sequences) -> np.ndarray:
+        cut, case, _ = as_windows(data, self.params.longest)
+        logits = np.empty((len(cut), len(self.params.head.bias)))
+        on_device = jax.device_put(self.params.head)
+        for batch, scales in self.features.in_batches(cut):
+            features = np.concatenate(scales, axis=1)
+            logits[batch] = in_batches(head.logits, on_device, features, size=_CASES_AT_ONCE)
+        counts = np.bincount(case)
+        firsts = np.cumsum(counts) - counts
+        for first, count in zip(firsts[counts > 1], counts[counts > 1], strict=True):
+            index = np.arange(1 << int(count).bit_length())  # a few shapes serve any length
+            own = logits[first + index % count].astype(np.float32)
+            logits[first] = _pool(own, index < count, self.params.sharpness)
+        return logits[firsts]
+
+    def stretch_scores(self, data: Sequences, target: int = 1) -> list[np.ndarray]:
+        """For each case, `[time, channels]`: what every step adds to the logit of a class."""
+        return list(evidence.heat(self.params, self.features, data, target))
+
+    def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
+        heats = evidence.heat(self.params, self.features, data, target)
+        return [evidence.strongest_spans(heat) for heat in heats]
+
+    def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        params = self.params
+        bank = asdict(self.words) if self.words else self.features.bank._asdict()  # type: ignore[union-attr]
+        arrays = {f"bank.{k}": v for k, v in bank.items() if isinstance(v, np.ndarray)}
+        arrays |= {f"head.{k}": np.asarray(v) for k, v in params.head._asdict().items()}
+        settings = {
+            "bank": {k: v for k, v in bank.items() if not isinstance(v, np.ndarray)},
+            "strength": self.strength,
+            "sharpness": float(params.sharpness),
+            "longest": params.longest,
+        }
+        figures = {name: getattr(self, name) for name in _FIGURES}
+        return settings | {k: v.tolist() for k, v in figures.items() if v is not None}, arrays
+
+    @classmethod
+    def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
+        def part(prefix: str) -> dict[str, Any]:
+            return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+
+        words = WordBank(**settings["bank"], **part("bank.")) if settings["bank"] else None
+        params = pyramid.Params(
+            None if words else pyramid.Bank(**part("bank.")),
+            pyramid.Head(**part("head.")),
+            np.array(settings["sharpness"], np.float32),
+            settings["longest"],
+        )
+        figures = {name: np.array(settings[name]) for name in _FIGURES if name in settings}
+        return cls(params, words, strength=settings["strength"], **figures)
+
+
+_pool = jax.jit(windows.pool)

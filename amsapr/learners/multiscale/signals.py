@@ -1,0 +1,105 @@
+"""Ragged signals, perhaps on disk, as the padded arrays that the pyramid takes."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from amsapr import pyramid
+from amsapr.data.moments import centre_and_spread
+from amsapr.data.sequences import Sequences
+from amsapr.pyramid import bank as banks
+from amsapr.pyramid import filters, pooling, profile, windows
+
+_VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 21, 1024
+_SAMPLED_CASES = 64
+
+
+def padded(data: Sequences) -> np.ndarray:
+    """`[cases, longest, channels]`, each case's last row repeated after its end."""
+    steps = np.minimum(np.arange(data.lengths.max()), data.lengths[:, None] - 1)
+    return data.values[data.starts[:, None] + steps]
+
+
+def batches(data: Sequences, longest: int | None = None) -> Iterator[np.ndarray]:
+    """Indices of cases that share compiled code, few enough to hold at once.
+
+    Given the `longest` training case, those that are scored window by window go apart.
+    """
+    octaves = np.ceil(np.log2(np.maximum(data.lengths, 1))).astype(int)
+    kinds = 2 * octaves + (longest is not None and data.lengths > windows.longest_whole(longest))
+    for kind in np.unique(kinds):
+        alike = np.flatnonzero(kinds == kind)
+        size = np.clip(_VALUES_AT_ONCE // (data.values.shape[1] << kind // 2), 1, _CASES_AT_ONCE)
+        yield from np.split(alike, np.arange(size, len(alike), size))
+
+
+def without_padding(data: Sequences) -> Sequences:
+    """Rows of NaN at the end of a case are padding, not part of it."""
+    lengths = data.lengths.copy()
+    is_padded = np.isnan(data.values[data.starts + lengths - 1]).all(axis=1)
+    for index in np.flatnonzero(is_padded).tolist():
+        lengths[index] = np.flatnonzero(~np.isnan(data.case(index)).all(axis=1)).max(initial=0) + 1
+    return replace(data, lengths=lengths)
+
+
+def fit_bank(data: Sequences, rng: np.random.Generator) -> pyramid.Bank:
+    usual = int(np.quantile(data.lengths, 0.9))
+    room = _VALUES_AT_ONCE // (data.values.shape[1] * usual)
+    sample = data[np.sort(rng.permutation(len(data))[: np.clip(room, 4, _SAMPLED_CASES)])]
+    sample = replace(sample, lengths=np.minimum(sample.lengths, usual))
+    centre, spread = centre_and_spread(data, rng)
+    scales = banks.scale_count(data.lengths)
+    x = padded(sample)
+    return banks.fit_bank(rng, x, sample.lengths, centre=centre, spread=spread, scales=scales)
+
+
+def features(bank: pyramid.Bank, data: Sequences) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
+    """Batch by batch, the cases' indices and each scale's `[cases, features]`."""
+    for batch in batches(data):
+        found = pyramid.features(bank, padded(data[batch]), data.lengths[batch])
+        yield batch, list(np.asarray(found).swapaxes(0, 1))
+
+
+def feature_names(bank: pyramid.Bank, channels: list[str]) -> list[str]:
+    """Those of one scale, in order."""
+    views = filters.VIEWS[: bank.filters.shape[1] // len(channels)]
+    kinds = [make.__name__ + "_steps" * on_steps for make, on_steps in views]
+    pooled = [
+        f"{channel}.{kind}{number}.{statistic}"
+        for statistic in pooling.Statistics._fields
+        for kind in kinds
+        for channel in channels
+        for number in range(filters.FILTERS)
+    ]
+    parts = [
+        f"{channel}.part{part + 1}of{count}.{statistic}"
+        for count in profile.SEGMENTS
+        for part in range(count)
+        for statistic in profile.Statistics._fields
+        for channel in channels
+    ]
+    pairs = zip(*profile.pairs(len(channels)), strict=True)
+    return pooled + parts + [f"{channels[i]}.{channels[j]}.correlation" for i, j in pairs]
+
+
+def split_scale(bank: pyramid.Bank, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One value for each feature of a scale, by kind.
+
+    They are the filters' `[statistics, views, filters]`, the profile's
+    `[parts, statistics, channels]`, and the couplings' `[channels]`, each shared by its pair.
+    """
+    channels, (_, views, _, count) = len(bank.centre), bank.filters.shape
+    filtered = len(pooling.Statistics._fields), views, count
+    parts = sum(profile.SEGMENTS), len(profile.Statistics._fields), channels
+    first, second, third = np.split(x, np.cumsum([np.prod(filtered), np.prod(parts)]))
+    ends = np.concatenate(profile.pairs(channels))
+    coupled = np.bincount(ends, np.tile(third / 2, 2), channels)
+    return first.reshape(filtered), second.reshape(parts), coupled
+
+
+def by_channel(bank: pyramid.Bank, x: np.ndarray) -> np.ndarray:
+    """`[channels]` sums of one value for each feature of a scale."""
+    filtered, parts, coupled = split_scale(bank, x)
+    views = filtered.sum(axis=(0, 2)).reshape(-1, len(bank.centre))
+    return views.sum(axis=0) + parts.sum(axis=(0, 1)) + coupled

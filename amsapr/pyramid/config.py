@@ -1,0 +1,25 @@
+"""The choices that shape the default model's training."""
+
+from dataclasses import dataclass
+
+import optax
+
+# Optimizers compare by identity, and equal configs must share compiled code.
+_DESCENT = optax.sgd(1.0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config:
+    """Hashable, so that it can be static under `jit`.
+
+    Attributes:
+        ridges: The ridge strengths whose heads are mixed, relative to the mean eigenvalue.
+        selectivity: A feature's prior variance is its F-ratio to this power.
+        temperature: AMS's η.
+        scale_optimizer: φ's own optimizer.
+    """
+
+    ridges: tuple[float, ...] = (0.03, 0.3, 3.0, 30.0)
+    selectivity: float = 1.5
+    temperature: float = 1.0
+    scale_optimizer: optax.GradientTransformation = _DESCENT

@@ -1,0 +1,130 @@
+"""The train state and its two updates: the head's closed-form step, and φ's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+
+from amsapr import ams
+from amsapr.pyramid import bank, forward, ridge
+from amsapr.pyramid.config import Config
+from amsapr.pyramid.params import Array, Bank, Head, Params
+from amsapr.pyramid.ridge import Batch
+
+
+@jax.tree_util.register_static
+class Widths(tuple[int, ...]):
+    """The number of features at each scale."""
+
+
+class State(NamedTuple):
+    params: Params
+    widths: Widths
+    steps: Array
+    phi: Array
+    phi_opt_state: optax.OptState
+
+
+def init(config: Config, key: jax.Array, x: np.ndarray, classes: int) -> State:
+    """A fresh state, with its filters scaled to the signals `x`, `[cases, time, channels]`.
+
+    It sizes the model from the data, so it runs on the host and not under `jit`.
+    """
+    x = np.asarray(x, np.float64).reshape(*np.shape(x)[:2], -1)
+    lengths = np.full(len(x), x.shape[1])
+    rng = np.random.default_rng(np.asarray(jax.random.key_data(key)))
+    centre, spread = np.nanmean(x, axis=(0, 1)), np.nanstd(x, axis=(0, 1))
+    spread = np.where(spread > 0, spread, 1)
+    fitted = bank.fit_bank(
+        rng, x, lengths, centre=centre, spread=spread, scales=bank.scale_count(lengths)
+    )
+    features = np.asarray(forward.features(fitted, x)).swapaxes(0, 1)
+    return from_features(config, fitted, list(features), classes, longest=x.shape[1])
+
+
+def from_features(
+    config: Config, bank: Bank | None, features: Sequence[np.ndarray], classes: int, *, longest: int
+) -> State:
+    """A fresh state for a head on these features: for each scale, `[cases, features]`."""
+    centre, spread = np.hstack([moments(x) for x in features])
+    weights = np.zeros((4, len(centre), classes), np.float32)
+    head = Head(centre, spread, weights, np.zeros(classes, np.float32))
+    params = Params(bank, head, np.ones((), np.float32), longest)
+    phi = np.ones(len(features), np.float32)
+    widths = Widths(x.shape[1] for x in features)
+    return State(params, widths, np.zeros((), np.int32), phi, config.scale_optimizer.init(phi))
+
+
+def step(
+    config: Config,
+    state: State,
+    batch: Batch,
+    strength: Array | float = 0.0,
+    mix: Array | None = None,
+) -> tuple[State, jax.Array]:
+    """Solves for a head on this batch, and averages it with those of the earlier steps.
+
+    The scales are weighted by `P`, and `strength` is APR's λ. `mix` weights the heads of
+    `config.ridges`; by default the first is taken. The second result is the `[rows, classes]`
+    scores of the batch, those of held-out rows included.
+    """
+    mix = np.eye(len(config.ridges), dtype=np.float32)[0] if mix is None else mix
+    probabilities = scale_probabilities(config, state)
+    gram = ridge.gram(config, batch, probabilities, strength)
+    dual, scores = _mixed(mix, *ridge.solve(config, gram, batch.targets))
+    weights = [
+        [ridge.primal(config, block, batch.targets, strength, dual) for block in blocks]
+        for blocks in batch.blocks
+    ]
+    return _averaged(state, weights, probabilities), scores
+
+
+def update_scales(config: Config, state: State, losses: Array) -> State:
+    """One optimizer step of φ on `Σ P_i L_i`, given each scale's held-out loss."""
+    phi, opt_state = _update(
+        config.scale_optimizer, state.phi, state.phi_opt_state, losses, config.temperature
+    )
+    return state._replace(phi=phi, phi_opt_state=opt_state)
+
+
+def scale_probabilities(config: Config, state: State) -> jax.Array:
+    return _probabilities(state.phi, config.temperature)
+
+
+# Jitted apart from the state, whose float64 centre would not survive the trip.
+_probabilities, _update = jax.jit(ams.probabilities), jax.jit(ams.update, static_argnums=0)
+
+
+@jax.jit
+def _mixed(mix: Array, duals: Array, scores: Array) -> tuple[jax.Array, jax.Array]:
+    return (mix[:, None, None] * duals).sum(axis=0), (mix[:, None, None] * scores).sum(axis=0)
+
+
+def _averaged(state: State, weights: list[list[jax.Array]], probabilities: Array) -> State:
+    head = state.params.head
+    mean = _running_mean(head.weights, state.steps, weights, probabilities, state.widths)
+    params = replace(state.params, head=head._replace(weights=mean))
+    return state._replace(params=params, steps=state.steps + 1)
+
+
+@jax.jit
+def _running_mean(
+    mean: Array, count: Array, weights: list[list[Array]], probabilities: Array, widths: Widths
+) -> jax.Array:
+    scales = zip(weights, probabilities, widths, strict=True)
+    new = [p * jnp.concatenate(blocks, axis=1)[:, :width] for blocks, p, width in scales]
+    return mean + (jnp.concatenate(new, axis=1)[..., : mean.shape[2]] - mean) / (count + 1)
+
+
+def moments(features: np.ndarray) -> np.ndarray:
+    """Each column's mean and deviation where known; a floor keeps rounding from being magnified."""
+    known = ~np.isnan(features)
+    count = np.maximum(known.sum(axis=0), 1)
+    centre = np.where(known, features, 0).sum(axis=0, dtype=np.float64) / count
+    centre = centre.astype(np.float32)
+    squares = np.square(np.where(known, features - centre, 0)).sum(axis=0)
+    return np.stack([centre, np.sqrt(squares / count) + 1e-4 + 1e-5 * np.abs(centre)], dtype="f4")

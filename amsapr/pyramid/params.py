@@ -1,0 +1,56 @@
+"""What a fitted default model holds. Every leaf is a float, so all can be differentiated."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+Array = jax.Array | np.ndarray
+
+
+class Bank(NamedTuple):
+    """All that is fitted to the signals without their labels.
+
+    Attributes:
+        centre, spread: `[channels]`, in float64 while they are on the host.
+        filters: `[scales, views, width, filters]`. A view is one of `filters.VIEWS` on one channel.
+        thresholds: `[scales, views, filters]`.
+    """
+
+    centre: Array
+    spread: Array
+    filters: Array
+    thresholds: Array
+
+
+class Head(NamedTuple):
+    """A curve for each feature and class, whose sum over the features is the class's logit.
+
+    Attributes:
+        centre, spread: `[features]`.
+        weights: `[terms, features, classes]`, of `head.terms` of the standardised feature.
+        bias: `[classes]`.
+    """
+
+    centre: Array
+    spread: Array
+    weights: Array
+    bias: Array
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False)
+class Params:
+    """A pytree of the bank, the head, and how cases longer than the training ones are scored.
+
+    Attributes:
+        bank: None where the features come from elsewhere, as the words of symbol sequences do.
+        sharpness: How nearly a long case scores as its strongest window; 1 takes their mean odds.
+        longest: The longest training case, which is the length of those windows.
+    """
+
+    bank: Bank | None
+    head: Head
+    sharpness: Array
+    longest: int = field(metadata={"static": True})
