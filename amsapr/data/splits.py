@@ -4,8 +4,6 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import with_units
-from amsapr.data.units.blocks import timeline_of
-from amsapr.data.units.links import numbered
 
 Split = tuple[np.ndarray, np.ndarray]
 _PLACED_ONE_BY_ONE = 1000
@@ -25,16 +23,9 @@ def folds(data: Sequences, y: np.ndarray, count: int, *, seed: int) -> list[Spli
     count = min(count, max(2, np.sort(np.count_nonzero(sizes, axis=0))[-2]))
     fold = _balanced(sizes, count, np.random.default_rng(seed))[unit]
     pairs = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
-    if not data.windowed:
+    if data.timeline is None:
         return pairs
-    first = timeline(data)
-    return [(_apart(train, held, first, data.lengths, y), held) for train, held in pairs]
-
-
-def timeline(data: Sequences) -> np.ndarray:
-    source = np.zeros(len(data), np.int64) if data.sources is None else numbered(data.sources)
-    first = data.starts if data.positions is None else data.positions
-    return timeline_of(source, first, data.lengths)
+    return [(_apart(train, held, data.timeline, data.lengths, y), held) for train, held in pairs]
 
 
 def units(data: Sequences, y: np.ndarray) -> np.ndarray:

@@ -41,8 +41,7 @@ def validation_folds(
 
 def _pieces(unit: Sequences, most: int) -> np.ndarray:
     """One unit's cases, numbered by stretch of time or else by content."""
-    if not unit.windowed:
+    if unit.timeline is None:
         return numbered(digests(unit))
-    first = splits.timeline(unit)
-    count = np.clip(np.ptp(first) // (_WINDOWS_A_PIECE * unit.lengths.max()), 2, most)
-    return np.argsort(np.argsort(first)) * count // len(unit)
+    count = np.clip(np.ptp(unit.timeline) // (_WINDOWS_A_PIECE * unit.lengths.max()), 2, most)
+    return np.argsort(np.argsort(unit.timeline)) * count // len(unit)

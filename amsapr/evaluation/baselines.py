@@ -11,20 +11,26 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
+from amsapr.data.sampling import thinned
 from amsapr.data.sequences import NO_SYMBOL, Sequences
+from amsapr.data.splits import Split
 
 _MOST_TRAINING_CASES = 20_000
 _VALUES_AT_ONCE = 1 << 22
 
 
 def baselines(
-    data: Sequences, is_positive: np.ndarray, splits: list[tuple[np.ndarray, np.ndarray]]
+    data: Sequences, y: np.ndarray, splits: list[Split]
 ) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
-    """Each baseline's name, held-out scores and held-out answers."""
-    yield "majority", np.zeros(len(data)), np.full(len(data), is_positive.mean() > 0.5)
+    """Each baseline's name, held-out log-probabilities and held-out answers."""
+    shape = len(data), y.max() + 1
+    yield "majority", np.zeros(shape), np.full(len(data), np.bincount(y).argmax())
     logistic = LogisticRegression(class_weight="balanced", max_iter=200)
     tree = DecisionTreeClassifier(
-        max_leaf_nodes=8, min_weight_fraction_leaf=0.03, class_weight="balanced", random_state=0
+        max_leaf_nodes=4 * shape[1],
+        min_weight_fraction_leaf=0.06 / shape[1],
+        class_weight="balanced",
+        random_state=0,
     )
     plans: dict[str, tuple[Any, Any]] = {"length alone": (tree, data.lengths[:, None])}
     if data.is_symbolic:
@@ -32,20 +38,16 @@ def baselines(
     else:
         plans["summary statistics"] = make_pipeline(StandardScaler(), logistic), _statistics(data)
     for name, (learner, features) in plans.items():
-        scores = np.zeros(len(data))
+        shares = np.zeros(shape)
         for train, held in splits:
-            train = _thinned(train, is_positive)
+            train = train[thinned(y[train], _MOST_TRAINING_CASES, units=data[train].units, seed=0)]
             with warnings.catch_warnings(action="ignore"):
-                learner.fit(features[train], is_positive[train])
-            scores[held] = learner.predict_proba(features[held])[:, 1]
+                learner.fit(features[train], y[train])
+            even = len(learner.classes_) * learner.predict_proba(features[held])
+            shares[np.ix_(held, learner.classes_)] = even
         # Rounding undoes the noise of class weights, which would rank cases that are all alike.
-        scores = np.where(np.abs(scores - 0.5) < 1e-9, 0.5, scores)
-        yield name, scores, scores > 0.5
-
-
-def _thinned(train: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
-    classes = train[is_positive[train]], train[~is_positive[train]]
-    return np.concatenate([c[:: -(-2 * len(c) // _MOST_TRAINING_CASES)] for c in classes])
+        shares[np.abs(shares - 1) < 1e-9] = 1
+        yield name, np.log(np.maximum(shares / shape[1], 1e-300)), shares.argmax(axis=1)
 
 
 def _counts(data: Sequences) -> csr_array:

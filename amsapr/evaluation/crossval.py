@@ -2,33 +2,40 @@
 
 import warnings
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 from tqdm import tqdm
 
 from amsapr.data import splits
+from amsapr.data.calibration import log_softmax
 from amsapr.data.convert import as_sequences
-from amsapr.data.labels import examples_of
+from amsapr.data.labels import Examples, examples_of
 from amsapr.data.schema import Schema
-from amsapr.data.sequences import Sequences
+from amsapr.data.units import find_units, unit_counts
 from amsapr.errors import InputError, Notice
-from amsapr.evaluation.metrics import Bootstrap, Estimate, interval
-from amsapr.evaluation.result import Evaluation, digests
+from amsapr.evaluation import caveats, parts
+from amsapr.evaluation.fingerprint import Fingerprint
+from amsapr.evaluation.intervals import LUCK_OF_THE_FIT, CannotSplit, Estimate
+from amsapr.evaluation.metrics import Jackknife, Row, estimates, judged_classes
+from amsapr.evaluation.result import Evaluation
 
-if TYPE_CHECKING:
-    from amsapr.estimators.base import SequenceClassifier
-
-_FEW_UNITS = 10
-_NEGLIGIBLE_AUROC = 0.005
+_NEVER = -30.0  # the log-probability of a class that a fold could not train on
 
 
-class CannotSplit(InputError):
-    """The data can be learnt from, but nothing can be held out."""
+@runtime_checkable
+class Estimator(Protocol):
+    """A scikit-learn estimator that leaves a `Model` in `model_`."""
+
+    positive: Any
+    negative: Any
+    channels_first: bool
+
+    def fit(self, X: Any, y: Any) -> Self: ...
 
 
 def evaluate(
-    estimator: "SequenceClassifier",
+    estimator: Estimator,
     X: Any,
     y: Any = None,
     groups: Any = None,
@@ -43,106 +50,104 @@ def evaluate(
     intervals. `progress` shows a bar when standard error is a terminal.
     """
     # Here, so that a report can load a saved result without scikit-learn.
-    from sklearn.base import clone
-
-    from amsapr.estimators.base import SequenceClassifier
     from amsapr.evaluation.baselines import baselines
 
-    if not isinstance(estimator, SequenceClassifier):
+    if not isinstance(estimator, Estimator):
         raise InputError(f"expected an amsapr classifier first, got a {type(estimator).__name__}")
     if not isinstance(folds, int | np.integer) or folds < 2:
         raise InputError(f"`folds` must be a whole number of at least 2, got {folds!r}")
     data = as_sequences(X, channels_first=estimator.channels_first)
-    examples = examples_of(
-        data, y, groups, positive=estimator.positive, negative=estimator.negative
+    given = examples_of(data, y, groups, positive=estimator.positive, negative=estimator.negative)
+    Schema.of(given.data)  # refuses a bad case by its place in X, not in a fold
+    examples, together = _with_enough_units(given)
+    data, y, units = examples.data, examples.y, np.asarray(examples.data.units)
+    pairs = splits.folds(data, y, folds, seed=seed)
+    if any(len(np.unique(y[train])) < 2 for train, _ in pairs):
+        raise CannotSplit(
+            "no held-out estimate is possible: the windows overlap so much that holding some out "
+            "leaves a single class to learn from; use a shorter `window`"
+        )
+    log_probabilities, answers, fold, rules = _held_out(estimator, examples, pairs, progress)
+
+    jackknife, classes = Jackknife(y, units, seed), tuple(map(str, examples.labels.classes))
+    own, by_class = jackknife.measure(log_probabilities, answers)
+    others = {name: jackknife.measure(*rest)[0] for name, *rest in baselines(data, y, pairs)}
+    counts, groups = unit_counts(units, y), parts.by_group(data, answers != y)
+    doubts = caveats.doubts(own, _names(examples), counts) + caveats.shortcuts(own, others)
+    return Evaluation(
+        classes=classes,
+        units=tuple(counts.tolist()),
+        method=f"{len(pairs)}-fold cross-validation{together}",
+        model=_estimates(own, len(by_class)),
+        baselines={name: _estimates(row, len(by_class)) for name, row in others.items()},
+        by_class={classes[k]: _estimates(row, len(by_class)) for k, row in by_class.items()},
+        by_steps=parts.by_steps(data, y, log_probabilities, answers),
+        by_group=groups,
+        warnings=doubts + parts.uneven_mistakes(groups),
+        rules=rules,
+        y=y,
+        answers=answers,
+        fold=fold,
+        log_probabilities=log_probabilities,
+        fingerprint=Fingerprint.of(data),
     )
-    data, labels, is_positive = examples.data, examples.labels, examples.y > 0
-    Schema.of(data)  # refuses a bad case by its place in X, not in a fold
-    pairs = _usable_folds(data, is_positive, folds, seed)
-    log_odds, predicted, fold = (np.zeros(len(data), kind) for kind in (float, bool, int))
-    rules, unlabelled = [], replace(data, labels=None)
+
+
+def _with_enough_units(examples: Examples) -> tuple[Examples, str]:
+    """The examples with their units, and what these keep together, to end a sentence with."""
+    data, together = examples.data, ""
+    if data.units is None:
+        found = find_units(data, examples.y)
+        data = found.given_to(data)
+        together = f", keeping together {'; '.join(found.reasons)}" if found.reasons else ""
+    elif (count := len(np.unique(data.units))) < len(data):
+        together = f", keeping together each of {count:,} units"
+    try:
+        judged_classes(examples.y, np.asarray(data.units), _names(examples))
+    except CannotSplit as reason:
+        raise CannotSplit(f"{reason}{together.replace(',', '; that is after', 1)}") from None
+    return replace(examples, data=data), together
+
+
+def _names(examples: Examples) -> list[str]:
+    classes = examples.labels.classes
+    return ["negative", "positive"] if len(classes) == 2 else [repr(name) for name in classes]
+
+
+def _held_out(
+    estimator: Estimator, examples: Examples, pairs: list[splits.Split], progress: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
+    """Each case's log-probabilities, answer and fold; and each fold's rule, if it has one."""
+    from sklearn.base import clone
+
+    data, labels = replace(examples.data, labels=None), examples.labels
+    logits = np.full((len(data), len(labels.classes)), _NEVER)
+    answers, fold = np.zeros((2, len(data)), np.int64)
+    rules = []
     bar = tqdm(pairs, "cross-validating", leave=False, disable=None if progress else True)
     for number, (train, held) in enumerate(bar):
-        copy = clone(estimator).set_params(positive=None, negative=None)
+        y = examples.y[train]
+        negative = labels.negative if 0 in y else None
+        copy = clone(estimator).set_params(positive=labels.positive, negative=negative)
         with warnings.catch_warnings(action="ignore", category=Notice):
-            model = copy.fit(unlabelled[train], is_positive[train]).model_
-            scores = model.log_odds(unlabelled[held])
-        # A fold rich in positives leaves a model that expects few; pooled, that would rank below
-        # chance. So all scores are moved to the class shares of the whole.
-        log_odds[held] = scores + _base_rate(is_positive) - _base_rate(is_positive[train])
-        predicted[held], fold[held] = scores > model.threshold, number
+            model = copy.fit(data[train], labels.decode(y)).model_
+            scores = model.log_probabilities(data[held])
+        known = np.array([labels.classes.index(name) for name in model.labels.classes])
+        # A fold rich in a class leaves a model that expects little of it; pooled, that would rank
+        # below chance. So all scores are moved to the class shares of the whole.
+        shift = np.log(examples.shares[known] / examples[train].shares[known])
+        logits[np.ix_(held, known)] = scores + shift
+        answers[held], fold[held] = known[model.decide(scores)], number
         rules += [str(copy.rule_)] if hasattr(copy, "rule_") else []
-
-    unit = splits.units(data, is_positive)
-    bootstrap = Bootstrap(is_positive, unit, seed)
-    own = bootstrap.draws(log_odds, predicted)
-    others = {name: bootstrap.draws(*rest) for name, *rest in baselines(data, is_positive, pairs)}
-    figures = bootstrap.estimates(own)
-    return Evaluation(
-        positive=str(labels.positive),
-        method=f"{len(pairs)}-fold cross-validation{_kept_together(data, unit)}",
-        model=figures,
-        baselines={name: bootstrap.estimates(draws) for name, draws in others.items()},
-        warnings=_doubts(figures["auroc"], is_positive, unit) + _shortcuts(own, others),
-        rules=rules,
-        is_positive=is_positive,
-        log_odds=log_odds,
-        predicted=predicted,
-        fold=fold,
-        digests=digests(data),
-    )
+    return log_softmax(logits), answers, fold, rules
 
 
-def _usable_folds(
-    data: Sequences, is_positive: np.ndarray, count: int, seed: int
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    pairs = splits.folds(data, is_positive, count, seed=seed)
-    for name, wanted in (("positive", True), ("negative", False)):
-        if not all(wanted in is_positive[train] for train, _ in pairs):
-            raise CannotSplit(
-                f"no held-out estimate is possible: the {name} cases are all one case, copies of "
-                "it, one group or one short stretch of time, so none is left to learn from"
-            )
-    return pairs
+def _estimates(row: Row, classes: int) -> dict[str, Estimate]:
+    """Intervals that always reach up to chance.
 
-
-def _base_rate(is_positive: np.ndarray) -> float:
-    return float(np.log(is_positive.sum() / (~is_positive).sum()))
-
-
-def _kept_together(data: Sequences, unit: np.ndarray) -> str:
-    if data.groups is not None and (count := len(set(data.groups.tolist()))) > 1:
-        return f", each of {count:,} groups kept in one fold"
-    if data.windowed:
-        sources = np.zeros(len(data)) if data.sources is None else data.sources
-        count = len(set(sources.tolist()))
-        if len(set(zip(sources.tolist(), unit.tolist(), strict=True))) == count:
-            return f", each of {count:,} recordings kept in one fold"
-        return " over blocks of time, with a gap between the sides"
-    copies = len(unit) - len(np.unique(unit))
-    return f", {copies:,} duplicates kept with their originals" if copies else ""
-
-
-def _doubts(auroc: Estimate, is_positive: np.ndarray, unit: np.ndarray) -> list[str]:
-    found = ["The model is not clearly better than chance."] if auroc.low <= 0.5 else []
-    for name, mask in (("positives", is_positive), ("negatives", ~is_positive)):
-        if (count := len(np.unique(unit[mask]))) < _FEW_UNITS:
-            found.append(
-                f"The {name} are only {count} independent examples: the figures are rough."
-            )
-    return found
-
-
-def _shortcuts(own: dict[str, np.ndarray], others: dict[str, dict[str, np.ndarray]]) -> list[str]:
-    """A sentence for each baseline that beats chance and that the model does not clearly beat."""
-    found = []
-    for name, draws in others.items():
-        theirs, lead = interval(draws["auroc"]), interval(own["auroc"] - draws["auroc"])
-        if theirs.low > 0.5 and (lead.low <= 0 or lead.value < _NEGLIGIBLE_AUROC):
-            verb = "do" if name.endswith("s") else "does"
-            degree = "or better" if lead.value <= 0 else "within the margin of error"
-            found.append(
-                f"{name.capitalize()} {verb} as well as the model, {degree}: "
-                f"AUROC {theirs.value:.3f} against {own['auroc'][0]:.3f}."
-            )
-    return found
+    Holding units out tilts the rest the other way, so a fit with no skill scores below chance
+    here, though it would not on new data.
+    """
+    chance = {"auroc": 0.5, "balanced_accuracy": 1 / classes}
+    found = estimates(row, LUCK_OF_THE_FIT)
+    return {k: replace(one, high=max(one.high, chance.get(k, 0))) for k, one in found.items()}

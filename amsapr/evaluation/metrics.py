@@ -1,10 +1,19 @@
-"""Four measures of a classifier, with intervals from resampling whole units."""
+"""Measures of a classifier, for each class against the rest and over all classes."""
 
-from dataclasses import dataclass
-from math import ceil, floor
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.sparse import coo_array
+
+from amsapr.data.units import unit_counts
+from amsapr.evaluation.intervals import (
+    FEWEST_UNITS,
+    CannotSplit,
+    Estimate,
+    Measured,
+    unseen_share,
+)
+
+__all__ = ["CLASS_METRICS", "METRICS", "CannotSplit", "Estimate", "Jackknife", "figures"]
 
 METRICS = {
     "auroc": "AUROC",
@@ -12,107 +21,163 @@ METRICS = {
     "balanced_accuracy": "Balanced accuracy",
     "f1": "F1",
 }
-_DRAWS = 1000
-_MOST_UNITS = 2000
+CLASS_METRICS = {
+    "auroc": "AUROC",
+    "average_precision": "Average precision",
+    "recall": "Recall",
+    "precision": "Precision",
+    "f1": "F1",
+}
+_MOST_POOLS = 300
 _MOST_LEVELS = 500
-_TAIL = 0.025
+
+Row = dict[str, Measured]
 
 
-@dataclass(frozen=True)
-class Estimate:
-    """A figure and its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-    @property
-    def span(self) -> str:
-        """The interval in words, rounded outwards so that it still holds the value."""
-        low, high = floor(round(self.low * 100, 6)), ceil(round(self.high * 100, 6))
-        return f"{low / 100:.2f}–{high / 100:.2f}"
-
-    def __str__(self) -> str:
-        return f"{self.value:.3f} ({self.span})"
+def figures(
+    y: np.ndarray, log_probabilities: np.ndarray, predicted: np.ndarray, units: np.ndarray
+) -> tuple[dict[str, Estimate], dict[int, dict[str, Estimate]]]:
+    """`METRICS`, and each class's `CLASS_METRICS`, of one fitted model on cases new to it."""
+    overall, by_class = Jackknife(y, units).measure(log_probabilities, predicted)
+    return estimates(overall), {k: estimates(row) for k, row in by_class.items()}
 
 
-class Bootstrap:
-    """One set of resamples for every classifier, so that their figures can be compared in pairs.
+def estimates(row: Row, luck: float = 1.0) -> dict[str, Estimate]:
+    return {name: measured.estimate(luck) for name, measured in row.items()}
 
-    Whole units are drawn, since the cases of one subject or one incident are not independent.
-    Units with and without positives are drawn apart, so that a resample has both classes.
-    """
 
-    def __init__(self, is_positive: np.ndarray, unit: np.ndarray, seed: int = 0) -> None:
-        rng = np.random.default_rng(seed)
-        self._is_positive = is_positive
-        self._counts = [len(np.unique(unit[mask])) for mask in (~is_positive, is_positive)]
-        has_positive = np.bincount(unit, is_positive) > 0
-        pool = np.zeros(len(has_positive), np.int64)
-        weights: list[np.ndarray] = []
-        for members in filter(len, map(np.flatnonzero, (has_positive, ~has_positive))):
-            # Pooling units at random leaves the variance as it is, and bounds the work.
-            size = min(len(members), _MOST_UNITS // 2)
-            pool[members] = rng.permutation(len(members)) % size + sum(w.shape[1] for w in weights)
-            weights.append(rng.multinomial(size, np.full(size, 1 / size), _DRAWS))
-        self._pool, self._weights = pool[unit], np.hstack(weights)
+def judged_classes(y: np.ndarray, units: np.ndarray, names: Sequence[str] = ()) -> list[int]:
+    """The classes with enough units for a figure. There must be two."""
+    counts = unit_counts(units, y)
+    judged = np.flatnonzero(counts >= FEWEST_UNITS).tolist()
+    if len(judged) >= 2:
+        return judged
+    counts = np.pad(counts, (0, max(0, 2 - len(counts))))
+    k = int(np.argsort(-counts, kind="stable")[1])
+    cases = f"the {names[k]} cases" if names else "the cases of one class"
+    raise CannotSplit(
+        f"no held-out estimate is possible: {cases} count as only {counts[k]} independent, and "
+        f"each class needs at least {FEWEST_UNITS} (subjects, recordings, incidents or families)"
+    )
 
-    def draws(self, scores: np.ndarray, predicted: np.ndarray) -> dict[str, np.ndarray]:
-        """Each metric on the cases as they are, followed by its value in every resample."""
-        ranks = np.unique(scores, return_inverse=True)[1]
-        everyone = np.zeros(len(scores), np.int64), np.ones((1, 1))
-        exact = _metrics(self._tally(ranks, *everyone), self._tally(predicted, *everyone))
-        resampling = self._pool, self._weights
-        levels = _levels(scores, self._is_positive)
-        drawn = _metrics(self._tally(levels, *resampling), self._tally(predicted, *resampling))
-        return {name: np.r_[exact[name], drawn[name]] for name in METRICS}
 
-    def estimates(self, draws: dict[str, np.ndarray]) -> dict[str, Estimate]:
-        # Resampling cannot imagine a mistake that it never saw. With n units all right, a share
-        # of up to 1 - tail^(1/n) could still go wrong, and no interval claims more than that.
-        specificity, recall = (_TAIL ** (1 / count) for count in self._counts)
-        ceilings = {
-            "auroc": (1 + min(recall, specificity)) / 2,
-            "average_precision": recall,
-            "balanced_accuracy": (1 + min(recall, specificity)) / 2,
-            "f1": 2 * recall / (1 + recall),
+class Jackknife:
+    """Leaves out one unit at a time, alike for every classifier, so that they compare in pairs."""
+
+    def __init__(self, y: np.ndarray, units: np.ndarray, seed: int = 0) -> None:
+        self._y = np.asarray(y, np.int64)
+        self._unit = np.unique(units, return_inverse=True)[1]
+        self.classes = judged_classes(self._y, self._unit)
+        # Pooling units at random leaves the variance as it is, and bounds the work. Dealing them
+        # in order of their share of a class keeps the weighty ones apart.
+        weight = np.bincount(self._unit, 1 / np.bincount(self._y)[self._y])
+        order = np.random.default_rng(seed).permutation(len(weight))
+        order = order[np.argsort(weight[order], kind="stable")]
+        self._pool = (np.argsort(order) % _MOST_POOLS)[self._unit]
+
+    def measure(
+        self, log_probabilities: np.ndarray, predicted: np.ndarray
+    ) -> tuple[Row, dict[int, Row]]:
+        """`METRICS`, which with more than two classes are means over them; and each class's."""
+        is_binary = log_probabilities.shape[1] == 2
+        # Log-odds still rank cases whose probabilities have rounded to 1.
+        scores = log_probabilities - log_probabilities[:, ::-1] * is_binary
+        rows = {
+            k: self._one_class(self._y == k, scores[:, k], predicted == k) for k in self.classes
         }
-        return {name: interval(values, ceilings[name]) for name, values in draws.items()}
+        ranked = [rows[1]] if is_binary else list(rows.values())
+        overall = {
+            # Two classes' areas are the same one; the more there are, the less they have in common.
+            "auroc": _mean([row["auroc"] for row in ranked], max(len(ranked) - 1, 1)),
+            "average_precision": _mean([row["average_precision"] for row in ranked], len(ranked)),
+            "balanced_accuracy": _mean([row["recall"] for row in rows.values()], len(rows)),
+            "f1": _mean([row["f1"] for row in ranked], len(ranked)),
+        }
+        return overall, rows
 
-    def _tally(self, levels: np.ndarray, pool: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """`[2, resamples, levels]`: how many negatives and positives are at each level."""
-        count = max(2, int(levels.max()) + 1)
-        cells = (self._is_positive * count + levels, pool)
-        table = coo_array((np.ones(len(pool)), cells), shape=(2 * count, weights.shape[1]))
-        return (table.tocsr() @ weights.T).reshape(2, count, -1).transpose(0, 2, 1)
+    def _one_class(self, is_member: np.ndarray, scores: np.ndarray, is_chosen: np.ndarray) -> Row:
+        decided = self._tally(is_member, is_chosen.astype(np.int64), self._pool)
+        drawn = _metrics(self._tally(is_member, _levels(scores, is_member), self._pool), decided)
+        ranks, one_pool = np.unique(scores, return_inverse=True)[1], np.zeros_like(self._pool)
+        exact = _metrics(self._tally(is_member, ranks, one_pool), decided)
+
+        members, others, chosen = map(self._effective, (is_member, ~is_member, is_chosen))
+        missed, raised = (
+            unseen_share(len(np.unique(self._unit[m]))) for m in (is_member, ~is_member)
+        )
+        area_trials = 3 * members * others / (members + others + 1)  # Mann and Whitney's variance
+        limits = {
+            "auroc": (area_trials, min(members, others), 1 - max(missed, raised) / 2),
+            "average_precision": (members, members, 1 - missed),
+            "recall": (members, members, 1 - missed),
+            "precision": (chosen, chosen, 1.0),
+            "f1": (members, members, 2 * (1 - missed) / (2 - missed)),
+        }
+        return {
+            name: Measured(float(exact[name][0]), drawn[name][1:], *limits[name])
+            for name in CLASS_METRICS
+        }
+
+    def _effective(self, cases: np.ndarray) -> float:
+        """Kish's effective number of units: fewer, the more their sizes differ."""
+        sizes = np.bincount(self._unit[cases]).astype(float)
+        return float(sizes.sum() ** 2 / np.square(sizes).sum()) if len(sizes) else 1.0
+
+    @staticmethod
+    def _tally(is_member: np.ndarray, levels: np.ndarray, pool: np.ndarray) -> np.ndarray:
+        """`[2, 1 + pools, levels]`: others and members at each level, in all and less each pool."""
+        shape = 2, int(pool.max()) + 1, max(2, int(levels.max()) + 1)
+        cells = np.ravel_multi_index((is_member, pool, levels), shape)
+        counts = np.bincount(cells, minlength=np.prod(shape)).reshape(shape).astype(float)
+        total = counts.sum(axis=1, keepdims=True)
+        return np.concatenate([total, total - counts], axis=1)
 
 
-def interval(draws: np.ndarray, low_at_most: float = np.inf) -> Estimate:
-    value = float(draws[0])
-    low, high = np.nanquantile(draws, [_TAIL, 1 - _TAIL])
-    return Estimate(value, float(min(low, value, low_at_most)), float(max(high, value)))
+def _mean(parts: list[Measured], independent: int) -> Measured:
+    """The mean of the classes' figures, of which so many vary independently."""
+    spreads = np.array([1 / part.trials for part in parts])
+    return Measured(
+        value=float(np.mean([part.value for part in parts])),
+        replicates=np.mean([part.replicates for part in parts], axis=0),
+        trials=independent / spreads.mean(),
+        units=min(part.units for part in parts),
+        ceiling=1 - max(1 - part.ceiling for part in parts) / len(parts),
+    )
 
 
-def _levels(scores: np.ndarray, is_positive: np.ndarray) -> np.ndarray:
-    """Ranks that merge the negatives between two positives, which changes neither curve's area."""
-    edges = np.unique(scores[is_positive])
+def _levels(scores: np.ndarray, is_member: np.ndarray) -> np.ndarray:
+    """Ranks that merge the others between two members, which changes neither curve's area."""
+    edges = np.unique(scores[is_member])
     if len(edges) > _MOST_LEVELS:
-        edges = np.unique(np.quantile(scores[is_positive], np.linspace(0, 1, _MOST_LEVELS)))
+        shares = np.linspace(0, 1, _MOST_LEVELS)
+        edges = np.unique(np.quantile(scores[is_member], shares, method="nearest"))
     return np.searchsorted(edges, scores, "left") + np.searchsorted(edges, scores, "right")
 
 
 def _metrics(ranked: np.ndarray, decided: np.ndarray) -> dict[str, np.ndarray]:
     negatives, positives = ranked[:, :, ::-1]
     false_alarms, hits = negatives.cumsum(axis=1), positives.cumsum(axis=1)
-    all_negatives, all_positives = false_alarms[:, -1], hits[:, -1]
+    pairs, members = false_alarms[:, -1] * hits[:, -1], hits[:, -1]
     precision = hits / np.maximum(hits + false_alarms, 1)
     outranked = (negatives * (hits - positives / 2)).sum(axis=1)
     wrong, right = decided[:, :, 1]
-    # Where every unit has positives, a resample may lack negatives; it is then left out as NaN.
-    with np.errstate(invalid="ignore"):
-        return {
-            "auroc": outranked / (all_negatives * all_positives),
-            "average_precision": (positives * precision).sum(axis=1) / all_positives,
-            "balanced_accuracy": (right / all_positives + 1 - wrong / all_negatives) / 2,
-            "f1": 2 * right / (right + wrong + all_positives),
-        }
+    actual = decided[1].sum(axis=1)
+    return {
+        "auroc": outranked / np.maximum(pairs, 1),
+        "average_precision": (positives * precision).sum(axis=1) / np.maximum(members, 1),
+        "recall": right / actual,
+        "precision": right / np.maximum(right + wrong, 1),
+        "f1": 2 * right / (right + wrong + actual),
+    }
+
+
+class Bootstrap:
+    """Until the report calls `figures`."""
+
+    def __init__(self, y: np.ndarray, units: np.ndarray) -> None:
+        self._jackknife = Jackknife(y, units)
+
+    def draws(self, scores: np.ndarray, predicted: np.ndarray) -> Row:
+        return self._jackknife.measure(np.c_[0 * scores, scores], predicted)[0]
+
+    estimates = staticmethod(estimates)

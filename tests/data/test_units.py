@@ -92,7 +92,6 @@ def test_sequences_that_their_class_makes_alike_stay_apart(rng):
         assert len(set(units_of(texts))) >= 0.99 * len(texts)
 
 
-@pytest.mark.skip(reason="needs Sequences.timeline")
 @pytest.mark.parametrize("kind", ["raw", "standardised", "whole numbers", "symbols"])
 @pytest.mark.parametrize("stride", [1, 8, 32])
 def test_rows_that_overlap_are_put_back_in_time_and_split_with_a_gap(rng, kind, stride):

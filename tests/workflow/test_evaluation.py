@@ -1,12 +1,18 @@
 import json
+import zipfile
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from amsapr import InputError, evaluate
+from amsapr.data.convert import as_sequences
+from amsapr.data.prefixes import running_prefixes
 from amsapr.evaluation import Evaluation
+from amsapr.storage import load_evaluation
 from tests.data.test_splits import windows
-from tests.workflow.doubles import Memoriser, PeakClassifier, spiked
+from tests.workflow.doubles import Double, Memoriser, PeakClassifier, spiked
 
 
 def subjects(seed):
@@ -99,10 +105,95 @@ def test_a_result_survives_json():
     ("options", "message"),
     [
         ({"folds": 1}, "at least 2"),
-        ({"groups": spiked()[1]}, "positive cases are all one case, copies of it, one group"),
+        ({"groups": spiked()[1]}, "count as only 1 independent, and each class needs at least 4"),
         ({"groups": [1, 2]}, "60 cases but 2 groups"),
     ],
 )
 def test_what_cannot_be_evaluated_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         evaluate(PeakClassifier(), *spiked(), **options)
+
+
+def tones(counts):
+    """Each class has a tone of its own."""
+    rng, y = np.random.default_rng(0), np.repeat(np.arange(len(counts)), counts)
+    angles = (y[:, None] + 1) * np.arange(32) * 0.4 + rng.uniform(0, 7, (len(y), 1))
+    return np.sin(angles) + rng.normal(0, 0.3, (len(y), 32)), np.array(list("dcba"))[y]
+
+
+def test_a_fit_gets_no_label_but_those_of_its_own_cases():
+    seen = []
+
+    class Spy(Memoriser):
+        def _learn(self, examples, seed):
+            seen.append((examples.data.labels, examples.data.starts // 32))
+            return super()._learn(examples, seed)
+
+    X, y = tones([20, 20])
+    result = evaluate(Spy(), replace(as_sequences(X), labels=y))
+    for fold, (labels, cases) in enumerate(seen):
+        assert labels is None and (cases == np.flatnonzero(result.fold != fold)).all()
+
+
+def test_many_classes_get_a_confusion_matrix_and_figures_each():
+    X, y = tones([20, 30, 12])
+    y[0] = "c"
+    result = evaluate(Memoriser(negative="d"), X, y)
+    assert result.classes == ("d", "b", "c") and result.units == (19, 12, 31)
+    assert result.positive is None and result.beats_chance
+    wrong = np.flatnonzero(np.array(result.classes)[result.predicted] != y)
+    assert result.confusion.sum(axis=1).tolist() == [19, 12, 31] and result.confusion[2, 0] == 1
+    assert 0 in wrong and result.confusion.trace() == 62 - len(wrong)
+    assert result.by_class["c"]["recall"].value == pytest.approx(30 / 31)
+    assert result.baselines["majority"]["balanced_accuracy"].value == pytest.approx(1 / 3)
+    assert "true \\ answered" in str(result)
+    assert str(Evaluation.restore(json.loads(json.dumps(result.dump())))) == str(result)
+
+
+def test_a_class_with_too_few_units_gets_no_figure_and_spoils_no_other():
+    result = evaluate(Memoriser(), *tones([20, 20, 1, 3]))
+    assert list(result.by_class) == ["c", "d"] and result.model["balanced_accuracy"].value == 1
+    assert "The 'b' cases count as only 1 independent: a figure needs 4" in result.warnings[0]
+
+
+def test_running_cases_are_judged_by_how_early_the_answer_comes():
+    class Warned:
+        def log_probabilities(self, data):
+            sign = data.vocabulary.index("!")
+            return np.log([[0.1, 0.9] if sign in case else [0.6, 0.4] for case in data])
+
+    class Watcher(Double):
+        def _learn(self, examples, seed):
+            return Warned(), np.zeros(2)
+
+    occurs = np.arange(100) % 2 == 0
+    data = as_sequences(["abcdabcd" + ("!abcdabcdabc" if sick else "a" * 13) for sick in occurs])
+    prefixes = replace(running_prefixes(replace(data, labels=occurs), occurs), running=True)
+    result = evaluate(Watcher(), prefixes)
+    first, last = result.by_steps[0], result.by_steps[-1]
+    assert sum(result.units) == len(set(prefixes.groups))
+    assert first["first"] == 1 and first["auroc"].low < 0.5 < first["auroc"].high
+    assert last["last"] == 20 and last["auroc"].value == 1
+    assert sum(stage["cases"] for stage in result.by_steps) == len(prefixes)
+
+
+def test_it_says_when_a_few_groups_hold_most_of_the_mistakes_and_only_then():
+    X, y = spiked(400)
+    groups = np.char.add("pump ", (np.arange(400) // 20).astype(str))
+    result = evaluate(PeakClassifier(), X, y ^ (groups == "pump 7"), groups)
+    assert result.by_group[0] == {"group": "pump 7", "cases": 20, "mistakes": 20}
+    assert "100% of the mistakes lie in 1 of the 20 groups" in result.warnings[-1]
+    assert "pump" in str(result) and "pump" not in json.dumps(result.dump())
+    scattered = y ^ (np.random.default_rng(0).random(400) < 0.05)
+    assert "mistakes" not in str(evaluate(PeakClassifier(), X, scattered, groups))
+
+
+def test_an_evaluation_of_format_1_opens():
+    path = Path(__file__).parent / "saved" / "rules.amsapr"
+    with zipfile.ZipFile(path) as archive:
+        saved = json.loads(archive.read("evaluation.json"))
+    result = load_evaluation(path)
+    assert result.summary()["model"] == saved["model"] and result.positive == saved["positive"]
+    np.testing.assert_allclose(result.log_odds, saved["log_odds"])
+    assert result.predicted.tolist() == saved["predicted"]
+    assert not set(saved["digests"]) & set(result.dump()["fingerprint"]["digests"])

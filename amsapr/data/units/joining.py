@@ -47,7 +47,7 @@ class Units:
                 f"the {len(data):,} cases count as {self.count:,} independent ones; "
                 f"every split keeps together {'; '.join(self.reasons)}"
             )
-        return replace(data, units=self.numbers)
+        return replace(data, units=self.numbers, timeline=self.timeline)
 
 
 def with_units(data: Sequences, y: np.ndarray) -> Sequences:
@@ -58,7 +58,7 @@ def with_units(data: Sequences, y: np.ndarray) -> Sequences:
 def find_units(data: Sequences, y: np.ndarray) -> Units:
     """The classes `y` serve only to tell what a class shares from what relatives do."""
     y, units = np.unique(y, return_inverse=True)[1], Units(np.arange(len(data)))
-    if getattr(data, "running", False):
+    if data.running:
         _join_prefixes(units, data, y)
     elif data.windowed:
         _join_windows(units, data, y)
