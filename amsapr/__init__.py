@@ -12,15 +12,19 @@ if TYPE_CHECKING:
     from amsapr.evaluation import evaluate
     from amsapr.readers import read
     from amsapr.rules import Rule
+    from amsapr.rules.scorecard import Scorecard
+    from amsapr.scanning import Monitor
     from amsapr.storage import load, save
 
 __all__ = [
     "InputError",
+    "Monitor",
     "MultiScaleClassifier",
     "MultiScaleFeatures",
     "Notice",
     "Rule",
     "RuleClassifier",
+    "Scorecard",
     "Sequences",
     "evaluate",
     "load",
@@ -31,11 +35,13 @@ __all__ = [
 # Loaded on first use: JAX and scikit-learn are slow to import, and rules need neither.
 _HOMES = {
     "InputError": "errors",
+    "Monitor": "scanning",
     "MultiScaleClassifier": "estimators.multiscale",
     "MultiScaleFeatures": "estimators.features",
     "Notice": "errors",
     "Rule": "rules",
     "RuleClassifier": "estimators.rule",
+    "Scorecard": "rules.scorecard",
     "Sequences": "data.sequences",
     "evaluate": "evaluation",
     "load": "storage",

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from amsapr.cli.console import show_warning, tell, with_flags
+from amsapr.cli.console import show_warning, silence, tell, with_flags
 from amsapr.cli.parser import parser
 from amsapr.errors import InputError, Notice
 
@@ -31,8 +31,7 @@ def run(arguments: Sequence[str]) -> int:
             pkgutil.resolve_name(args.handler)(args)
         sys.stdout.flush()
     except BrokenPipeError:
-        # Python flushes standard output again at exit, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
         return _BROKEN_PIPE
     except (InputError, OSError) as error:
         tell(f"amsapr: error: {with_flags(str(error))}")

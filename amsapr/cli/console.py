@@ -1,22 +1,41 @@
 """Results go to standard output; progress and notices to standard error."""
 
 import csv
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import fields
-from typing import Any
+from typing import Any, TextIO
 
 from amsapr.readers import ReadOptions
 
-_FLAGS = {option.name for option in fields(ReadOptions)} | {"folds", "seed", "threshold"}
+_FLAGS = {option.name for option in fields(ReadOptions)}
+_FLAGS |= {"folds", "seed", "threshold", "persistence", "state"}
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _SIGN_OR_NUMBER = re.compile(r"[+-]([0-9.]+(e[+-]?[0-9]+)?)?")
 
 
 def tell(*lines: str) -> None:
     for line in lines:
-        print(line, file=sys.stderr)
+        _print(line, sys.stderr)
+
+
+def say(line: str) -> None:
+    """Prints for a command whose real work is a file, which goes on if the reader leaves."""
+    _print(line, sys.stdout)
+
+
+def _print(line: str, stream: TextIO) -> None:
+    try:
+        print(line, file=stream, flush=True)
+    except BrokenPipeError:
+        silence(stream)
+
+
+def silence(stream: TextIO) -> None:
+    """Python flushes a stream again at exit, and would complain of its broken pipe."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def with_flags(message: str) -> str:

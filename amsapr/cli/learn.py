@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from amsapr import evaluation
-from amsapr.cli.console import account, tell
+from amsapr.cli.console import account, say, tell
 from amsapr.cli.flags.data import read_flags
 from amsapr.data.labels import Examples, examples_of
 from amsapr.data.sequences import Sequences
+from amsapr.data.units import with_units
 from amsapr.errors import InputError, listing, notify
 from amsapr.evaluation.crossval import CannotSplit
 from amsapr.readers import read_described
@@ -30,32 +31,33 @@ def fit(args: Namespace) -> None:
     check_model_target(args.out)
     if args.report and args.report.resolve() == args.out.resolve():
         raise InputError("--out and --report name the same file")
-    estimator, data = _prepared(args, print)
+    estimator, data = _prepared(args, say)
     tell("fitting" + f", then up to {args.folds} more times for the estimate" * bool(args.folds))
-    estimator.fit(data)
+    save(estimator.fit(data), args.out)  # now, so that stopping the estimate loses nothing
     result = None
     if args.folds:
         try:
             result = _cross_validated(estimator, data, args)
-            print(f"\n{result}")
         except CannotSplit as reason:
             notify(str(reason))
-    save(estimator, args.out, evaluation=result)
-    print(f"\n{learnt(estimator.model_)}")
+        else:
+            save(estimator, args.out, evaluation=result)
+            say(f"\n{result}")
+    say(f"\n{learnt(estimator.model_)}")
     tell(f"wrote {args.out}")
     _report(estimator, data, result, args)
 
 
 def evaluate(args: Namespace) -> None:
-    estimator, data = _prepared(args, tell if args.json else print)
+    estimator, data = _prepared(args, tell if args.json else say)
     result = _cross_validated(estimator, data, args)
-    print(json.dumps(result.summary(), indent=2) if args.json else f"\n{result}")
+    say(json.dumps(result.summary(), indent=2) if args.json else f"\n{result}")
     if args.report:
         _report(estimator.fit(data), data, result, args)
 
 
 def _prepared(
-    args: Namespace, say: Callable[[str], None]
+    args: Namespace, show: Callable[[str], None]
 ) -> tuple["SequenceClassifier", Sequences]:
     """Reads the data and says what it is. Nothing slow starts before the outputs are checked."""
     if args.report:
@@ -64,17 +66,18 @@ def _prepared(
         raise InputError("`folds` must be at least 2, got 1")
     reading = read_described(*args.data, **read_flags(args))
     data = reading.data
-    say(account(reading.summary))
+    show(account(reading.summary))
     if data.labels is None:
         raise InputError(
             "no labels were found: give a file or folder for each class, or say where they are "
-            "with `label`, `labels`, `incidents` or `event`"
+            "with `label`, `labels`, `incidents` or `event`. For positives alone, set `background`"
         )
     kind = args.model or ("rules" if data.is_symbolic else "cnn")
     estimator = pkgutil.resolve_name(ESTIMATORS[kind])(random_state=args.seed)
     estimator.set_params(**_settings(args.set, estimator.get_params()))
-    say(_classes(examples_of(data)))
-    return estimator, data
+    examples = examples_of(data)
+    show(_classes(examples))
+    return estimator, with_units(data, examples.y)
 
 
 def _classes(examples: Examples) -> str:

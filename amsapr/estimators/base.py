@@ -16,6 +16,7 @@ from amsapr.data.paging import choose_paging
 from amsapr.data.schema import Schema
 from amsapr.data.scorer import Learnt
 from amsapr.data.sequences import Sequences
+from amsapr.data.units import with_units
 from amsapr.model import Model
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
         data = training_sequences(X, channels_first=self.channels_first)
         examples = examples_of(data, y, groups, sample_weight, **named)
         schema = Schema.of(examples.data)
+        examples = replace(examples, data=with_units(examples.data, examples.y))
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         scorer, offsets, held_out = Learnt(*self._learn(examples, seed))
         if hasattr(scorer, "used_channels"):

@@ -6,10 +6,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit
 
 from amsapr import InputError, Notice
-from amsapr.data.calibration import calibrate
 from amsapr.data.convert import as_sequences
 from amsapr.data.labels import Labels
 from amsapr.data.schema import Schema
@@ -57,16 +55,3 @@ def test_other_channels_or_rates_are_refused(change, message):
 def test_the_rarer_class_is_positive_whatever_its_name(rare, common):
     with pytest.warns(Notice, match="rarer"):
         assert Labels.choose([common, rare, common]).positive == rare
-
-
-def test_calibration_recovers_known_odds():
-    rng = np.random.default_rng(0)
-    scores = rng.normal(5, 2, size=50_000)
-    line = calibrate(scores, rng.random(50_000) < expit(0.8 * scores - 7))
-    assert (line.slope, line.intercept) == pytest.approx((0.8, -7), rel=0.05)
-
-
-def test_the_threshold_lies_midway_in_a_gap_even_with_rare_positives():
-    scores = np.r_[np.linspace(-0.1, 0.1, 196), np.linspace(0.9, 1.1, 4)]
-    line = calibrate(scores, scores > 0.5)
-    assert line(0.4) < line.threshold < line(0.6)

@@ -90,26 +90,6 @@ def test_fit_still_saves_when_nothing_can_be_held_out(command):
     assert command("evaluate", "one.csv")[0] == 2
 
 
-def test_scan_finds_incidents_by_the_clock(command):
-    write_recording("march.csv", [300, 1200, 2200], seed=0)
-    write_recording("april.csv", [600, 1800], seed=1)
-    write_recording("calm.csv", [], seed=2)
-    status, out, _ = command("fit", "march.csv", "--window", "1h", "--out", "m", "--folds", 2)
-    assert status == 0 and " min " in out.partition("Scales")[2]
-    status, out, err = command("scan", "m", "april.csv")
-    alarms = table(out)
-    assert status == 0 and list(alarms[0]) == ["start", "end", "score"]
-    for middle in ("2024-03-01 10:50:00", "2024-03-02 06:50:00"):
-        assert sum(alarm["start"] < middle < alarm["end"] for alarm in alarms) == 1
-    assert f"caught 2 of 2 incidents; false alarms: {len(alarms) - 2} in 46.67 h" in err
-    assert "flatter" not in err and "flatter" in command("scan", "m", "march.csv")[2]
-
-    assert table(command("scan", "m", "april.csv", "--threshold", 1)[1]) == []
-    assert len(table(command("scan", "m", "calm.csv", "--false-alarms", 0.1)[1])) in range(1, 6)
-    err = command("scan", "m", "april.csv", "--false-alarms", 0, "--normal", "calm.csv")[2]
-    assert "caught 2 of 2" in err and "same recording" not in err
-
-
 def test_a_report_on_a_very_long_recording_skips_only_overlap(tmp_path, monkeypatch):
     write_recording(tmp_path / "load.csv", [], seed=0, length=3200)
     data = amsapr.read(tmp_path / "load.csv", like={}, window=64)

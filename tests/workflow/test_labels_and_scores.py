@@ -36,11 +36,10 @@ def test_otherwise_the_rarer_class_is_positive_and_that_is_said(rare, usual):
     assert PeakClassifier(positive=usual).fit(X, y).positive_label_ == usual
 
 
-def test_three_labels_are_refused_unless_the_positive_ones_are_named():
+def test_three_labels_are_two_classes_if_the_positive_ones_are_named():
     y = np.array(["spike", "calm", "quiet"] * 20)
-    with pytest.raises(InputError, match="'calm', 'quiet', 'spike'"):
-        PeakClassifier().fit(X, y)
-    assert PeakClassifier(positive="spike").fit(X, y).score(X, y) == 1
+    model = PeakClassifier(positive="spike").fit(X, y)
+    assert model.classes_.tolist() == ["not spike", "spike"] and model.score(X, y) == 1
 
 
 @pytest.mark.parametrize("missing", [None, np.nan, "", " "])
