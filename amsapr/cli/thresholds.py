@@ -61,18 +61,9 @@ def in_words(plan: Plan, threshold: float | None, args: Namespace) -> str:
 
 
 def is_training_data(found: scanning.Scan, args: Namespace) -> bool:
-    from dataclasses import replace
-
-    from amsapr.evaluation.result import digests
-
+    """False where the model's file cannot tell, so nothing may claim that the data is new."""
     evaluation = load_evaluation(args.model)
-    if evaluation is None:
-        return False
-    some = slice(None, None, 1 + len(found.starts) // 500)
-    windows = found.data[found.recording[some]]
-    starts, lengths = windows.starts + found.starts[some], (found.stops - found.starts)[some]
-    own = digests(replace(windows, starts=starts, lengths=lengths))
-    return len(np.intersect1d(own, evaluation.digests)) > 1
+    return evaluation is not None and bool(evaluation.fingerprint.match(found.data).is_seen.any())
 
 
 def _from_held_out(plan: Plan, args: Namespace) -> float:
@@ -82,5 +73,5 @@ def _from_held_out(plan: Plan, args: Namespace) -> float:
             "this model holds no held-out scores of a recording to count false alarms on; "
             "give an ordinary recording with --normal"
         )
-    scores = evaluation.log_odds[~evaluation.is_positive]
+    scores = evaluation.log_odds[evaluation.y == 0]
     return held_out_threshold(plan, scores, args.false_alarms, args.persistence or 1)

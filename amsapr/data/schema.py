@@ -7,6 +7,7 @@ import numpy as np
 
 from amsapr.data.clock import duration, spacing
 from amsapr.data.letters import in_training_case
+from amsapr.data.moments import without_fill_values
 from amsapr.data.physical import conversion
 from amsapr.data.ranges import DEPARTURES, Range, departures, ranges_of
 from amsapr.data.sequences import NO_SYMBOL, Sequences
@@ -47,11 +48,6 @@ class Schema:
     def of(cls, data: Sequences) -> "Schema":
         """The schema of training data, which is refused if it cannot be learnt from."""
         width, length = data.values.shape[1], int(np.median(data.lengths))
-        if not data.is_symbolic and width >= 100 and width > 8 * data.lengths.max():
-            raise InputError(
-                f"cases have {length} steps of {width} channels. If X is "
-                "[cases, channels, time], pass channels_first=True"
-            )
         layout = width, length, data.vocabulary, data.channels, data.rate
         if data.is_symbolic:
             return cls(*layout, ignores_case=_ignores_case(data))
@@ -83,24 +79,9 @@ class Schema:
             )
         if data.is_symbolic:
             return in_training_case(data, self.vocabulary, {"keep_case": not self.ignores_case})
-        self.check_rate(data.rate, None if data.rate else spacing(data))
-        data = self._in_units(self._with_channels(data))
+        self._check_rate(data.rate, None if data.rate else spacing(data))
+        data = self._in_units(without_fill_values(self._with_channels(data)))
         return replace(data, channels=self.channels, rate=self.rate or data.rate)
-
-    def check_rate(self, rate: float | None, seconds_apart: float | None = None) -> None:
-        """Refuses samples at another rate, or uneven ones at quite another spacing."""
-        if not self.rate:
-            return
-        if rate and abs(rate / self.rate - 1) > RATE_TOLERANCE:
-            raise InputError(
-                f"the model was trained at {self.rate:g} Hz, but the data is at {rate:g} Hz; "
-                "resample it first"
-            )
-        if seconds_apart and abs(np.log(seconds_apart * self.rate)) > np.log(_SPACING_TOLERANCE):
-            raise InputError(
-                f"the model was trained on a sample every {duration(1, self.rate)}, but the data "
-                f"has one about every {duration(seconds_apart, 1)}; resample it first"
-            )
 
     def unlike_training(self, data: Sequences) -> list[dict[str, str]]:
         """For each case, its channels that are dead or far out of range, and what is wrong."""
@@ -118,6 +99,21 @@ class Schema:
         if self.channels:
             return self.channels[channel]
         return "the signal" if self.width == 1 else f"channel {channel}"
+
+    def _check_rate(self, rate: float | None, seconds_apart: float | None) -> None:
+        """Refuses samples at another rate, or uneven ones at quite another spacing."""
+        if not self.rate:
+            return
+        if rate and abs(rate / self.rate - 1) > RATE_TOLERANCE:
+            raise InputError(
+                f"the model was trained at {self.rate:g} Hz, but the data is at {rate:g} Hz; "
+                "resample it first"
+            )
+        if seconds_apart and abs(np.log(seconds_apart * self.rate)) > np.log(_SPACING_TOLERANCE):
+            raise InputError(
+                f"the model was trained on a sample every {duration(1, self.rate)}, but the data "
+                f"has one about every {duration(seconds_apart, 1)}; resample it first"
+            )
 
     def _with_channels(self, data: Sequences) -> Sequences:
         if self.channels and data.channels and self.channels != data.channels:

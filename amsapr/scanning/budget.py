@@ -7,7 +7,7 @@ from amsapr.data.trigger import Firing, episodes
 from amsapr.errors import InputError
 from amsapr.scanning.plan import Plan
 
-_CONFIDENCE = 0.93
+_CONFIDENCE = 0.935
 _FEWEST_ALLOWED = 3  # false alarms; the least for which seeing none gives that confidence
 _BLOCKS = 10
 _GROWTH = 1.5
@@ -48,7 +48,7 @@ def lowest_threshold(
     while bad - good > 1:
         middle = (good + bad) // 2
         good, bad = (middle, bad) if holds(middle) else (good, middle)
-    return float(levels[good])
+    return float(levels[good] if good else levels[0] + _margin(scores))
 
 
 def held_out_threshold(plan: Plan, scores: np.ndarray, per_hour: float, persistence: int) -> float:
@@ -61,6 +61,13 @@ def held_out_threshold(plan: Plan, scores: np.ndarray, per_hour: float, persiste
     windows = np.stack([0 * numbers, numbers, starts, starts + plan.window], axis=1)
     hours = (starts[-1] + plan.window) * plan.spacing / 3600
     return lowest_threshold(windows, scores, hours, per_hour, persistence)
+
+
+def _margin(scores: np.ndarray) -> float:
+    """With no alarm to count, clusters cannot be seen; this would halve an exponential tail."""
+    blocks = np.array_split(scores, min(3 * _BLOCKS, len(scores)))
+    peaks = np.sort([block.max() for block in blocks])[-_BLOCKS:]
+    return float(np.log(2) * np.mean(peaks - peaks[0]))
 
 
 def _is_likely_to_hold(places: np.ndarray, allowed: float) -> bool:

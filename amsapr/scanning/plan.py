@@ -59,7 +59,7 @@ class Plan:
         """With no threshold given, the model's own for paging, or else None: as `predict` says."""
         if persistence is not None and persistence < 1:
             raise InputError(f"`persistence` must be at least 1 window, got {persistence}")
-        paging = getattr(self.model, "paging", None)
+        paging = self.model.paging
         if threshold is None and paging is not None:
             return paging.threshold, persistence or 1 + round(paging.hold / self.stride)
         if threshold is None and len(self.model.labels.classes) == 2:

@@ -167,3 +167,16 @@ def test_each_of_many_classes_has_a_column_and_alarms_of_its_own(run):
     assert float(rows[0]["score"]) == pytest.approx(1 - float(rows[0]["p(calm)"]))
     alarms = table(run("scan new.csv", with_three)[1])
     assert [alarm["class"] for alarm in alarms] == ["spike", "'=dip"]
+
+
+def test_the_default_model_from_fit_to_alarms(command):
+    frame = write("march.csv", range(200, 3000, 500), length=3000)
+    write("april.csv", [600, 1100], seed=1)
+    frame.drop(index=range(3)).to_csv("trimmed.csv", index=False)
+    assert command("fit", "march.csv", "--window", "32min", "--out", "m", "--folds", 2)[0] == 0
+    status, out, err = command("scan", "m", "april.csv")
+    assert status == 0 and "caught 2 of 2 incidents; false alarms: 0" in err
+    assert [alarm["channel"] for alarm in table(out)] == ["load", "load"] and "flatter" not in err
+    assert "flatter" in command("scan", "m", "trimmed.csv")[2]
+    err = command("scan", "m", "april.csv", "--false-alarms", 0.1, "--normal", "march.csv")[2]
+    assert "held-out scores count as well" in err and "caught 2 of 2" in err

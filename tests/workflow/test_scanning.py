@@ -116,7 +116,7 @@ def test_the_budget_leaves_room_for_luck_and_does_not_count_incidents():
     found = scanned(recording(3600, [100, 900, 1700, 2500], [9, 8, 7, 6]))
     # As many false alarms again stay within 3, 5 and 7 in 93 runs of 100, after 0, 1 and 2.
     assert [len(found.alarms(found.threshold_for(n))) for n in (3, 4, 5, 7)] == [0, 0, 1, 2]
-    assert len(found.alarms(found.threshold_for(3.1, np.array([[90, 110]])))) == 1
+    assert len(found.alarms(found.threshold_for(5.1, np.array([[90, 110]])))) == 2
     assert found.threshold_for(1e6) >= np.median(found.log_odds)
     with pytest.raises(InputError, match=r"needs 1,500 hours .* there are 1;"):
         found.threshold_for(0.002)
