@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from amsapr.data.labels import Examples
-from amsapr.data.trigger import Firing, episodes
 
-_PERSISTENCES = (1, 2, 3, 4)
-_THRESHOLDS_TRIED = 24
-_COST_OF_A_MISS = 4.0  # false alarms
+_MOST_FIRING = 0.1  # of ordinary windows
+_MOST_WINDOWS = 4
+_SHARE_OF_AN_INCIDENT = 0.75
 
 
 @dataclass(frozen=True)
@@ -21,32 +20,37 @@ class Paging:
 
 
 def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) -> Paging | None:
-    """The setting with the lowest cost in missed incidents and false alarms.
+    """The least wait that outlasts the false alarms, within what a typical incident allows.
+
+    A few incidents are too few to tune a threshold on: it would fit them and miss the next.
 
     Args:
         examples: The training windows.
         held_out: Their log-odds against class 0, from fits without them; NaN where there is none.
-        threshold: The model's own, which weighs windows rather than incidents. None lower is tried.
+        threshold: The model's own, which is raised if too many ordinary windows exceed it.
     """
     data, known = examples.data, np.flatnonzero(np.isfinite(held_out))
     if not (data.windowed and examples.labels.has_ordinary and len(set(examples.y[known] > 0)) > 1):
         return None
     order = known[np.argsort(data.starts[known], kind="stable")]
     starts, scores, is_positive = data.starts[order], held_out[order], examples.y[order] > 0
-    stops, stride = starts + data.lengths[order], int(np.median(np.diff(starts)))
-    stretches = np.r_[0, np.cumsum((starts[1:] > stops[:-1]) | np.diff(is_positive))]
-    windows = np.stack([stretches, np.arange(len(starts)), starts, stops], axis=1)
-    incidents = len(np.unique(stretches[is_positive]))
-    levels = np.linspace(threshold, max(threshold, scores.max()), _THRESHOLDS_TRIED)
-    costs = np.empty((len(_PERSISTENCES), len(levels)))
-    for column, level in enumerate(levels):
-        true, false = (
-            [Firing(*row) for row in windows[(scores > level) & side].tolist()]
-            for side in (is_positive, ~is_positive)
-        )
-        for row, persistence in enumerate(_PERSISTENCES):
-            missed = incidents - len({episode.stretch for episode in episodes(true, persistence)})
-            costs[row, column] = _COST_OF_A_MISS * missed + len(episodes(false, persistence))
-    row = np.argmin(costs.min(axis=1))
-    best = levels[costs[row] == costs.min()]
-    return Paging(float(best[(len(best) - 1) // 2]), (_PERSISTENCES[row] - 1) * stride)
+    stride, window = int(np.median(np.diff(starts))), int(data.lengths.max())
+    unusual = np.quantile(scores[~is_positive], 1 - _MOST_FIRING)
+    if threshold < unusual < scores[is_positive].max():
+        threshold = unusual
+    stretches = np.r_[0, np.cumsum((np.diff(starts) > window) | np.diff(is_positive))]
+    true, false = (
+        _longest_runs((scores > threshold) & side, stretches)
+        for side in (is_positive, ~is_positive)
+    )
+    allowed = np.ceil(_SHARE_OF_AN_INCIDENT * np.median(true)) if len(true) else _MOST_WINDOWS
+    windows = min(false.max(initial=0) + 1, allowed, _MOST_WINDOWS, 1 + window // max(stride, 1))
+    return Paging(float(threshold), int(windows - 1) * stride)
+
+
+def _longest_runs(fired: np.ndarray, stretches: np.ndarray) -> np.ndarray:
+    """The most windows in a row that fire, for each stretch in which any does."""
+    run = np.cumsum(np.r_[True, np.diff(fired) | (np.diff(stretches) > 0)])
+    longest = np.zeros(stretches[-1] + 1, np.int64)
+    np.maximum.at(longest, stretches[fired], np.bincount(run)[run[fired]])
+    return longest[longest > 0]

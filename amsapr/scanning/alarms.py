@@ -9,8 +9,8 @@ import numpy as np
 from amsapr.data.clock import moment
 from amsapr.data.schema import in_words
 from amsapr.data.spans import Span
-from amsapr.data.trigger import UNLIKE, Episode, Trigger
 from amsapr.scanning.scoring import Scores
+from amsapr.scanning.trigger import UNLIKE, Episode, Trigger
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import betainc
 
-from amsapr.data.trigger import Firing, episodes
 from amsapr.errors import InputError
 from amsapr.scanning.plan import Plan
+from amsapr.scanning.trigger import Firing, episodes
 
 _CONFIDENCE = 0.935
 _FEWEST_ALLOWED = 3  # false alarms; the least for which seeing none gives that confidence

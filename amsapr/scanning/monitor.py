@@ -10,7 +10,6 @@ import numpy as np
 from amsapr.data.clock import duration, elapsed, moment, usual_step
 from amsapr.data.convert import MAX_VOCABULARY
 from amsapr.data.sequences import NO_SYMBOL, Sequences
-from amsapr.data.trigger import Trigger
 from amsapr.errors import InputError, listing, notify
 from amsapr.scanning.alarms import Alarm, Watch, raise_and_end
 from amsapr.scanning.chunks import as_chunk
@@ -19,6 +18,7 @@ from amsapr.scanning.oddities import Oddities
 from amsapr.scanning.plan import Plan
 from amsapr.scanning.scoring import Scores
 from amsapr.scanning.track import Track, stacked
+from amsapr.scanning.trigger import Trigger
 
 _MOST_RECORDINGS = 100_000
 _EVEN, _RATE_SLACK = 0.2, 0.1  # a few rounded times give the rate only roughly
@@ -147,7 +147,7 @@ class Monitor:
         if self._tracks and _clock(next(reversed(self._tracks.values())).times) != _clock(times):
             raise InputError("all rows must have timestamps, or all seconds, or none a time")
         track = self._tracks.pop(name, None) or Track(
-            Watch(name, Trigger(self.persistence)),
+            Watch(name, Trigger(self.persistence, self.plan.model.labels.has_ordinary)),
             no_values.copy(),
             None if times is None else times[:0].copy(),
         )

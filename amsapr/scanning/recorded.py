@@ -9,7 +9,6 @@ import numpy as np
 from amsapr.data.clock import spacing
 from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
-from amsapr.data.trigger import UNLIKE, Episode, Firing, Trigger, episodes
 from amsapr.errors import InputError, listing, notify
 from amsapr.scanning import intervals
 from amsapr.scanning.alarms import Alarm, Watch, raise_and_end
@@ -18,6 +17,7 @@ from amsapr.scanning.cutting import Cutter, Places, first_endings
 from amsapr.scanning.detection import Detection, detect
 from amsapr.scanning.plan import Plan
 from amsapr.scanning.scoring import Scores
+from amsapr.scanning.trigger import UNLIKE, Episode, Firing, Trigger, episodes
 
 _STEPS_AT_ONCE = 1 << 20
 _NO_ROWS = np.zeros((0, 2), np.int64)
@@ -36,7 +36,10 @@ class Scan(Scores):
     ) -> list[Alarm]:
         """What a `Monitor` would give: each alarm when it is raised, and again when it ends."""
         threshold, persistence = self.plan.setting(threshold, persistence)
-        watches = [Watch(index, Trigger(persistence)) for index in range(len(self.data))]
+        has_ordinary = self.plan.model.labels.has_ordinary
+        watches = [
+            Watch(index, Trigger(persistence, has_ordinary)) for index in range(len(self.data))
+        ]
         past_all = int(self.places.stretches.max(initial=0)) + 1, 0
         return raise_and_end(self, threshold, watches, [past_all] * len(watches))
 

@@ -11,10 +11,10 @@ from amsapr.data.calibration import log_odds_of, probability
 from amsapr.data.ranges import BLANK, departures
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
-from amsapr.data.trigger import UNLIKE, Firing
 from amsapr.errors import InputError
 from amsapr.scanning.cutting import Places
 from amsapr.scanning.plan import Plan
+from amsapr.scanning.trigger import UNLIKE, Firing
 
 _VALUES_AT_ONCE = 1 << 22
 _WINDOWS_AT_ONCE = 1 << 14

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from amsapr.data.sequences import NO_SYMBOL
-from amsapr.data.trigger import Episode, Trigger
 from amsapr.scanning.alarms import Alarm, Watch
 from amsapr.scanning.arrivals import Arrivals
 from amsapr.scanning.cutting import Cutter
+from amsapr.scanning.trigger import Episode, Trigger
 
 
 @dataclass

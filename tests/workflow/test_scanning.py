@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from amsapr import InputError
 from amsapr.data.convert import as_sequences
 from amsapr.data.labels import Labels, examples_of
-from amsapr.data.paging import choose_paging
-from amsapr.data.trigger import Firing, episodes
+from amsapr.data.paging import Paging, choose_paging
 from amsapr.data.windows import cut_windows
 from amsapr.scanning import intervals, scan
 from amsapr.scanning.budget import lowest_threshold
+from amsapr.scanning.trigger import Firing, episodes
 from tests.workflow.doubles import rule_model
 from tests.workflow.streams import MODEL, THREE, recording
 
@@ -146,6 +146,11 @@ def test_many_classes_raise_alarms_of_their_own():
     assert labels == ["calm", "spike", "dip", "calm", "dip", "calm"]
 
 
+def test_windows_that_waver_between_two_faults_still_persist():
+    values = recording(200, [50, 70, 90], [10, -10, 10])
+    assert [a.raised for a in scan(THREE, [values], stride=20).alarms(persistence=3)] == [99]
+
+
 def test_motifs_are_found_at_their_places_along_a_long_sequence():
     trained = replace(as_sequences(["ACGT" * 10, "CCGT" * 10]), labels=np.array([0, 1]))
     model = rule_model("if G-A-T-T-A in sequence then class = 1 else class = 0", trained)
@@ -159,8 +164,9 @@ def test_paging_passes_over_brief_noise_and_keeps_the_incidents():
     scores = np.where(y, 4.0, -4.0)
     assert choose_paging(examples_of(windows, y), scores, 0).hold == 0
     scores[25::50] = 5
-    paging = choose_paging(examples_of(windows, y), scores, 0)
-    assert paging.hold == 5 and 0 <= paging.threshold < 4
+    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(0, 5)
+    scores[:150] = 1  # a long false alarm, which only a higher threshold removes
+    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(1, 5)
     assert choose_paging(examples_of(replace(windows, windowed=False), y), scores, 0) is None
 
 

@@ -46,9 +46,13 @@ class Episode:
 
 @dataclass
 class Trigger:
-    """Raises an alarm once `persistence` windows in a row fire. Any that touches it prolongs it."""
+    """Raises an alarm once `persistence` windows in a row fire. Any that touches it prolongs it.
+
+    If the model `has_ordinary` class, windows that waver between the others still count as a row.
+    """
 
     persistence: int = 1
+    has_ordinary: bool = True
     open: list[Episode] = field(default_factory=list)
     pending: Episode | None = None
     streak: int = 0
@@ -68,6 +72,8 @@ class Trigger:
                 episode.add(firing)
                 return None
         run = self.pending
+        if run and self.has_ordinary and firing.kind != UNLIKE:
+            run.kind = firing.kind
         follows = firing.number == self.last_number + 1
         if not (run and follows and (run.stretch, run.kind) == (firing.stretch, firing.kind)):
             run = Episode(firing.stretch, firing.start, firing.stop, firing.kind, firing.score, {})
