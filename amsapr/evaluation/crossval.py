@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from functools import partial
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
@@ -16,8 +17,8 @@ from amsapr.data.units import find_units, unit_counts
 from amsapr.errors import InputError, Notice
 from amsapr.evaluation import caveats, parts
 from amsapr.evaluation.fingerprint import Fingerprint
-from amsapr.evaluation.intervals import LUCK_OF_THE_FIT, CannotSplit, Estimate
-from amsapr.evaluation.metrics import Jackknife, Row, estimates, judged_classes
+from amsapr.evaluation.intervals import CannotSplit, Estimate, luck_of_the_fit
+from amsapr.evaluation.metrics import Jackknife, Row, judged_classes
 from amsapr.evaluation.result import Evaluation
 
 _NEVER = -30.0  # the log-probability of a class that a fold could not train on
@@ -73,17 +74,19 @@ def evaluate(
     own, by_class = jackknife.measure(log_probabilities, answers)
     others = {name: jackknife.measure(*rest)[0] for name, *rest in baselines(data, y, pairs)}
     counts, groups = unit_counts(units, y), parts.by_group(data, answers != y)
-    doubts = caveats.doubts(own, _names(examples), counts) + caveats.shortcuts(own, others)
+    luck = luck_of_the_fit(units)
+    doubts = caveats.doubts(own, _names(examples), counts, luck)
+    estimates = partial(_estimates, luck=luck, classes=len(by_class))
     return Evaluation(
         classes=classes,
         units=tuple(counts.tolist()),
         method=f"{len(pairs)}-fold cross-validation{together}",
-        model=_estimates(own, len(by_class)),
-        baselines={name: _estimates(row, len(by_class)) for name, row in others.items()},
-        by_class={classes[k]: _estimates(row, len(by_class)) for k, row in by_class.items()},
+        model=estimates(own),
+        baselines={name: estimates(row) for name, row in others.items()},
+        by_class={classes[k]: estimates(row) for k, row in by_class.items()},
         by_steps=parts.by_steps(data, y, log_probabilities, answers),
         by_group=groups,
-        warnings=doubts + parts.uneven_mistakes(groups),
+        warnings=doubts + caveats.shortcuts(own, others, luck) + parts.uneven_mistakes(groups),
         rules=rules,
         y=y,
         answers=answers,
@@ -142,12 +145,12 @@ def _held_out(
     return log_softmax(logits), answers, fold, rules
 
 
-def _estimates(row: Row, classes: int) -> dict[str, Estimate]:
+def _estimates(row: Row, luck: float, classes: int) -> dict[str, Estimate]:
     """Intervals that always reach up to chance.
 
     Holding units out tilts the rest the other way, so a fit with no skill scores below chance
     here, though it would not on new data.
     """
     chance = {"auroc": 0.5, "balanced_accuracy": 1 / classes}
-    found = estimates(row, LUCK_OF_THE_FIT)
+    found = {name: measured.cross_validated(luck) for name, measured in row.items()}
     return {k: replace(one, high=max(one.high, chance.get(k, 0))) for k, one in found.items()}

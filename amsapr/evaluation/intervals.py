@@ -1,6 +1,6 @@
 """95% intervals that reflect the number of independent units and the luck of the fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, floor
 
 import numpy as np
@@ -8,11 +8,10 @@ import numpy as np
 from amsapr.errors import InputError
 
 FEWEST_UNITS = 4  # of each class: three against three are told apart by chance once in 20
-# In cross-validation each unit is scored by a fit on the others and trains the fits that score
-# them, so its luck counts twice.
-LUCK_OF_THE_FIT = 2.0
 _Z, _TAIL = 1.959964, 0.025
 _PRIOR_UNITS = 4
+_LUCK, _LUCK_A_UNIT = (1.25, 2.25), 0.02
+_HEADROOM = 1.5
 
 
 class CannotSplit(InputError):
@@ -54,7 +53,7 @@ class Measured:
     units: float
     ceiling: float = 1.0
 
-    def estimate(self, luck: float) -> Estimate:
+    def estimate(self, luck: float = 1.0) -> Estimate:
         """Wilson's interval. Few units cannot show their own spread, so theory fills in."""
         value, spread = self.value, 1 / self.trials
         if 0 < value < 1:
@@ -66,10 +65,24 @@ class Measured:
         low, high = min(centre - half, value, self.ceiling), max(centre + half, value)
         return Estimate(value, float(max(low, 0)), float(min(high, 1)))
 
+    def cross_validated(self, luck: float) -> Estimate:
+        """With more room above, since the final model learns from more than a fold's did."""
+        return replace(self.estimate(luck), high=self.estimate(_HEADROOM * luck).high)
+
     def clearly_exceeds(self, other: "Measured", luck: float) -> bool:
         """Compares in pairs; both must be measured on the same units."""
         variance = luck * jackknife_variance(self.replicates - other.replicates)
         return bool(self.value - other.value > _Z * np.sqrt(variance))
+
+
+def luck_of_the_fit(units: np.ndarray) -> float:
+    """How many times as much a cross-validated figure varies as one of a fixed model.
+
+    Each unit is scored by a fit on the others and trains the fits that score them, so without skill
+    its luck counts twice. With few units, holding some out tilts the rest against them, and less is
+    needed. The constants keep false claims of skill under 2% for simple learners on random labels.
+    """
+    return min(_LUCK[0] + _LUCK_A_UNIT * len(np.unique(units)), _LUCK[1])
 
 
 def jackknife_variance(replicates: np.ndarray) -> float:

@@ -42,8 +42,8 @@ def figures(
     return estimates(overall), {k: estimates(row) for k, row in by_class.items()}
 
 
-def estimates(row: Row, luck: float = 1.0) -> dict[str, Estimate]:
-    return {name: measured.estimate(luck) for name, measured in row.items()}
+def estimates(row: Row) -> dict[str, Estimate]:
+    return {name: measured.estimate() for name, measured in row.items()}
 
 
 def judged_classes(y: np.ndarray, units: np.ndarray, names: Sequence[str] = ()) -> list[int]:

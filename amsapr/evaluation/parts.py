@@ -9,7 +9,7 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import unit_counts
 from amsapr.data.units.links import numbered
-from amsapr.evaluation.intervals import LUCK_OF_THE_FIT, CannotSplit
+from amsapr.evaluation.intervals import CannotSplit, luck_of_the_fit
 from amsapr.evaluation.metrics import Jackknife
 
 _STAGES = 5
@@ -24,14 +24,14 @@ def by_steps(
     if not data.running:
         return []
     edges = np.quantile(data.lengths, np.arange(_STAGES + 1) / _STAGES, method="lower")
-    stages = []
+    stages, units = [], np.asarray(data.units)
     for before, last in pairwise(np.unique(np.r_[0, edges[1:]]).tolist()):
         part = np.flatnonzero((before < data.lengths) & (data.lengths <= last))
         with suppress(CannotSplit):
-            jackknife = Jackknife(y[part], np.asarray(data.units)[part])
+            jackknife = Jackknife(y[part], units[part])
             auroc = jackknife.measure(log_probabilities[part], predicted[part])[0]["auroc"]
             stage = {"first": int(data.lengths[part].min()), "last": last, "cases": len(part)}
-            stages.append(stage | {"auroc": auroc.estimate(LUCK_OF_THE_FIT)})
+            stages.append(stage | {"auroc": auroc.cross_validated(luck_of_the_fit(units))})
     return stages
 
 

@@ -130,6 +130,7 @@ def _join_in_time(units: Units, data: Sequences, y: np.ndarray, recording: np.nd
     numbers, reason = recording, "each of {left:,} recordings"
     if not blocks.are_enough(recording, y):
         numbers = blocks.blocks(recording, np.asarray(units.timeline), y, int(data.lengths.max()))
+    if len(np.unique(numbers)) > len(np.unique(recording)):
         reason = "each of {left:,} blocks of time, with a gap between the sides"
     if not data.windowed:
         reason = "{lost:,} overlapping window{s}"
