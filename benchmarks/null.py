@@ -25,7 +25,8 @@ from benchmarks.measure import print_table
 from benchmarks.null_data import EFFECTS, NULLS
 
 LEARNERS = {"default": amsapr.MultiScaleClassifier, "rules": amsapr.RuleClassifier}
-_FRESH_CASES = 1500
+_FRESH_CASES = 1000
+_BOLD = 0.75
 
 
 def run(name: str, estimator, seed: int, folds: int = 5) -> dict:
@@ -41,8 +42,10 @@ def run(name: str, estimator, seed: int, folds: int = 5) -> dict:
         if isinstance(estimator, amsapr.RuleClassifier):
             scorer = estimator.fit(data).model_.scorer
             record["rule"] = bool(scorer.rule.clauses) and not scorer.is_guess
-        elif name in EFFECTS:
+        elif name in (*EFFECTS, "noise"):
             estimator.fit(data)
+        if name == "noise":
+            record["highest"] = float(estimator.predict_proba(NULLS[name](rng, None)).max())
         if name in EFFECTS:
             record["truth"] = _auroc(estimator, EFFECTS[name](rng, _FRESH_CASES))
     return record
@@ -101,6 +104,9 @@ def main() -> None:
     records = completed(args.names, learners, seeds, args.folds, args.out)
     rows = [{"data": key[0], "learner": key[1], **tally(part)} for key, part in records.items()]
     print_table(list(rows[0]), [list(row.values()) for row in rows])
+    for kind in learners if "noise" in args.names else ():
+        bold = sum(record["highest"] > _BOLD for record in records["noise", kind])
+        print(f"{kind}: {bold} fits on noise give some new case a probability above {_BOLD}")
 
 
 if __name__ == "__main__":

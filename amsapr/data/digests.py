@@ -2,12 +2,14 @@
 
 import hashlib
 import zlib
+from dataclasses import replace
 
 import numpy as np
 
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 
 _ROWS_AT_ONCE = 1 << 16
+_OPENING = 256
 
 
 def digests(data: Sequences) -> np.ndarray:
@@ -26,3 +28,12 @@ def digests(data: Sequences) -> np.ndarray:
         return state.digest()[:8]
 
     return np.frombuffer(b"".join(map(digest, data)), "<i8")
+
+
+def contents(data: Sequences) -> np.ndarray:
+    """`[cases]`, equal for equal cases. Reads a long case whole only if another opens alike."""
+    keys = digests(replace(data, lengths=np.minimum(data.lengths, _OPENING))).copy()
+    _, inverse, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    is_unsettled = (counts[inverse] > 1) & (data.lengths > _OPENING)
+    keys[is_unsettled] = digests(data[is_unsettled])
+    return keys

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from amsapr.data import splits
-from amsapr.data.digests import digests
+from amsapr.data.digests import contents
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import unit_counts, with_units
 from amsapr.data.units.links import numbered
@@ -42,6 +42,6 @@ def validation_folds(
 def _pieces(unit: Sequences, most: int) -> np.ndarray:
     """One unit's cases, numbered by stretch of time or else by content."""
     if unit.timeline is None:
-        return numbered(digests(unit))
+        return numbered(contents(unit))
     count = np.clip(np.ptp(unit.timeline) // (_WINDOWS_A_PIECE * unit.lengths.max()), 2, most)
     return np.argsort(np.argsort(unit.timeline)) * count // len(unit)

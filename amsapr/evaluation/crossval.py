@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from amsapr.data import splits
 from amsapr.data.calibration import log_softmax
-from amsapr.data.convert import as_sequences
+from amsapr.data.convert import training_sequences
 from amsapr.data.labels import Examples, examples_of
 from amsapr.data.schema import Schema
 from amsapr.data.units import find_units, unit_counts
@@ -57,7 +57,7 @@ def evaluate(
         raise InputError(f"expected an amsapr classifier first, got a {type(estimator).__name__}")
     if not isinstance(folds, int | np.integer) or folds < 2:
         raise InputError(f"`folds` must be a whole number of at least 2, got {folds!r}")
-    data = as_sequences(X, channels_first=estimator.channels_first)
+    data = training_sequences(X, channels_first=estimator.channels_first)
     given = examples_of(data, y, groups, positive=estimator.positive, negative=estimator.negative)
     Schema.of(given.data)  # refuses a bad case by its place in X, not in a fold
     examples, together = _with_enough_units(given)
@@ -82,7 +82,7 @@ def evaluate(
         units=tuple(counts.tolist()),
         method=f"{len(pairs)}-fold cross-validation{together}",
         model=estimates(own),
-        baselines={name: estimates(row) for name, row in others.items()},
+        baselines={name: estimates(row) | _if_blind(row) for name, row in others.items()},
         by_class={classes[k]: estimates(row) for k, row in by_class.items()},
         by_steps=parts.by_steps(data, y, log_probabilities, answers),
         by_group=groups,
@@ -98,13 +98,12 @@ def evaluate(
 
 def _with_enough_units(examples: Examples) -> tuple[Examples, str]:
     """The examples with their units, and what these keep together, to end a sentence with."""
-    data, together = examples.data, ""
-    if data.units is None:
-        found = find_units(data, examples.y)
-        data = found.given_to(data)
-        together = f", keeping together {'; '.join(found.reasons)}" if found.reasons else ""
-    elif (count := len(np.unique(data.units))) < len(data):
-        together = f", keeping together each of {count:,} units"
+    found = find_units(examples.data, examples.y)
+    data = examples.data if examples.data.units is not None else found.given_to(examples.data)
+    reasons = found.reasons
+    if not np.array_equal(data.units, found.numbers):  # those of a larger set, or the caller's own
+        reasons = [f"each of {len(np.unique(np.asarray(data.units))):,} units"]
+    together = f", keeping together {'; '.join(reasons)}" if reasons else ""
     try:
         judged_classes(examples.y, np.asarray(data.units), _names(examples))
     except CannotSplit as reason:
@@ -154,3 +153,11 @@ def _estimates(row: Row, luck: float, classes: int) -> dict[str, Estimate]:
     chance = {"auroc": 0.5, "balanced_accuracy": 1 / classes}
     found = {name: measured.cross_validated(luck) for name, measured in row.items()}
     return {k: replace(one, high=max(one.high, chance.get(k, 0))) for k, one in found.items()}
+
+
+def _if_blind(row: Row) -> dict[str, Estimate]:
+    """A baseline that gives every case one score is at chance for certain."""
+    if (row["auroc"].replicates != 0.5).any():
+        return {}
+    values = {name: row[name].value for name in ("auroc", "balanced_accuracy")}
+    return {name: Estimate(value, value, value) for name, value in values.items()}

@@ -112,6 +112,17 @@ def test_rows_that_overlap_are_put_back_in_time_and_split_with_a_gap(rng, kind, 
         assert np.abs(first[train][:, None] - first[held]).min(initial=64) >= 64
 
 
+def test_a_trimmed_signal_is_joined_with_the_whole(rng):
+    X = list(rng.normal(size=(20, 300)))
+    trimmed = [x[start:280] for x, start in zip(X, [0, 7] * 10, strict=True)]
+    assert_same_sets(units_of(X + trimmed), np.arange(40) % 20)
+
+
+def test_long_cases_that_only_open_alike_are_no_duplicates(rng):
+    X = np.c_[np.zeros((20, 300)), rng.normal(size=(20, 100))]
+    assert_same_sets(units_of(np.vstack([X, X[:2]])), np.arange(22) % 20)
+
+
 def test_given_groups_are_kept_and_joined_by_near_copies(rng):
     X = rng.normal(size=(40, 50))
     X[39] = X[0].round(3)
@@ -128,6 +139,8 @@ def test_given_groups_are_kept_and_joined_by_near_copies(rng):
         ("{label}_{word}_{clip}.npy", 10),
         ("{label}/{clip}_{word}.npy", 10),
         ("{label}/{label}_{number}.csv", 40),
+        ("user_bob/{label}/subject{subject}/{number}.csv", 10),
+        ("user_{label}_{number}.csv", 40),
         ("{label}/2024_{number}.csv", 40),
         ("{label}/Dog_1_segment_{number}.mat", 40),
     ],

@@ -1,7 +1,7 @@
 """What the files say of which cases belong together."""
 
+import os
 import re
-from pathlib import PurePath
 
 import numpy as np
 
@@ -22,14 +22,19 @@ _ENOUGH = 4
 def subjects(sources: np.ndarray, classes: np.ndarray) -> np.ndarray | None:
     """`[cases]` numbers of the subjects that the files' names carry, if they do."""
     file = numbered(sources)
-    paths = [PurePath(str(sources[i]).lower()) for i in np.unique(file, return_index=True)[1]]
-    named = [_SUBJECT.search(path.stem) for path in paths]
+    paths = [str(sources[i]).lower() for i in np.unique(file, return_index=True)[1]]
+    above = len(os.path.dirname(os.path.commonprefix(paths)))  # noqa: RUF071, cut back to a folder
+    named = [_SUBJECT.search(path, above) for path in paths]
     if 2 * sum(map(bool, named)) > len(paths):
         keys = [m.groups() if m else path for m, path in zip(named, paths, strict=True)]
         subject = numbered(keys)
-        if subject.any():
+        # In `user_login_7` and `user_logout_7`, the word is the class.
+        is_word = not any(m and m[2] for m in named)
+        is_class = is_word and unit_counts(subject[file], classes).max() == 1
+        if subject.any() and not is_class:
             return subject[file] if subject.max() < file.max() else None
-    fields = [_FIELD.findall(_SPLIT.sub("", path.name.split(".")[0])) for path in paths]
+    stems = (os.path.basename(path).split(".")[0] for path in paths)
+    fields = [_FIELD.findall(_SPLIT.sub("", stem)) for stem in stems]
     return _first_recurring_field(fields, file, classes)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from amsapr.data.digests import digests
+from amsapr.data.digests import contents
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import blocks, files
 from amsapr.data.units.copies import near_copies
@@ -84,7 +84,7 @@ def _join_cases(units: Units, data: Sequences, y: np.ndarray) -> None:
         if (session := files.sessions(data.sources, classes)) is not None:
             units.join(links_of(session), "the cases of each of {left:,} files")
         _join_subjects(units, data, y)
-    _, distinct, content = np.unique(digests(data), return_index=True, return_inverse=True)
+    _, distinct, content = np.unique(contents(data), return_index=True, return_inverse=True)
     units.join(links_of(content), "{lost:,} duplicate{s}")
     links = distinct[_relatives(data[distinct], y[distinct])]
     if found := recordings_of(data[distinct], y[distinct], units.numbers[distinct]):
@@ -155,4 +155,4 @@ def _without_copies(data: Sequences, source: np.ndarray) -> np.ndarray:
     np.maximum.at(stops, source, data.starts + data.lengths)
     whole = replace(data[np.unique(source, return_index=True)[1]], starts=starts)
     whole = replace(whole, lengths=stops - starts)
-    return joined(digests(whole), _relatives(whole, np.zeros_like(starts)))[source]
+    return joined(contents(whole), _relatives(whole, np.zeros_like(starts)))[source]

@@ -46,7 +46,11 @@ def recordings_of(
         case, offset, opening = _hits(ends[batch], openings, size)
         earlier = cases[batch[case]]
         links = np.stack([earlier, owners[opening], offset + skipped[earlier]], axis=1)
-        links = _nearest(links[(links[:, 0] != links[:, 1]) & (links[:, 2] > 0)])
+        # Equally long cases that start together are copies, not windows.
+        links = _nearest(
+            links[(links[:, 2] > 0) | (np.ptp(data.lengths[links[:, :2]], axis=1) > 0)]
+        )
+        links = links[links[:, 0] != links[:, 1]]
         if background is None:
             links = links[_share_noise(data, links)]
         else:
