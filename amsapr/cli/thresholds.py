@@ -52,12 +52,14 @@ def threshold(
 
 
 def in_words(plan: Plan, threshold: float | None, args: Namespace) -> str:
-    threshold, persistence = plan.setting(threshold, args.persistence)
+    threshold, persistence, urgent, _ = plan.setting(threshold, args.persistence)
     if threshold is None:
         text = "by the model's answers"
     else:
         text = f"above a probability of {probability(np.array(threshold)):.6g}"
-    return text + f", in {persistence} windows in a row" * (persistence > 1)
+    if persistence > 1:
+        text += f" in {persistence} windows in a row" + f", or {urgent:.6g} in one" * (urgent < 1)
+    return text
 
 
 def is_training_data(found: scanning.Scan, args: Namespace) -> bool:

@@ -6,17 +6,21 @@ import numpy as np
 
 from amsapr.data.labels import Examples
 
-_MOST_FIRING = 0.1  # of ordinary windows
+_MOST_FIRING = 0.2  # of ordinary windows
 _MOST_WINDOWS = 4
 _SHARE_OF_AN_INCIDENT = 0.75
 
 
 @dataclass(frozen=True)
 class Paging:
-    """An alarm needs log-odds above `threshold` in every window for `hold` further steps."""
+    """An alarm needs log-odds above `threshold` in every window for `hold` further steps.
+
+    One window above `urgent`, which no ordinary held-out window was, need not wait.
+    """
 
     threshold: float
     hold: int
+    urgent: float
 
 
 def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) -> Paging | None:
@@ -34,7 +38,7 @@ def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) ->
         return None
     order = known[np.argsort(data.starts[known], kind="stable")]
     starts, scores, is_positive = data.starts[order], held_out[order], examples.y[order] > 0
-    stride, window = int(np.median(np.diff(starts))), int(data.lengths.max())
+    stride, window = max(int(np.median(np.diff(starts))), 1), int(data.lengths.max())
     unusual = np.quantile(scores[~is_positive], 1 - _MOST_FIRING)
     if threshold < unusual < scores[is_positive].max():
         threshold = unusual
@@ -44,8 +48,9 @@ def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) ->
         for side in (is_positive, ~is_positive)
     )
     allowed = np.ceil(_SHARE_OF_AN_INCIDENT * np.median(true)) if len(true) else _MOST_WINDOWS
-    windows = min(false.max(initial=0) + 1, allowed, _MOST_WINDOWS, 1 + window // max(stride, 1))
-    return Paging(float(threshold), int(windows - 1) * stride)
+    # The wait is under a window, so that a fault of one sample can still fill it.
+    windows = min(false.max(initial=0) + 1, allowed, _MOST_WINDOWS, max(window // stride, 1))
+    return Paging(float(threshold), int(windows - 1) * stride, float(scores[~is_positive].max()))
 
 
 def _longest_runs(fired: np.ndarray, stretches: np.ndarray) -> np.ndarray:

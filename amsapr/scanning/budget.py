@@ -5,7 +5,7 @@ from scipy.special import betainc
 
 from amsapr.errors import InputError
 from amsapr.scanning.plan import Plan
-from amsapr.scanning.trigger import Firing, episodes
+from amsapr.scanning.trigger import Firing, Trigger, episodes
 
 _CONFIDENCE = 0.935
 _FEWEST_ALLOWED = 3  # false alarms; the least for which seeing none gives that confidence
@@ -39,7 +39,7 @@ def lowest_threshold(
 
     def holds(rank: int) -> bool:
         firings = [Firing(*row) for row in windows[scores > levels[rank]].tolist()]
-        raised = np.searchsorted(stops, [e.raised for e in episodes(firings, persistence)])
+        raised = np.searchsorted(stops, [e.raised for e in episodes(firings, Trigger(persistence))])
         return _is_likely_to_hold(raised / len(scores), per_hour * hours)
 
     good, bad = 0, 1

@@ -18,7 +18,6 @@ from amsapr.scanning.oddities import Oddities
 from amsapr.scanning.plan import Plan
 from amsapr.scanning.scoring import Scores
 from amsapr.scanning.track import Track, stacked
-from amsapr.scanning.trigger import Trigger
 
 _MOST_RECORDINGS = 100_000
 _EVEN, _RATE_SLACK = 0.2, 0.1  # a few rounded times give the rate only roughly
@@ -53,7 +52,7 @@ class Monitor:
         say: Callable[[str], None] = notify,
     ) -> None:
         self.plan, self.oddities = Plan.of(model, window, stride), Oddities(say)
-        self.threshold, self.persistence = self.plan.setting(threshold, persistence)
+        self.setting = self.plan.setting(threshold, persistence)
         self._schema = self.plan.model.schema
         self._tracks: dict[Any, Track] = {}  # the longest idle first
         self._symbols = {
@@ -120,7 +119,7 @@ class Monitor:
 
     def _layout(self) -> str:
         plan, schema = self.plan, self._schema
-        windows = plan.kind, plan.window, plan.stride, self.persistence
+        windows = plan.kind, plan.window, plan.stride, self.setting.persistence
         return repr((*windows, schema.width, schema.channels, plan.model.labels.classes))
 
     def _aligned(self, chunk: Sequences) -> Sequences:
@@ -147,7 +146,7 @@ class Monitor:
         if self._tracks and _clock(next(reversed(self._tracks.values())).times) != _clock(times):
             raise InputError("all rows must have timestamps, or all seconds, or none a time")
         track = self._tracks.pop(name, None) or Track(
-            Watch(name, Trigger(self.persistence, self.plan.model.labels.has_ordinary)),
+            Watch(name, self.setting.trigger()),
             no_values.copy(),
             None if times is None else times[:0].copy(),
         )
@@ -195,7 +194,7 @@ class Monitor:
         if any(len(part.starts) for part in places) or floors != self._floors(tracks):
             alarms = self._alarms(tracks, places)
         # An alarm's times are looked up once the windows that could prolong it have been scored.
-        kept = 2 * plan.window + (self.persistence + 1) * plan.stride
+        kept = 2 * plan.window + (self.setting.persistence + 1) * plan.stride
         for track in tracks:
             track.keep_last(0 if track.is_over else kept)
         return alarms
@@ -210,7 +209,7 @@ class Monitor:
             track, codes = tracks[scores.recording[marked[-1]]], scores.departures[marked[-1]]
             message = f"{listing(self._schema.named(codes))} is unlike the training data"
             self.oddities.report("unlike", _named(track) + message, len(marked))
-        return raise_and_end(scores, self.threshold, watches, self._floors(tracks))
+        return raise_and_end(scores, self.setting.threshold, watches, self._floors(tracks))
 
     def _joined(self, tracks: list[Track]) -> Sequences:
         """Each case starts where its step 0 would lie, had no row been dropped."""

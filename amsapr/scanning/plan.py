@@ -1,16 +1,32 @@
 """How a model is run along a recording: its windows, and what raises an alarm."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
+from amsapr.data.calibration import probability
 from amsapr.data.schema import Schema
 from amsapr.errors import InputError
 from amsapr.model import Model
+from amsapr.scanning.trigger import Trigger
 
 Kind = Literal["signal", "log", "cases", "letters"]
 
 _LONGEST_PREFIX = 1024
 _LOG_STEPS = 64  # to a window, at most; a line of a log should not wait for many more
+
+
+class Setting(NamedTuple):
+    """With no `threshold`, a window fires if `predict` gives it a class worth an alarm."""
+
+    threshold: float | None
+    persistence: int
+    urgent: float
+    has_ordinary: bool
+
+    def trigger(self) -> Trigger:
+        return Trigger(self.persistence, self.urgent, self.has_ordinary)
 
 
 @dataclass(frozen=True)
@@ -55,16 +71,19 @@ class Plan:
         rate = self.model.schema.rate
         return 1 / rate if rate else (self.model.read_options or {}).get("spacing")
 
-    def setting(self, threshold: float | None, persistence: int | None) -> tuple[float | None, int]:
-        """With no threshold given, the model's own for paging, or else None: as `predict` says."""
+    def setting(self, threshold: float | None, persistence: int | None) -> Setting:
+        """What is not given is the model's own for paging, unless a threshold is given."""
         if persistence is not None and persistence < 1:
             raise InputError(f"`persistence` must be at least 1 window, got {persistence}")
-        paging = self.model.paging
+        labels, paging, urgent = self.model.labels, self.model.paging, 1.0
         if threshold is None and paging is not None:
-            return paging.threshold, persistence or 1 + round(paging.hold / self.stride)
-        if threshold is None and len(self.model.labels.classes) == 2:
+            threshold = paging.threshold
+            if persistence is None:
+                persistence = 1 + round(paging.hold / self.stride)
+                urgent = float(probability(np.array(paging.urgent)))
+        elif threshold is None and len(labels.classes) == 2:
             threshold = self.model.threshold
-        return threshold, persistence or 1
+        return Setting(threshold, persistence or 1, urgent, labels.has_ordinary)
 
 
 def _kind(schema: Schema, options: dict[str, Any], *, is_cut: bool) -> Kind:

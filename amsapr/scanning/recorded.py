@@ -17,7 +17,7 @@ from amsapr.scanning.cutting import Cutter, Places, first_endings
 from amsapr.scanning.detection import Detection, detect
 from amsapr.scanning.plan import Plan
 from amsapr.scanning.scoring import Scores
-from amsapr.scanning.trigger import UNLIKE, Episode, Firing, Trigger, episodes
+from amsapr.scanning.trigger import UNLIKE, Episode, Firing, episodes
 
 _STEPS_AT_ONCE = 1 << 20
 _NO_ROWS = np.zeros((0, 2), np.int64)
@@ -35,13 +35,10 @@ class Scan(Scores):
         self, threshold: float | None = None, persistence: int | None = None
     ) -> list[Alarm]:
         """What a `Monitor` would give: each alarm when it is raised, and again when it ends."""
-        threshold, persistence = self.plan.setting(threshold, persistence)
-        has_ordinary = self.plan.model.labels.has_ordinary
-        watches = [
-            Watch(index, Trigger(persistence, has_ordinary)) for index in range(len(self.data))
-        ]
+        setting = self.plan.setting(threshold, persistence)
+        watches = [Watch(index, setting.trigger()) for index in range(len(self.data))]
         past_all = int(self.places.stretches.max(initial=0)) + 1, 0
-        return raise_and_end(self, threshold, watches, [past_all] * len(watches))
+        return raise_and_end(self, setting.threshold, watches, [past_all] * len(watches))
 
     def alarms(self, threshold: float | None = None, persistence: int | None = None) -> list[Alarm]:
         """The windows that fire, merged where they touch, in the order of their raising."""
@@ -56,13 +53,13 @@ class Scan(Scores):
         persistence: int | None = None,
     ) -> Detection:
         """With a `lead`, only an alarm that is on in that many steps before an incident counts."""
-        threshold, persistence = self.plan.setting(threshold, persistence)
+        setting = self.plan.setting(threshold, persistence)
         firings = [
             self._in_rows(index, firing)
-            for index, firing in self.firings(threshold).items()
+            for index, firing in self.firings(setting.threshold).items()
             if firing.kind != UNLIKE
         ]
-        alarms = np.array([self._extent(e) for e in episodes(firings, persistence)], np.int64)
+        alarms = np.array([self._extent(e) for e in episodes(firings, setting.trigger())], np.int64)
         leads = self.with_lead(incidents, lead)[:, 0] if lead else None
         return detect(alarms.reshape(-1, 4), incidents, leads, self.watched)
 

@@ -48,10 +48,12 @@ class Episode:
 class Trigger:
     """Raises an alarm once `persistence` windows in a row fire. Any that touches it prolongs it.
 
+    A window whose probability is above `urgent` raises one at once.
     If the model `has_ordinary` class, windows that waver between the others still count as a row.
     """
 
     persistence: int = 1
+    urgent: float = 1.0
     has_ordinary: bool = True
     open: list[Episode] = field(default_factory=list)
     pending: Episode | None = None
@@ -80,16 +82,16 @@ class Trigger:
             self.streak = 0
         run.add(firing)
         self.pending, self.streak, self.last_number = run, self.streak + 1, firing.number
-        if self.streak < self.persistence and firing.kind != UNLIKE:
+        if self.streak < self.persistence and firing.score <= self.urgent and firing.kind != UNLIKE:
             return None
         run.raised, self.pending = firing.stop - 1, None
         self.open.append(run)
         return replace(run)
 
 
-def episodes(firings: list[Firing], persistence: int = 1) -> list[Episode]:
+def episodes(firings: list[Firing], trigger: Trigger) -> list[Episode]:
     """The alarms of a finished run of firings, in the order in which they end."""
-    trigger, ended = Trigger(persistence), []
+    ended = []
     for firing in firings:
         ended += trigger.expire(firing.stretch, firing.start)
         trigger.fire(firing)

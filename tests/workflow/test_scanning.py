@@ -13,7 +13,7 @@ from amsapr.data.paging import Paging, choose_paging
 from amsapr.data.windows import cut_windows
 from amsapr.scanning import intervals, scan
 from amsapr.scanning.budget import lowest_threshold
-from amsapr.scanning.trigger import Firing, episodes
+from amsapr.scanning.trigger import Firing, Trigger, episodes
 from tests.workflow.doubles import rule_model
 from tests.workflow.streams import MODEL, THREE, recording
 
@@ -41,6 +41,13 @@ def test_persistence_delays_an_alarm_and_drops_a_brief_one():
     assert [(a.start, a.raised, a.stop) for a in found.alarms(0, 3)] == [(140, 179, 180)]
 
 
+def test_the_models_own_setting_waits_unless_a_window_is_urgent():
+    model = replace(MODEL, paging=Paging(0, hold=10, urgent=10))
+    found = scan(model, [recording(300, [50, 150], [10, 20])])
+    assert [alarm.raised for alarm in found.alarms()] == [64, 154]
+    assert [alarm.raised for alarm in found.alarms(0)] == [54, 154]
+
+
 @given(st.lists(st.booleans(), max_size=30), st.integers(1, 4), st.integers(1, 3))
 def test_alarms_are_those_of_a_plain_loop(fired, window, persistence):
     expected = []
@@ -50,7 +57,7 @@ def test_alarms_are_those_of_a_plain_loop(fired, window, persistence):
         elif start + 1 >= persistence and all(fired[start + 1 - persistence : start + 1]):
             expected.append([start + 1 - persistence, start + window])
     firings = [Firing(0, start, start, start + window) for start in np.flatnonzero(fired)]
-    assert [[e.start, e.stop] for e in episodes(firings, persistence)] == expected
+    assert [[e.start, e.stop] for e in episodes(firings, Trigger(persistence))] == expected
 
 
 @given(*[st.lists(st.tuples(st.integers(0, 20), st.integers(0, 20)), max_size=5)] * 2)
@@ -130,7 +137,8 @@ def test_the_budget_holds_on_fresh_scores_in_nine_runs_of_ten(allowed):
     windows, kept = np.stack([0 * starts, starts, starts, starts + 4], axis=1), 0
     for normal, fresh in rng.normal(size=(200, 2, 1000)):
         threshold = lowest_threshold(windows, normal, 1, allowed, 1)
-        kept += len(episodes([Firing(*row) for row in windows[fresh > threshold]])) <= allowed
+        firings = [Firing(*row) for row in windows[fresh > threshold]]
+        kept += len(episodes(firings, Trigger())) <= allowed
     assert 180 <= kept < 200
 
 
@@ -164,9 +172,9 @@ def test_paging_passes_over_brief_noise_and_keeps_the_incidents():
     scores = np.where(y, 4.0, -4.0)
     assert choose_paging(examples_of(windows, y), scores, 0).hold == 0
     scores[25::50] = 5
-    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(0, 5)
-    scores[:150] = 1  # a long false alarm, which only a higher threshold removes
-    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(1, 5)
+    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(0, 5, 5)
+    scores[:190] = 1  # a long false alarm, which only a higher threshold removes
+    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(1, 5, 5)
     assert choose_paging(examples_of(replace(windows, windowed=False), y), scores, 0) is None
 
 
