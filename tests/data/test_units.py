@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.signal import butter, lfilter
 
 from amsapr.data.convert import as_sequences
 from amsapr.data.splits import folds
@@ -69,7 +70,7 @@ def test_clean_tones_are_not_taken_for_windows_of_one_recording(rng):
 
 @pytest.mark.parametrize(
     ("letters", "length", "changes", "indels"),
-    [(DNA, 20, 1, 0), (DNA, 200, 20, 3), (PROTEIN, 15, 1, 0), (PROTEIN, 120, 30, 3)],
+    [(DNA, 14, 1, 0), (DNA, 200, 20, 3), (PROTEIN, 15, 1, 0), (PROTEIN, 120, 36, 3)],
 )
 def test_families_of_sequences_are_joined(rng, letters, length, changes, indels):
     ancestors = [string(rng, letters, length) for _ in range(20)]
@@ -110,6 +111,19 @@ def test_rows_that_overlap_are_put_back_in_time_and_split_with_a_gap(rng, kind, 
     assert (data.timeline == first).all()
     for train, held in folds(data, y, 5, seed=0):
         assert np.abs(first[train][:, None] - first[held]).min(initial=64) >= 64
+
+
+def test_rows_that_overlap_are_found_when_very_smooth_or_coarsely_rounded(rng):
+    steps = rng.normal(size=1656)
+    smooth = sliding_window_view(lfilter(*butter(8, 0.05), steps), 64)[::8]
+    walks = sliding_window_view(steps.cumsum(), 64)[::8]
+    for X in (smooth, (walks / walks.std(axis=1, keepdims=True)).round(2)):
+        assert len(set(units_of(X, np.arange(200) // 10 % 2))) < 10
+
+
+def test_independent_rows_of_few_values_are_not_taken_for_windows(rng):
+    for X in (rng.integers(2, size=(500, 60)), rng.choice([-1, 1], (500, 64)).cumsum(axis=1)):
+        assert len(set(units_of(X))) == 500
 
 
 def test_a_trimmed_signal_is_joined_with_the_whole(rng):

@@ -55,6 +55,16 @@ def test_overlapping_windows_of_noise_teach_nothing():
     assert auroc(data, is_positive) == pytest.approx(0.5, abs=0.12)
 
 
+def test_four_plain_incidents_are_enough_to_claim_skill_and_three_get_no_figure():
+    incidents = [(500, 700), (2000, 2100), (3000, 3300), (4500, 4700)]
+    data, is_positive = windows(6000, incidents, window=32, step=8)
+    for start, stop in incidents:
+        data.values[start + 12 : stop - 12] += 10
+    assert evaluate(PeakClassifier(), data, is_positive).beats_chance
+    with pytest.raises(InputError, match=r"positive cases count as only 3 .* blocks of time"):
+        evaluate(PeakClassifier(), data[:500], is_positive[:500])
+
+
 def test_duplicates_share_a_fold():
     X = np.tile(np.random.default_rng(0).normal(size=(100, 32)), (3, 1))
     result = evaluate(Memoriser(), X, np.arange(300) % 2)

@@ -15,7 +15,8 @@ _SAMPLE_CASES = (20, 400)  # with more, the chain would learn the families thems
 _TABLE_BITS = 18
 _SMOOTHING = 4  # counts for each symbol
 _RAREST = 1 / 64
-_WORD_MARGIN = 32  # there are so many more possible words than steps
+# There are so many more possible words than steps: few where chance hits are cheap to check.
+_WORD_MARGIN, _STEPS_A_MARGIN = (2, 32), 8000
 _FALSE_JOINS = 0.05  # expected in a whole data set
 _SHORTEST_WORD, _LONGEST_WORD = 3, 16
 
@@ -48,7 +49,8 @@ class Background:
         symbols = len(data.vocabulary or ()) + 1
         shares = np.bincount(ids % symbols, minlength=symbols) / max(len(ids), 1)
         bits = -np.log2(np.clip(np.square(shares).sum(), _RAREST, 0.9))
-        word = np.ceil(np.log2(_WORD_MARGIN * max(data.lengths.sum(), 1)) / bits)
+        steps = max(data.lengths.sum(), 1)
+        word = np.ceil(np.log2(np.clip(steps / _STEPS_A_MARGIN, *_WORD_MARGIN) * steps) / bits)
         word = min(word, (np.median(data.lengths) - 1) // 2)  # one word avoids any one change
         word = int(np.clip(word, _SHORTEST_WORD, _LONGEST_WORD))
         pairs, triples = (np.bincount(_cells(ids, n), minlength=1 << _TABLE_BITS) for n in (2, 3))

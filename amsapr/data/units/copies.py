@@ -9,10 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from amsapr.data.sequences import Sequences
-from amsapr.data.units.links import FEW, NO_LINKS, joined, links_of, without_class_wide
+from amsapr.data.units.links import FEW, NO_LINKS, discoveries, joined, links_of, without_class_wide
 
 _VALUES, _CHANNELS = 256, 4  # looked at in each case
-_FEWEST_CHANGES = 15  # plainer signals agree by chance
+_FEWEST_CHANGES = (7, 15)  # in short and in long cases; plainer signals agree by chance
 _DIMENSIONS = 48
 _CASES_AT_ONCE = 4096
 _LEAF, _LANDMARKS, _TREES = 256, 32, 3
@@ -59,7 +59,7 @@ def _sketch(data: Sequences, directions: np.ndarray) -> np.ndarray:
     changes = np.count_nonzero(np.diff(x), axis=2)
     x -= x.sum(axis=2, keepdims=True) / np.maximum(is_known.sum(axis=2, keepdims=True), 1)
     x *= is_known & (changes > 0)[..., None]
-    x[changes.sum(axis=1) < _FEWEST_CHANGES] = 0
+    x[changes.sum(axis=1) < np.clip(data.lengths * len(channels) - 1, *_FEWEST_CHANGES)] = 0
     x /= np.maximum(np.linalg.norm(x, axis=2, keepdims=True), np.finfo(float).tiny)
     x = x.reshape(len(data), -1) / np.sqrt(len(channels))
     return (x @ directions[: x.shape[1]]).astype(np.float32)
@@ -94,7 +94,8 @@ def _copies(points: np.ndarray, class_sizes: np.ndarray, cases: int) -> np.ndarr
     # Where cases vary in few ways, wide gaps come by chance; the next neighbours show in how many.
     growth = (beyond[:, -1:] - beyond).sum(axis=1)
     chance = (growth / (growth + beyond[:, 0])) ** (_NEIGHBOURS - 1)
-    is_unlikely = chance < _FALSE_JOINS / cases
+    ratios = chance * cases / _FALSE_JOINS
+    is_unlikely = ratios < discoveries(ratios)
     is_much_of_tiny_class = (copies < FEW) & (copies + 1 > _LARGEST_SHARE * class_sizes[found])
     is_kept = (is_unlikely & ~is_much_of_tiny_class) | (radius < _ROUNDING**2)
     radii = np.zeros(len(points), np.float32)

@@ -13,12 +13,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from amsapr.data.dna import COMPLEMENT, is_dna
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.data.units.background import CLASS_WIDE, Background
-from amsapr.data.units.links import NO_LINKS, without_class_wide
-from amsapr.data.words import batches, places, word_hashes
+from amsapr.data.units.links import NO_LINKS, discoveries, without_class_wide
+from amsapr.data.words import batches, places, scrambled, word_hashes
 
 _STEPS_AT_ONCE = 1 << 18
 _SEEDS_A_CASE, _FEWEST_SEEDS, _ENOUGH_SEEDS = 96, 8, 4_000_000
-_PARTNERS = 3
+_PARTNERS = 4
 _LONGEST_ALIGNMENT, _BLOCK, _BAND = 192, 12, 6
 _INDEL_BITS = 7.0
 _KEPT = (0.5, 0.9)  # the share of symbols that a distant and a close relative inherit
@@ -38,10 +38,13 @@ def homologues(data: Sequences, y: np.ndarray) -> np.ndarray:
     parts = np.array_split(np.arange(len(pairs)), len(pairs) * width // _STEPS_AT_ONCE + 1)
     bits = np.hstack([_bits(data, background, pairs[p], offsets[p], width) for p in parts])
     needed = background.bits_needed(count * len(data) / 2)
-    pairs %= count
+    distant, close = bits
+    is_close = close > np.maximum(
+        needed - np.log2(discoveries(np.exp2(np.minimum(needed - close, 64)))), distant
+    )
     # If distant relatives run through a whole class, its close ones may still stand out.
-    related, close = bits.max(axis=0) > needed, bits[1] > np.maximum(needed, bits[0])
-    return np.vstack([without_class_wide(pairs[kept], y, CLASS_WIDE) for kept in (related, close)])
+    tiers = (is_close | (distant > needed), is_close)
+    return np.vstack([without_class_wide(pairs[kept] % count, y, CLASS_WIDE) for kept in tiers])
 
 
 def _with_other_strand(data: Sequences) -> Sequences:
@@ -58,16 +61,20 @@ def _with_other_strand(data: Sequences) -> Sequences:
 def _candidates(
     data: Sequences, background: Background, count: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`[pairs, 2]` cases that share the most rare words, and where one such word lies in each."""
+    """`[pairs, 2]` cases that share most rare words in line, and where one such lies in each."""
     words, case, offset = _seeds(data, background)
     order = np.argsort(words, kind="stable")
-    # Only neighbours in the sorted list are paired, so a family of any size forms a chain.
-    same = np.flatnonzero(words[order[1:]] == words[order[:-1]])
-    seeds = np.stack([order[same], order[same + 1]], axis=1)
+    words = words[order]
+    # Only near neighbours in the sorted list are paired, so a family of any size forms a chain.
+    seeds = np.vstack(
+        [order[np.argwhere(words[lag:] == words[:-lag]) + np.array([0, lag])] for lag in (1, 2)]
+    )
     pairs = case[seeds]
     is_wanted = (pairs[:, 0] < count) & (pairs[:, 0] != pairs[:, 1] % count)
     seeds, pairs = seeds[is_wanted], pairs[is_wanted].astype(np.int64)
-    _, first, shared = np.unique(pairs @ [len(data), 1], return_index=True, return_counts=True)
+    diagonal = np.round((offset[seeds[:, 1]] - offset[seeds[:, 0]]) / (2 * _BAND)).astype(np.int64)
+    keys = scrambled(pairs @ [len(data), 1]) + diagonal.astype(np.uint64)
+    _, first, shared = np.unique(keys, return_index=True, return_counts=True)
     first = first[np.lexsort((-shared, pairs[first, 0]))]
     rank = np.arange(len(first)) - np.searchsorted(pairs[first, 0], pairs[first, 0])
     first = first[rank < _PARTNERS]

@@ -6,6 +6,7 @@ from scipy.sparse.csgraph import connected_components
 
 NO_LINKS = np.empty((0, 2), np.int64)
 FEW = 4  # so few cases show nothing of what a class is like
+_MOST_DISCOVERIES = 32
 
 
 def numbered(keys: np.ndarray | list) -> np.ndarray:
@@ -37,3 +38,13 @@ def without_class_wide(links: np.ndarray, y: np.ndarray, share: float) -> np.nda
     _, cell, sizes = np.unique(family * (y.max() + 1) + y, return_inverse=True, return_counts=True)
     is_wide = sizes[cell] > np.maximum(share * np.bincount(y)[y], FEW)
     return links[~np.isin(family[links[:, 0]], family[is_wide])]
+
+
+def discoveries(ratios: np.ndarray) -> int:
+    """By how many times a limit on chance may be raised, given each link's chance over that limit.
+
+    Among many true links a few false ones do no harm: this is Benjamini and Hochberg's rule.
+    """
+    lowest = np.sort(ratios)[:_MOST_DISCOVERIES]
+    ranks = np.arange(1, len(lowest) + 1)
+    return int(ranks[lowest < ranks].max(initial=1))
