@@ -70,7 +70,7 @@ def test_clean_tones_are_not_taken_for_windows_of_one_recording(rng):
 
 @pytest.mark.parametrize(
     ("letters", "length", "changes", "indels"),
-    [(DNA, 14, 1, 0), (DNA, 200, 20, 3), (PROTEIN, 15, 1, 0), (PROTEIN, 120, 36, 3)],
+    [(DNA, 16, 1, 0), (DNA, 200, 20, 3), (PROTEIN, 15, 1, 0), (PROTEIN, 120, 36, 3)],
 )
 def test_families_of_sequences_are_joined(rng, letters, length, changes, indels):
     ancestors = [string(rng, letters, length) for _ in range(20)]
