@@ -25,26 +25,25 @@ def folds(data: Sequences, y: np.ndarray, count: int, *, seed: int) -> list[Spli
     pairs = [(np.flatnonzero(fold != k), np.flatnonzero(fold == k)) for k in np.unique(fold)]
     if data.timeline is None:
         return pairs
-    return [(_apart(train, held, data.timeline, data.lengths, y), held) for train, held in pairs]
+    return [(_apart(train, held, data, y), held) for train, held in pairs]
 
 
 def units(data: Sequences, y: np.ndarray) -> np.ndarray:
     return np.unique(np.asarray(with_units(data, y).units), return_inverse=True)[1]
 
 
-def _apart(
-    train: np.ndarray, held: np.ndarray, first: np.ndarray, lengths: np.ndarray, y: np.ndarray
-) -> np.ndarray:
+def _apart(train: np.ndarray, held: np.ndarray, data: Sequences, y: np.ndarray) -> np.ndarray:
     """The training windows at least one window away from every held-out one.
 
-    A class that this would wipe out keeps those of its windows that merely share no sample.
+    Symbols, and a class that this would wipe out, keep the windows that merely share no step.
     """
+    first, lengths = np.asarray(data.timeline), data.lengths
     held = held[np.argsort(first[held])]
     ends = np.r_[-np.inf, np.maximum.accumulate(first[held] + lengths[held])]
     starts = np.r_[first[held], np.inf]
     after = np.searchsorted(first[held], first[train])
     gap = np.minimum(first[train] - ends[after], starts[after] - first[train] - lengths[train])
-    keep = gap >= lengths.max()
+    keep = gap >= (0 if data.is_symbolic else lengths.max())
     is_wiped_out = ~np.isin(y[train], y[train][keep])
     return train[keep | (is_wiped_out & (gap >= 0))]
 

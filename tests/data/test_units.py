@@ -126,6 +126,16 @@ def test_independent_rows_of_few_values_are_not_taken_for_windows(rng):
         assert len(set(units_of(X))) == 500
 
 
+@pytest.mark.parametrize(("has_habits", "count"), [(False, 8 * 5), (True, 8)])
+def test_chains_of_symbols_count_by_their_length_unless_each_has_its_own_make_up(
+    rng, has_habits, count
+):
+    shares = rng.dirichlet(np.full(8, 3 if has_habits else 1e6), 8)
+    texts = ["".join(rng.choice(list("abcdefgh"), 190, p=p)) for p in shares]
+    X = [text[start : start + 32] for text in texts for start in range(0, 160, 8)]
+    assert len(set(units_of(X, np.arange(160) // 80))) == count
+
+
 def test_a_trimmed_signal_is_joined_with_the_whole(rng):
     X = list(rng.normal(size=(20, 300)))
     trimmed = [x[start:280] for x, start in zip(X, [0, 7] * 10, strict=True)]

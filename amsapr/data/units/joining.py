@@ -11,7 +11,10 @@ from amsapr.data.units.copies import near_copies
 from amsapr.data.units.homologues import homologues
 from amsapr.data.units.links import joined, links_of, numbered
 from amsapr.data.units.overlaps import recordings_of
+from amsapr.data.units.stretches import stretches
 from amsapr.errors import notify
+
+_OVERLAPS = "{lost:,} overlapping window{s}"
 
 
 @dataclass
@@ -92,7 +95,10 @@ def _join_cases(units: Units, data: Sequences, y: np.ndarray) -> None:
         timeline = units.timeline = blocks.timeline_of(recording, first, data.lengths)
         # Neighbours in time look like relatives, but the gap between the sides deals with them.
         links = links[np.ptp(timeline[links], axis=1) >= data.lengths.max()]
-        if data.groups is None:
+        stretch = stretches(data, y, recording, timeline) if data.is_symbolic else None
+        if data.groups is None and stretch is not None:
+            units.join(links_of(stretch), _OVERLAPS)
+        elif data.groups is None:
             _join_in_time(units, data, y, recording)
     _join_relatives(units, links, data)
 
@@ -133,7 +139,7 @@ def _join_in_time(units: Units, data: Sequences, y: np.ndarray, recording: np.nd
     if len(np.unique(numbers)) > len(np.unique(recording)):
         reason = "each of {left:,} blocks of time, with a gap between the sides"
     if not data.windowed:
-        reason = "{lost:,} overlapping window{s}"
+        reason = _OVERLAPS
     units.join(links_of(numbers), reason, is_news=not data.windowed)
 
 
