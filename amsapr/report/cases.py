@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
+from typing import Any
 
 import numpy as np
 
@@ -26,18 +27,18 @@ class CaseView:
     origin: str
     places: list[tuple[str, str]]
     charts: list[Chart] = field(default_factory=list)
-    close_up: Chart | None = None
     text: list[tuple[str, bool]] = field(default_factory=list)
     is_words: bool = False
 
     def drawable(self) -> list[Chart]:
         """The charts of a figure, in which symbols are the labels of an axis."""
         if self.charts:
-            return [*self.charts, *filter(None, [self.close_up])]
+            return self.charts
         steps = [(s, mark) for run, mark in self.text for s in ([run] if self.is_words else run)]
-        x = Axis(-0.5, len(steps) - 0.5, [(i, symbol) for i, (symbol, _) in enumerate(steps)])
+        x = Axis.listing([symbol for symbol, _ in steps] or [""])
         bands = [(i - 0.5, i + 0.5) for i, (_, marked) in enumerate(steps) if marked]
-        return [Chart(x, Axis(0, 1, []), bands=bands, form="words" if self.is_words else "strip")]
+        form: Any = "words" if self.is_words else "letters"
+        return [Chart(x, Axis(0, 1, []), bands=bands, form=form)]
 
 
 def case_view(
@@ -61,8 +62,8 @@ def case_view(
     shown = list(dict.fromkeys(marked or [*channels] or range(data.values.shape[1])))
     charts = [_trace(data, index, c, spans, beside) for c in shown[:_CHANNELS_SHOWN]]
     shown_steps = np.ptp(_surroundings(data, index))
-    if spans and shown_steps > max(12 * (spans[0].stop - spans[0].start), 600):
-        return replace(view, charts=charts, close_up=_close_up(data, index, shown[0], spans))
+    if spans and shown_steps > max(12 * (spans[0].stop - spans[0].start), 800):
+        charts.append(_close_up(data, index, shown[0], spans))
     return replace(view, charts=charts)
 
 
@@ -71,7 +72,10 @@ def place(data: Sequences, index: int, span: Span) -> str:
     last = min(span.stop, int(data.lengths[index])) - 1
     if data.is_symbolic:
         where = f"position {span.start + 1}" + f"–{last + 1}" * (last != span.start)
-        return where if data.times is None else f"{where} ({_clock(data, index, span.start)})"
+        details = [] if data.times is None else [_clock(data, index, span.start)]
+        if data.lines is not None:
+            details.append(f"line {data.lines[data.starts[index] + span.start]}")
+        return f"{where} ({', '.join(details)})" if details else where
     first, end = _clock(data, index, span.start), _clock(data, index, last)
     if data.times is None and not data.rate:
         return f"samples {first}–{end}"
@@ -93,8 +97,12 @@ def _few(places: list[str]) -> str:
     return ", ".join(shown) + (f" and {more} more" if more > 0 else "")
 
 
+def file_name(data: Sequences, index: int) -> str:
+    return "" if data.sources is None else PurePath(data.sources[index]).name
+
+
 def _origin(data: Sequences, index: int) -> str:
-    file = "" if data.sources is None else PurePath(data.sources[index]).name
+    file = file_name(data, index)
     if file in data.name(index) and file:
         return ""
     line = 0 if data.positions is None or data.windowed else data.positions[index]
@@ -124,7 +132,7 @@ def _time_axis(data: Sequences, index: int, start: int, stop: int) -> Axis:
         span = times[1] - times[0]
         shown = slice(11, None) if span < np.timedelta64(12, "h") else slice(5, 16)
         shown = slice(0, 10) if span > np.timedelta64(10, "D") else shown
-        return Axis.named(start, stop, lambda step: moment(data, index, step)[shown])
+        return Axis.named(start, stop, lambda step: moment(data, index, step)[:19][shown])
     first = first_sample(data, index)
     if data.times is not None and data.rate:
         first = round(data.times[data.starts[index]] * data.rate)
@@ -148,10 +156,11 @@ def _trace(
             rows = slice(data.starts[index] + first, data.starts[index] + end)
             lines.append(Line.trace(data.values[rows, channel], first, "other"))
     values = np.concatenate([line.y for line in lines])
-    y = Axis.around(values)
+    unit = data.channel_units[channel] if data.channel_units else ""
+    y = Axis.around(values, unit)
     if beside is not None:
         other = Line.trace(data.case(beside)[:, channel]).y
-        both, widest = Axis.around(np.r_[values, other]), (y, Axis.around(other))
+        both, widest = Axis.around(np.r_[values, other], unit), (y, Axis.around(other))
         y = both if both.high - both.low < 8 * max(a.high - a.low for a in widest) else y
     title = channel_name(data, channel).removeprefix("the ")
     x = _time_axis(data, index, start, stop - 1)
@@ -191,10 +200,10 @@ def timeline(
         bands = [(float(starts[a]), float(stops[b - 1])) for a, b in edges[:_MOST_BANDS]]
     line = Line.trace(scores, style="bold")
     line = replace(line, x=(starts + stops)[line.x] / 2)
-    source = "" if windows.sources is None else f"{PurePath(windows.sources[0]).name}: "
+    source = "" if windows.sources is None else f"{file_name(windows, 0)}: "
     title = f"{source}{channel_name(windows, channel)}"
     score_axis = Axis(-0.05, 1.05, [(0, "0"), (1, "1")])
     return [
-        Chart(x, Axis.around(signal.y), [signal], bands, title=title),
-        Chart(x, score_axis, [line], bands, title="Probability of each window"),
+        Chart(x, Axis.around(signal.y), [signal], bands, title=title, form="strip"),
+        Chart(x, score_axis, [line], bands, title="Probability of each window", form="strip"),
     ]

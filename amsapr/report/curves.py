@@ -1,9 +1,9 @@
-"""ROC, precision-recall and calibration."""
+"""ROC, precision-recall, calibration and the confusion matrix."""
 
 import numpy as np
 
 from amsapr.data.calibration import probability
-from amsapr.report.charts import Axis, Chart, Line
+from amsapr.report.charts import BLUE, Axis, Chart, Line, Shape
 
 _MOST_POINTS = 600
 _DIAGONAL = Line(np.array([0, 1]), np.array([0, 1]), "guide")
@@ -35,6 +35,16 @@ def curves(is_positive: np.ndarray, log_odds: np.ndarray, predicted: np.ndarray)
         _square("Precision and recall", "positives caught", "flags that are right", steps),
         _square("Calibration", "stated probability", "share of positives", calibration),
     ]
+
+
+def confusion_chart(counts: np.ndarray, names: list[str]) -> Chart:
+    """Each cell is shaded by its share of its true class."""
+    shares, last = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1), len(names) - 1
+    cells = [(x, last - row, counts[row, x], shares[row, x]) for row, x in np.argwhere(counts)]
+    shapes = [Shape.box(x - 0.5, x + 0.5, y - 0.5, y + 0.5, BLUE, 0.55 * s) for x, y, _, s in cells]
+    notes = [(x, y, f"{count:,}") for x, y, count, _ in cells]
+    x, y = Axis.listing(names, "answer"), Axis.listing(names[::-1], "true class")
+    return Chart(x, y, shapes=shapes, notes=notes, title="Confusion matrix", form="matrix")
 
 
 def _reliability(is_positive: np.ndarray, stated: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

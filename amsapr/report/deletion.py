@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from amsapr.data.calibration import log_odds_of, probability
 from amsapr.data.scorer import Scorer
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
@@ -33,26 +32,32 @@ def marked_steps(spans: list[Span], length: int) -> np.ndarray:
 
 
 def deletion(
-    scorer: Scorer, flagged: Sequences, evidence: list[list[Span]], ordinary: Sequences
+    scorer: Scorer,
+    flagged: Sequences,
+    targets: np.ndarray,
+    evidence: list[list[Span]],
+    donors: Sequences,
 ) -> Deletion:
-    """A deleted step takes the value that an ordinary case has there, so lengths stay the same.
+    """A deleted step takes the value that its case's donor has there, so lengths stay the same.
 
     The random stretches are the marked ones, moved along the case by a random distance.
     """
     rng = np.random.default_rng(0)
     marks = [marked_steps(s, length) for s, length in zip(evidence, flagged.lengths, strict=True)]
     moved = [np.roll(mark, rng.integers(len(mark))) for mark in marks]
-    donors = rng.integers(len(ordinary), size=len(flagged)).tolist()
     pairs = zip(flagged, donors, strict=True)
-    filler = np.concatenate([np.resize(ordinary.case(d), case.shape) for case, d in pairs])
-    values = flagged.values[flagged.rows()]
-    starts = np.cumsum(flagged.lengths) - flagged.lengths
+    filler = np.concatenate([np.resize(donor, case.shape) for case, donor in pairs])
+    rows, starts = flagged.rows(), np.cumsum(flagged.lengths) - flagged.lengths
+    by_step = {name: column[rows] for name, column in (flagged.step_attributes or {}).items()}
+    times = None if flagged.times is None else flagged.times[rows]
+    packed = replace(
+        flagged, starts=starts, times=times, step_attributes=by_step or None, lines=None
+    )
 
-    def score(deleted: list[np.ndarray]) -> float:
-        changed = np.where(np.concatenate(deleted)[:, None], filler, values)
-        cases = replace(flagged, values=changed, starts=starts, times=None)
-        return float(probability(log_odds_of(scorer.log_probabilities(cases))).mean())
+    def score(deleted: np.ndarray) -> float:
+        cases = replace(packed, values=np.where(deleted[:, None], filler, flagged.values[rows]))
+        return float(np.exp(scorer.log_probabilities(cases)[np.arange(len(cases)), targets]).mean())
 
-    intact = float(probability(log_odds_of(scorer.log_probabilities(flagged))).mean())
     share = float(np.mean([mark.mean() for mark in marks]))
-    return Deletion(len(flagged), share, intact, score(marks), score(moved))
+    masks = np.zeros(len(rows), bool), np.concatenate(marks), np.concatenate(moved)
+    return Deletion(len(flagged), share, *map(score, masks))

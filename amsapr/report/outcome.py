@@ -4,56 +4,82 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from amsapr.data.calibration import log_odds_of
 from amsapr.data.sequences import Sequences
-from amsapr.evaluation.result import Evaluation, digests
+from amsapr.evaluation.result import Evaluation
 
-HELD_OUT, NEW, UNKNOWN = "held-out", "new cases", "may be training data"
+HELD_OUT, NEW = "held-out", "new cases"
+TRAINING, UNKNOWN = "training data", "may be training data"
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """Scores of some of the given cases, and what they are worth.
+    """Scores of some cases, and what they are worth.
 
     Attributes:
         basis: `HELD_OUT`: training cases, each with its score from cross-validation. `NEW`: cases
-            that the model was not trained on. `UNKNOWN`: no evaluation tells which they are.
+            that the model was surely not trained on. `TRAINING`: training data, cut otherwise.
+            `UNKNOWN`: nothing tells which they are.
         cases: Their indices. The other columns follow this order.
+        y, answers: Class numbers.
     """
 
     basis: str
     cases: np.ndarray
-    is_positive: np.ndarray
-    log_odds: np.ndarray
-    predicted: np.ndarray
+    y: np.ndarray
+    log_probabilities: np.ndarray
+    answers: np.ndarray
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> "Outcome":
+        cases = np.arange(len(evaluation.y))
+        return cls(HELD_OUT, cases, evaluation.y, evaluation.log_probabilities, evaluation.answers)
 
     @property
-    def has_both_classes(self) -> bool:
-        return bool(self.is_positive.any() and not self.is_positive.all())
+    def log_odds(self) -> np.ndarray:
+        return log_odds_of(self.log_probabilities)
 
-    def mistakes(self, *, missed: bool) -> np.ndarray:
-        """Places in the columns of the missed positives or the false alarms, worst first."""
-        wrong = np.flatnonzero((self.is_positive == missed) & (self.predicted != missed))
-        return wrong[np.argsort(self.log_odds[wrong] * (1 if missed else -1), kind="stable")]
+    @property
+    def has_two_classes(self) -> bool:
+        return len(np.unique(self.y)) > 1
+
+    @property
+    def confusion(self) -> np.ndarray:
+        """`[true class, answer]` numbers of cases."""
+        counts = np.zeros((self.log_probabilities.shape[1],) * 2, np.int64)
+        np.add.at(counts, (self.y, self.answers), 1)
+        return counts
+
+    def mistakes(self) -> np.ndarray:
+        """Places in the columns of the wrong answers, the most confident first."""
+        wrong = np.flatnonzero(self.y != self.answers)
+        return wrong[np.argsort(self.log_probabilities[wrong, self.y[wrong]], kind="stable")]
 
 
 def outcome(
     data: Sequences,
-    is_positive: np.ndarray,
-    log_odds: np.ndarray,
-    threshold: float,
+    y: np.ndarray,
+    log_probabilities: np.ndarray,
+    answers: np.ndarray,
     evaluation: Evaluation | None,
 ) -> Outcome:
     """Judges the new cases where they are the majority, and otherwise the training ones."""
+
+    def own(basis: str, is_chosen: np.ndarray | bool) -> Outcome:
+        cases = np.flatnonzero(is_chosen & (y >= 0))
+        return Outcome(basis, cases, y[cases], log_probabilities[cases], answers[cases])
+
     if evaluation is None:
-        return Outcome(UNKNOWN, np.arange(len(data)), is_positive, log_odds, log_odds > threshold)
-    own, order = digests(data), np.argsort(evaluation.digests)
-    twin = order[np.searchsorted(evaluation.digests[order], own).clip(max=len(order) - 1)]
-    known = touched = evaluation.digests[twin] == own
-    if data.windowed and data.sources is not None:
-        # The other windows of a training recording overlap the ones that were learnt from.
-        touched = np.isin(data.sources, np.unique(data.sources[known]))
-    if touched.mean() <= 0.5:
-        new = np.flatnonzero(~touched)
-        return Outcome(NEW, new, is_positive[new], log_odds[new], log_odds[new] > threshold)
-    held = evaluation.log_odds[twin[known]], evaluation.predicted[twin[known]]
-    return Outcome(HELD_OUT, np.flatnonzero(known), is_positive[known], *held)
+        return own(UNKNOWN, True)
+    match = evaluation.fingerprint.match(data)
+    if match.is_new.mean() >= 0.5:
+        return own(NEW, match.is_new)
+    if match.is_seen.mean() <= 0.5:
+        return own(UNKNOWN, ~match.is_seen)
+    cases = np.flatnonzero((match.rows >= 0) & (y >= 0))
+    if not len(cases):
+        return own(TRAINING, True)
+    rows = match.rows[cases]
+    return Outcome(
+        HELD_OUT, cases, y[cases], evaluation.log_probabilities[rows], evaluation.answers[rows]
+    )

@@ -1,99 +1,172 @@
 """The top of the report: the finding, and how far to trust it."""
 
+import os
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from amsapr.data.splits import units
-from amsapr.evaluation.metrics import Bootstrap, Estimate
+from amsapr.evaluation import parts
+from amsapr.evaluation.metrics import CannotSplit, Estimate, figures
 from amsapr.evaluation.result import Evaluation
-from amsapr.report.outcome import HELD_OUT, NEW, UNKNOWN, Outcome
+from amsapr.report import words
+from amsapr.report.analysis import Analysis
+from amsapr.report.findings import Shared
+from amsapr.report.outcome import HELD_OUT, NEW, TRAINING, UNKNOWN, Outcome
 from amsapr.report.words import cases, percent
 from amsapr.rules.scorer import RuleScorer
 
-if TYPE_CHECKING:
-    from amsapr.report.explanation import Explanation
+Row = dict[str, Estimate]
+_WHICH = {
+    NEW: "given here that it was not trained on",
+    UNKNOWN: "given here, which may include training cases",
+    TRAINING: "given here, which are training data and so measure nothing",
+}
 
 
 @dataclass
 class Trust:
-    """`rows` are lines of the results table: a name, the basis of its figures, and the figures."""
+    """How far to trust a model.
+
+    Attributes:
+        rows: Lines of the results table: a name, the basis of its figures, and the figures.
+        by_class: Each class's figures, on the analysis's `best_outcome`.
+        groups: Each subject, machine or recording with its mistakes, the worst first.
+    """
 
     sentences: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    rows: list[tuple[str, str, dict[str, Estimate]]] = field(default_factory=list)
+    rows: list[tuple[str, str, Row]] = field(default_factory=list)
+    by_class: dict[str, Row] = field(default_factory=dict)
+    groups: list[dict[str, Any]] = field(default_factory=list)
 
 
-def finding(explanation: "Explanation") -> list[str]:
-    scorer, evaluation = explanation.model.scorer, explanation.evaluation
-    if isinstance(scorer, RuleScorer) and not scorer.rule.clauses:
-        return ["No rule was found: nothing told the classes apart better than chance."]
-    if evaluation is not None and evaluation.model["auroc"].low <= 0.5:
-        return [
+def opening(analysis: Analysis) -> list[str]:
+    """What must be said before any finding."""
+    scorer, said = analysis.model.scorer, []
+    if isinstance(scorer, RuleScorer):
+        said += [words.NO_RULE] if not scorer.rule.clauses else [words.GUESS] * scorer.is_guess
+    if analysis.is_at_chance and words.NO_RULE not in said:
+        said.append(
             "Nothing reliable was found: on held-out cases the model is not clearly better than "
             "chance, so what it marks below may be noise."
-        ]
-    if not explanation.flagged.any():
-        return ["The model flags none of these cases."]
-    if explanation.shared.finding:
-        check = explanation.deletion
-        caveat = "The marks are only part of the evidence: without them the scores stay high."
-        return [explanation.shared.finding] + [caveat] * bool(check and check.shows_little)
-    count, total = explanation.flagged.sum(), len(explanation.flagged)
-    return [f"The model flags {count:,} of the {cases(total)} given here."]
+        )
+    elif not said and not analysis.flagged.any():
+        said.append("The model flags none of these cases.")
+    elif not analysis.goes_by_labels and analysis.described.start and not said:
+        count, total = analysis.flagged.sum(), len(analysis.flagged)
+        said.append(f"The model flags {count:,} of the {cases(total)} given here.")
+    return said
 
 
-def trust(explanation: "Explanation") -> Trust:
-    result, judged, evaluation = Trust(), explanation.outcome, explanation.evaluation
+def instead_of_finding(shared: Shared) -> str:
+    if shared.could_test:
+        return "No plain property passed its test on held-out cases."
+    return "There are too few independent cases of each kind to test what they share."
+
+
+def summary(analysis: Analysis) -> list[str]:
+    """The top of the page as text."""
+    lines, each = opening(analysis), analysis.shared_by_class
+    for label, shared in () if analysis.is_at_chance else each.items():
+        lines += [f"{label}:"] * (len(each) > 1)
+        for number, cause in enumerate(shared.causes, 1):
+            lead = "  " * (len(each) > 1) + f"Cause {number}: " * (len(shared.causes) > 1)
+            lines += [f"{lead}{f.sentence} {f.record(shared.names)}" for f in cause.findings]
+        if not shared.causes:
+            lines.append("  " * (len(each) > 1) + instead_of_finding(shared))
+    if not analysis.shared.causes:
+        changed = [one for one in analysis.incidents[0] if one.changes]
+        lines += [f"In the incident from {one.start}, {one.changes[0]}." for one in changed]
+    doubts = trust(analysis)
+    return [*lines, *doubts.sentences, *doubts.warnings]
+
+
+def trust(analysis: Analysis) -> Trust:
+    result, judged, evaluation = Trust(), analysis.outcome, analysis.evaluation
+    if judged is not None:
+        result.groups = parts.by_group(
+            analysis.with_units[judged.cases], judged.y != judged.answers
+        )
+    elif evaluation is not None:
+        result.groups = evaluation.by_group
+    result.groups = _without_folder(result.groups)
     if judged is not None and judged.basis != HELD_OUT:
-        _add_given_cases(result, explanation, judged)
+        _add_given_cases(result, analysis, judged)
     if evaluation is not None:
-        _add_cross_validation(result, evaluation)
+        _add_cross_validation(result, analysis, evaluation)
     else:
         result.warnings.append(
             "This model comes with no held-out estimate and no baselines. If it was trained on "
             "these cases, every figure here flatters it."
         )
+    if unlike := sum(map(bool, analysis.unlike_training)):
+        verb = "is" if unlike == 1 else "are"
+        result.warnings.append(
+            f"{cases(unlike)} given here {verb} unlike the training data, with a channel that is "
+            "dead or far out of range. The model's answers for those cannot be relied on."
+        )
+    result.warnings = list(dict.fromkeys(result.warnings))
     return result
 
 
-def _add_given_cases(result: Trust, explanation: "Explanation", judged: Outcome) -> None:
-    which = {NEW: "given here that it was not trained on", UNKNOWN: "given here"}
-    opening = f"On the {cases(len(judged.cases))} {which[judged.basis]}"
-    result.sentences.append(f"{opening}, {_record(judged.is_positive, judged.predicted)}.")
-    if judged.basis == NEW and explanation.data.windowed:
-        result.sentences.append(
-            "None is a copy of a training window; a training recording cut differently would pass."
-        )
-    if judged.has_both_classes:
-        unit = units(explanation.data[judged.cases], judged.is_positive)
-        bootstrap = Bootstrap(judged.is_positive, unit)
-        figures = bootstrap.estimates(bootstrap.draws(judged.log_odds, judged.predicted))
-        result.rows.append(("model", judged.basis, figures))
+def _add_given_cases(result: Trust, analysis: Analysis, judged: Outcome) -> None:
+    which = f"On the {cases(len(judged.cases))} {_WHICH[judged.basis]}"
+    result.sentences.append(f"{which}, {_record(judged)}.")
+    if judged.basis == TRAINING or not judged.has_two_classes:
+        return
+    units = np.asarray(analysis.with_units[judged.cases].units)
+    try:
+        overall, by_class = figures(judged.y, judged.log_probabilities, judged.answers, units)
+    except CannotSplit as reason:
+        result.sentences.append(f"For these, {reason}.")
+        return
+    result.rows.append(("model", judged.basis, overall))
+    result.warnings += parts.uneven_mistakes(result.groups) if result.groups else []
+    if analysis.best_outcome is judged:
+        names = words.class_names(analysis.model.labels)
+        result.by_class = {names[number]: row for number, row in by_class.items()}
 
 
-def _add_cross_validation(result: Trust, evaluation: Evaluation) -> None:
-    record = _record(evaluation.is_positive, evaluation.predicted)
+def _add_cross_validation(result: Trust, analysis: Analysis, evaluation: Evaluation) -> None:
     name, best = max(evaluation.baselines.items(), key=lambda pair: pair[1]["auroc"].value)
+    auroc = "AUROC" if len(evaluation.classes) == 2 else "mean AUROC"
     result.sentences += [
-        f"On training cases held out in turn ({evaluation.method}), {record}.",
-        f"Its AUROC there is {evaluation.model['auroc'].value:.3f}, where 0.5 is chance and 1 is "
+        f"On training cases held out in turn ({evaluation.method}), "
+        f"{_record(Outcome.of(evaluation))}.",
+        f"Its {auroc} there is {evaluation.model['auroc'].value:.3f}, where 0.5 is chance and 1 is "
         f"perfect; the best simple baseline, {name}, reaches {best['auroc'].value:.3f}.",
     ]
     result.warnings += evaluation.warnings
     rows = {"model": evaluation.model, **evaluation.baselines}
-    result.rows += [(name, HELD_OUT, figures) for name, figures in rows.items()]
+    result.rows += [(name, HELD_OUT, row) for name, row in rows.items()]
+    if analysis.best_outcome is not analysis.outcome:
+        result.by_class = evaluation.by_class
 
 
-def _record(is_positive: np.ndarray, predicted: np.ndarray) -> str:
-    parts = [
-        f"{verb} {predicted[mask].sum():,} of {mask.sum():,} {noun} "
-        f"({percent(predicted[mask].mean())})"
-        for verb, noun, mask in (
-            ("caught", "positives", is_positive),
-            ("wrongly flagged", "negatives", ~is_positive),
+def _without_folder(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Groups that are files lose the folder that they all lie in."""
+    paths = [str(one["group"]).rpartition(os.sep) for one in groups]
+    if len({folder for folder, _, _ in paths}) > 1:
+        return groups
+    return [one | {"group": name} for one, (_, _, name) in zip(groups, paths, strict=True)]
+
+
+def _record(judged: Outcome) -> str:
+    if judged.log_probabilities.shape[1] > 2:
+        is_right = judged.y == judged.answers
+        share = percent(is_right.mean())
+        return (
+            f"the model gave the right class to {is_right.sum():,} of {len(is_right):,} ({share})"
         )
-        if mask.any()
+    is_flagged = judged.answers > 0
+    said = [
+        f"{verb} {is_flagged[side].sum():,} of {side.sum():,} {noun} "
+        f"({percent(is_flagged[side].mean())})"
+        for verb, noun, side in (
+            ("caught", "positives", judged.y > 0),
+            ("wrongly flagged", "negatives", judged.y == 0),
+        )
+        if side.any()
     ]
-    return f"the model {' and '.join(parts)}"
+    return f"the model {' and '.join(said)}"

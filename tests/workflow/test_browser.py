@@ -7,10 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from amsapr import evaluate
+from amsapr import RuleClassifier, evaluate
 from amsapr.data.convert import as_sequences
 from amsapr.report import Explanation
 from tests.workflow.doubles import PeakClassifier, rule_model, spiked
+from tests.workflow.test_report import three_motifs
 
 MARKUP = "</h4></svg><script>document.title='ran'</script><img src=x onerror=alert(1)>"
 OFFLINE = [
@@ -77,10 +78,24 @@ def test_a_report_of_each_learner_is_whole(browser, fitted, tmp_path):
     page = opened(browser, model.explain(planted.data), tmp_path / "report.html")
     sections = page.eval_on_selector_all("section", "all => all.map(one => one.id)")
     assert sections[:3] == ["finding", "trust", "curves"] and sections[-1] == "mistakes"
-    assert {"shared", "strongest", "clauses" if planted.data.is_symbolic else "scales"} < {
-        *sections
-    }
-    assert page.locator("#strongest .case :is(mark, .band)").first.bounding_box()["width"] > 2
+    assert {"strongest", "clauses" if planted.data.is_symbolic else "scales"} < {*sections}
+    assert page.locator("#strongest .case :is(mark, #mark)").first.bounding_box()["width"] > 2
+    page.set_viewport_size({"width": 1280, "height": 720})
+    picture = page.locator("#finding svg").first.bounding_box()
+    assert picture["width"] > 300 and picture["y"] + picture["height"] < 720
+
+
+def test_a_report_of_many_classes(browser, tmp_path):
+    data = three_motifs()
+    data = replace(data, labels=np.where(data.labels == "first", MARKUP, data.labels))
+    model = RuleClassifier(random_state=0)
+    result = evaluate(model, data, folds=2)
+    page = opened(browser, model.fit(data).explain(data, evaluation=result), tmp_path / "r.html")
+    assert list(map(int, page.locator("#confusion td").all_inner_texts())) == [
+        *result.confusion.flat
+    ]
+    assert page.locator("#by-class tr").count() == 4 and page.locator("#finding > h2").count() == 3
+    assert page.locator("script, img").count() == 0 and MARKUP in page.inner_text("#confusion")
 
 
 @pytest.mark.parametrize("make", [signals_with_markup, tokens_with_markup])

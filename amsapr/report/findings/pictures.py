@@ -1,0 +1,84 @@
+"""A sign's cases drawn beside the others. Only held-out cases are drawn."""
+
+import numpy as np
+
+from amsapr.report.charts import BLUE, GREY, Axis, Chart, Line, Shape
+from amsapr.report.findings.contrast import Sign
+from amsapr.report.findings.traces import Traces
+
+_BINS = 24
+_MOST_POINTS = 400
+
+
+def beside(
+    sign: Sign, rows: list[np.ndarray], x: np.ndarray, across: Axis, up: str, title: str
+) -> Chart:
+    """The medians of two sets of `[cases, points]` rows, each in the band of its middle half."""
+    lines, shapes, bounds = [], [], []
+    keep = slice(None, None, 1 + len(x) // (4 * _MOST_POINTS))
+    looks = zip(rows, sign.contrast.names, ("bold", "other bold"), (BLUE, GREY), strict=True)
+    for side, name, style, colour in looks:
+        low, middle, high = np.quantile(side[:, keep], [0.25, 0.5, 0.75], axis=0)
+        lines.append(Line(x[keep], middle, style, name))
+        shapes.append(Shape.between(x[keep], low, high, colour))
+        bounds += [low, high]
+    y = Axis.around(np.concatenate(bounds), up)
+    return Chart(across, y, lines[::-1], shapes=shapes, title=title)
+
+
+def waveforms(
+    sign: Sign, traces: Traces, middles: np.ndarray, reach: int, title: str, *, level: bool = False
+) -> Chart:
+    """The cases lined up on their `middles`; unless `level`, each less its own median."""
+    offsets, rows = np.arange(-reach, reach + 1), []
+    for cases in sign.examples:
+        cut = np.array(
+            [traces.cases[c].take(int(middles[c]) + offsets, mode="clip") for c in cases]
+        )
+        rows.append(cut if level else cut - np.median(cut, axis=1, keepdims=True))
+    across = Axis.steps(-reach, reach, traces.data.rate)
+    return beside(sign, rows, offsets, across, traces.unit, title)
+
+
+def typical_pair(
+    sign: Sign, traces: Traces, steps: int | None = None, middles: np.ndarray | None = None
+) -> Chart:
+    """A typical case of each side. Given `steps`, that many of each, one above the other."""
+    parts = []
+    for case in sign.typical_cases:
+        x = traces.cases[case]
+        middle = len(x) // 2 if middles is None else int(middles[case])
+        first = 0 if steps is None else int(np.clip(middle - steps // 2, 0, max(len(x) - steps, 0)))
+        parts.append(x if steps is None else x[first : first + steps])
+    if steps is not None:
+        parts = [parts[0] - parts[0].min(), parts[1] - parts[1].max() - 0.1 * np.ptp(parts[0])]
+    lines = [
+        Line.trace(part, 0, style, name)
+        for part, style, name in zip(parts, ("main", "other"), sign.contrast.names, strict=True)
+    ]
+    across = Axis.steps(0, max(map(len, parts)) - 1, traces.data.rate)
+    up = Axis.around(np.concatenate(parts), traces.unit)
+    if steps is not None:
+        up = Axis(up.low, up.high + 0.25 * (up.high - up.low), [], "one scale")
+    return Chart(across, up, lines[::-1], title=f"A typical case of each: {traces.name}")
+
+
+def distribution(sign: Sign) -> Chart:
+    """How the property is spread on each side, with the threshold."""
+    sides = [sign.values[side & np.isfinite(sign.values)] for side in sign.contrast.testing]
+    limits = [np.quantile(side, [0.03, 0.97]) for side in sides]
+    x = Axis.around(np.r_[np.ravel(limits), sign.threshold])
+    distinct = len(np.unique(np.concatenate(sides)))
+    edges = np.linspace(x.low, x.high, min(_BINS, 2 * distinct) + 1)
+    lines = []
+    for side, style, name in zip(sides, ("bold", "other bold"), sign.contrast.names, strict=True):
+        shares = np.histogram(side.clip(x.low, x.high), edges)[0] * 100 / len(side)
+        lines.append(Line(np.repeat(edges, 2), np.r_[0, np.repeat(shares, 2), 0], style, name))
+    top = 1.3 * max(line.y.max() for line in lines)
+    cut = Line(np.full(2, sign.threshold), np.array([0, top]), "guide")
+    x = Axis(
+        x.low, x.high, [(at, sign.measure.spelt(at)) for at, _ in x.ticks[:: 1 + len(x.ticks) // 6]]
+    )
+    title = sign.measure.name(sign.column)
+    y = Axis.over(0, top, "% of cases")
+    return Chart(x, y, [cut, *lines[::-1]], title=title[0].upper() + title[1:])
