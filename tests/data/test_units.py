@@ -2,6 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.signal import butter, lfilter
 
@@ -134,6 +136,45 @@ def test_chains_of_symbols_count_by_their_length_unless_each_has_its_own_make_up
     texts = ["".join(rng.choice(list("abcdefgh"), 190, p=p)) for p in shares]
     X = [text[start : start + 32] for text in texts for start in range(0, 160, 8)]
     assert len(set(units_of(X, np.arange(160) // 80))) == count
+
+
+@pytest.mark.parametrize("is_symbolic", [False, True])
+def test_plain_cases_that_every_group_has_do_not_tie_the_groups_together(rng, is_symbolic):
+    X = [string(rng, DNA, 60) if is_symbolic else rng.normal(size=60) for _ in range(60)]
+    X[::5] = ["AC" if is_symbolic else np.zeros(60)] * 12
+    X[59] = X[1]
+    group = np.arange(60) // 5
+    assert_same_sets(units_of(X, group % 2, groups=group), group % 11)
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 3), st.integers(1, 70), st.integers(0, 9), st.integers(0, 2)),
+        min_size=1,
+        max_size=40,
+    ),
+    st.sampled_from(["dna", "tokens", "int8", "float16", "huge", "gaps"]),
+    st.booleans(),
+    st.booleans(),
+)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_cuts_of_one_source_get_units_and_folds(cuts, kind, is_even, is_grouped):
+    rng, (start, length, group, y) = np.random.default_rng(0), np.array(cuts).T
+    noise = rng.normal(size=(100, 2))
+    source = {
+        "dna": string(rng, DNA, 100),
+        "tokens": [set(string(rng, "abc", rng.integers(1, 3))) for _ in range(100)],
+        "int8": (noise * 40).astype(np.int8),
+        "float16": noise.astype(np.float16),
+        "huge": noise * 1e30,
+        "gaps": np.where(noise > 1, np.nan, noise),
+    }[kind]
+    length = np.full_like(length, length[0]) if is_even else length
+    data = as_sequences([source[9 * a : 9 * a + n] for a, n in zip(start, length, strict=True)])
+    data = with_units(replace(data, groups=group if is_grouped else None), y)
+    assert not is_grouped or len(set(zip(group, data.units, strict=True))) == len(set(group))
+    for train, held in folds(data, y, 3, seed=0):
+        assert not set(data.units[train]) & set(data.units[held])
 
 
 def test_a_trimmed_signal_is_joined_with_the_whole(rng):

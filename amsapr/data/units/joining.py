@@ -8,6 +8,7 @@ from amsapr.data.digests import contents
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import blocks, files
 from amsapr.data.units.copies import near_copies
+from amsapr.data.units.duplicates import duplicates
 from amsapr.data.units.homologues import homologues
 from amsapr.data.units.links import joined, links_of, numbered
 from amsapr.data.units.overlaps import recordings_of
@@ -88,7 +89,7 @@ def _join_cases(units: Units, data: Sequences, y: np.ndarray) -> None:
             units.join(links_of(session), "the cases of each of {left:,} files")
         _join_subjects(units, data, y)
     _, distinct, content = np.unique(contents(data), return_index=True, return_inverse=True)
-    units.join(links_of(content), "{lost:,} duplicate{s}")
+    units.join(duplicates(data, y, content, units.numbers), "{lost:,} duplicate{s}")
     links = distinct[_relatives(data[distinct], y[distinct])]
     if found := recordings_of(data[distinct], y[distinct], units.numbers[distinct]):
         recording, first = (column[content] for column in found)
