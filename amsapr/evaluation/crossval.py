@@ -100,12 +100,12 @@ def _with_enough_units(examples: Examples) -> tuple[Examples, str]:
     """The examples with their units, and what these keep together, to end a sentence with."""
     found = find_units(examples.data, examples.y)
     data = examples.data if examples.data.units is not None else found.given_to(examples.data)
-    reasons = found.reasons
-    if not np.array_equal(data.units, found.numbers):  # those of a larger set, or the caller's own
-        reasons = [f"each of {len(np.unique(np.asarray(data.units))):,} units"]
+    reasons, units = found.reasons, np.asarray(data.units)
+    if not np.array_equal(units, found.numbers):  # those of a larger set, or the caller's own
+        reasons = [f"each of {len(np.unique(units)):,} units"]
     together = f", keeping together {'; '.join(reasons)}" if reasons else ""
     try:
-        judged_classes(examples.y, np.asarray(data.units), _names(examples))
+        judged_classes(examples.y, units, _names(examples))
     except CannotSplit as reason:
         raise CannotSplit(f"{reason}{together.replace(',', '; that is after', 1)}") from None
     return replace(examples, data=data), together

@@ -13,8 +13,6 @@ from amsapr.evaluation.intervals import (
     unseen_share,
 )
 
-__all__ = ["CLASS_METRICS", "METRICS", "CannotSplit", "Estimate", "Jackknife", "figures"]
-
 METRICS = {
     "auroc": "AUROC",
     "average_precision": "Average precision",
@@ -169,15 +167,3 @@ def _metrics(ranked: np.ndarray, decided: np.ndarray) -> dict[str, np.ndarray]:
         "precision": right / np.maximum(right + wrong, 1),
         "f1": 2 * right / (right + wrong + actual),
     }
-
-
-class Bootstrap:
-    """Until the report calls `figures`."""
-
-    def __init__(self, y: np.ndarray, units: np.ndarray) -> None:
-        self._jackknife = Jackknife(y, units)
-
-    def draws(self, scores: np.ndarray, predicted: np.ndarray) -> Row:
-        return self._jackknife.measure(np.c_[0 * scores, scores], predicted)[0]
-
-    estimates = staticmethod(estimates)

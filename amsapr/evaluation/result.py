@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from amsapr.data.calibration import log_odds_of, two_classes
-from amsapr.data.digests import digests as digests
 from amsapr.evaluation.fingerprint import Fingerprint
 from amsapr.evaluation.intervals import Estimate
 from amsapr.evaluation.metrics import CLASS_METRICS, METRICS
@@ -80,10 +79,6 @@ class Evaluation:
     @property
     def beats_chance(self) -> bool:
         return self.model["auroc"].low > 0.5
-
-    @property
-    def digests(self) -> np.ndarray:
-        return self.fingerprint.digests
 
     def summary(self) -> dict[str, Any]:
         """All but the per-case columns, as JSON values."""
