@@ -211,7 +211,7 @@ def _refined(
         weights, bits = _weights(sites, background)
         if len(sites) < _FEWEST_SITES or not bits.any():
             break
-        scores = np.zeros(windows.shape[:3], np.float32)
+        scores: np.ndarray = np.zeros(windows.shape[:3], np.float32)
         for column in np.flatnonzero(bits):
             scores += weights[column].take(windows[..., column])
         strand, step = np.divmod(scores.reshape(len(cases), -1).argmax(axis=1), scores.shape[2])
