@@ -3,7 +3,7 @@
 python -m benchmarks.rules_ablation [forms] [motifs] [real]
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -12,10 +12,12 @@ from sklearn.model_selection import StratifiedKFold
 
 from amsapr import Rule
 from amsapr.data.convert import as_sequences
+from amsapr.data.labels import examples_of
 from amsapr.data.sequences import Sequences
-from amsapr.learners.rules import symbols
+from amsapr.data.units import with_units
+from amsapr.learners.rules.fitting import fit
+from amsapr.learners.rules.lists import Proposer
 from amsapr.learners.rules.proposals import propose
-from amsapr.learners.rules.search.learn import Proposal
 from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.rulenet import Config
 from benchmarks.measure import chosen_parts, data_folder, print_table
@@ -30,23 +32,27 @@ SEEDS, CASES = 3, 1_000
 
 
 def network_alone(data: Sequences, is_positive: np.ndarray, seed: int) -> Rule:
-    corpus = Corpus(data.compact(), is_positive)
-    return next(propose(corpus, is_positive, [np.arange(len(data))], seed)).rule or Rule(())
+    sides = np.stack([is_positive, ~is_positive])
+    return propose(Corpus(data.compact()), sides, seed).rule or Rule(())
 
 
-def searching(proposer: Callable[..., Iterable[Proposal]]) -> Learner:
-    return lambda data, labels, seed: symbols.fit(data, labels, seed, None, propose=proposer).rule
+def searching(proposer: Proposer | None) -> Learner:
+    def learner(data: Sequences, is_positive: np.ndarray, seed: int) -> Rule:
+        examples = examples_of(with_units(data, is_positive), is_positive)
+        return fit(examples, max_size=None, seed=seed, propose=proposer).rule
+
+    return learner
 
 
 def with_network(**settings: object) -> Learner:
-    return searching(partial(propose, configure=partial(Config, **settings)))
+    configure = partial(Config, **settings)
+    return searching(lambda *given: propose(*given, configure=configure).conditions)
 
 
 LEARNERS: dict[str, Learner] = {
     "Network alone": network_alone,
-    "Search alone": searching(lambda _, __, trains, seed: [Proposal()] * len(trains)),
+    "Search alone": searching(None),
     "Both, one scale": with_network(scales=(1,)),
-    "Both, φ fixed": with_network(scale_learning_rate=0.0),
     "Both, AMS (default)": with_network(),
 }
 

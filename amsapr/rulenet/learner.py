@@ -10,8 +10,7 @@ import optax
 from jax.typing import ArrayLike
 
 from amsapr import ams, logic
-from amsapr.errors import InputError
-from amsapr.rulenet.network import Batch, Config, Weights, forward
+from amsapr.rulenet.network import Batch, Config, Weights, check_not_empty, forward
 
 _LABEL_NOISE = 0.02  # keeps the loss finite, and a wrong label from swamping a batch
 _LAST_TEMPERATURE = 0.5
@@ -60,7 +59,7 @@ def init(config: Config, key: jax.Array) -> State:
 
 def step(config: Config, state: State, batch: Batch, key: jax.Array) -> tuple[State, Diagnostics]:
     """Draws a scale from φ, and takes one optimizer step for each of its restarts."""
-    _check(batch)
+    check_not_empty(batch)
     index = ams.sample(key, state.phi, config.scale_temperature)
     scale, progress = jnp.asarray(config.scales)[index], _progress(config, state)
 
@@ -82,7 +81,7 @@ def step(config: Config, state: State, batch: Batch, key: jax.Array) -> tuple[St
 
 def validate(config: Config, state: State, batch: Batch) -> State:
     """On held-out cases: moves φ towards the scale of least loss, and updates `kept`."""
-    _check(batch)
+    check_not_empty(batch)
 
     def judge(params: jax.Array, scale: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
         soft = relaxed(config, params, _progress(config, state))
@@ -126,11 +125,6 @@ def relaxed(config: Config, params: jax.Array, progress: ArrayLike) -> jax.Array
     logits = params + params[:, -1:] * _columns(config, where=1.0)
     weights = jax.nn.sigmoid(logits / _LAST_TEMPERATURE**progress)
     return logic.prune(weights, 0.5 * progress**3)
-
-
-def _check(batch: Batch) -> None:
-    if not len(batch.x):
-        raise InputError("the batch is empty, so it has no loss to learn from")
 
 
 def _truths(

@@ -10,6 +10,7 @@ import jax.numpy as jnp
 from jax.typing import ArrayLike
 
 from amsapr import logic
+from amsapr.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,11 @@ class Batch(NamedTuple):
     x: jax.Array
     real: jax.Array
     is_positive: jax.Array
+
+
+def check_not_empty(batch: Batch) -> None:
+    if not len(batch.x):
+        raise InputError("the batch is empty, so it has no loss to learn from")
 
 
 class Weights(NamedTuple):

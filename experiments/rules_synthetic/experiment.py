@@ -59,5 +59,34 @@ def trial(planted: Rule, cases: int, seed: int, flipped: float) -> tuple[Rule, b
     return model.rule_, world.recovers(model.rule_, planted, rng), accuracy, seconds
 
 
+def run_network(texts: Sequence[str], *, cases: int, seeds: int, epochs: int) -> str:
+    """The same for the paper's network alone, with the rule of each form's first run."""
+    rows, printed = {}, []
+    for text, planted in tqdm([(text, Rule.parse(text)) for text in texts], unit="rule"):
+        runs = [network_trial(planted, cases, seed, epochs) for seed in range(seeds)]
+        learnt, *flags = zip(*runs, strict=True)
+        columns = ("100% test accuracy", "Rule equals network", "Recovered")
+        counts = (f"{sum(flag)} of {seeds}" for flag in flags)
+        rows[f"`{text}`"] = dict(zip(columns, counts, strict=True))
+        printed.append(f"For `{text}`, seed 0 learnt:\n{learnt[0]}\n")
+    return "\n".join([markdown("The network alone", pd.DataFrame(rows).T), *printed])
+
+
+def network_trial(
+    planted: Rule, cases: int, seed: int, epochs: int
+) -> tuple[Rule, bool, bool, bool]:
+    """The rule; whether the network makes no test error, equals it, and it is the planted one."""
+    from amsapr.learners.rules import paper
+
+    world, rng = world_for(planted), np.random.default_rng(seed)
+    sizes = (cases - 2 * (cases // 10), cases // 10, cases // 10)
+    train, validation, (test, truth) = (world.labelled(planted, size, rng) for size in sizes)
+    network = paper.train(train, validation, length=world.longest, epochs=epochs, seed=seed)
+    rule, probes = Rule.parse(str(network.rule)), world.draw(cases, rng)
+    is_right = np.array_equal(network.predict(test), truth)
+    is_equal = np.array_equal(network.predict(probes), rule.matches(probes))
+    return rule, is_right, is_equal, world.recovers(rule, planted, rng)
+
+
 def world_for(planted: Rule) -> World:
     return World("ACGT") if "either strand" in str(planted) else World()

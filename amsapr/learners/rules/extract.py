@@ -10,7 +10,7 @@ from amsapr.rulenet import Weights
 from amsapr.rules import Clause, Condition, Element, Found, Length, Not, Pattern, Rule, Window
 
 _MAX_CLAUSES = 10_000
-_TELLING = 0.6  # the log-odds by which a position must prefer some symbols, to be in a sketch
+_TELLING = 0.6  # the log-odds by which a position must prefer some symbols, to be in a pattern
 
 
 def extract(weights: Weights, scale: int, features: tuple[str, ...]) -> Rule | None:
@@ -58,43 +58,43 @@ def _pattern(
         # Forbidding only a feature that never occurs still asks that the step exists.
         listed = sorted(itertools.compress(names, forbidden[slot])) or [""]
         elements.append(Element(slot * scale, tuple(listed), negated=True))
-    return _from_zero(elements)
+    return from_zero(elements)
 
 
-def sketches(
+def leanings(
     weights: Weights, scale: int, names: tuple[str, ...], several: bool
 ) -> Iterator[Pattern]:
     """What each soft pattern leans towards, even where no weight has reached a half."""
     required, forbidden = (-np.log1p(-0.999 * leaf[..., : len(names)]) for leaf in weights[:2])
-    for liking in required - forbidden:
+    for preference in required - forbidden:
         elements = [
             element
-            for slot, row in enumerate(liking)
+            for slot, row in enumerate(preference)
             for element in (_features if several else _symbols)(row, slot * scale, names)
         ]
         if elements:
-            yield _from_zero(elements)
+            yield from_zero(elements)
 
 
-def _symbols(liking: np.ndarray, offset: int, names: tuple[str, ...]) -> list[Element]:
-    """The symbols above the widest gap in liking, if that gap is telling."""
-    order = np.argsort(-liking)
-    gaps = -np.diff(liking[order])
+def _symbols(preference: np.ndarray, offset: int, names: tuple[str, ...]) -> list[Element]:
+    """The symbols above the widest gap in preference, if that gap is telling."""
+    order = np.argsort(-preference)
+    gaps = -np.diff(preference[order])
     if not len(gaps):
         return []
     count = int(gaps.argmax()) + 1
-    if liking[order[:count]].mean() - liking[order[count:]].mean() < _TELLING:
+    if preference[order[:count]].mean() - preference[order[count:]].mean() < _TELLING:
         return []
     negated = 2 * count > len(names)
     listed = order[count:] if negated else order[:count]
     return [Element(offset, tuple(sorted(names[index] for index in listed)), negated)]
 
 
-def _features(liking: np.ndarray, offset: int, names: tuple[str, ...]) -> list[Element]:
-    telling = np.flatnonzero(np.abs(liking) > _TELLING)
-    return [Element(offset, (names[index],), bool(liking[index] < 0)) for index in telling]
+def _features(preference: np.ndarray, offset: int, names: tuple[str, ...]) -> list[Element]:
+    telling = np.flatnonzero(np.abs(preference) > _TELLING)
+    return [Element(offset, (names[index],), bool(preference[index] < 0)) for index in telling]
 
 
-def _from_zero(elements: list[Element]) -> Pattern:
+def from_zero(elements: list[Element]) -> Pattern:
     lead = min(element.offset for element in elements)
     return Pattern(tuple(sorted(e._replace(offset=e.offset - lead) for e in elements)))

@@ -1,6 +1,8 @@
 """From examples to a scored rule: a search without each fold, then one on all cases."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,12 +11,14 @@ from amsapr.data.sampling import thinned
 from amsapr.data.splits import folds, units
 from amsapr.errors import listing, notify
 from amsapr.learners.rules.grading import graded
-from amsapr.learners.rules.lists import Learnt, ListLearner
+from amsapr.learners.rules.lists import Learnt, ListLearner, Proposer
 from amsapr.learners.rules.reports import FoldRule, candidates
 from amsapr.learners.rules.search.signals import SignalSpace
+from amsapr.learners.rules.search.space import ConditionSpace
 from amsapr.learners.rules.search.symbols import SymbolSpace
+from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.learners.rules.weights import Sample
-from amsapr.rules import Rule
+from amsapr.rules import Condition, Rule
 from amsapr.rules.scorer import RuleScorer
 
 FOLDS = 3
@@ -25,17 +29,33 @@ _FEWEST_A_CLASS = 20
 _RARE_MISTAKES = 0.005
 
 
-def fit(examples: Examples, *, max_size: int | None, seed: int) -> RuleScorer:
+def network_proposals(corpus: Corpus, sides: np.ndarray, seed: int) -> Sequence[Condition]:
+    from amsapr.learners.rules.proposals import propose  # imports JAX, which most fits do without
+
+    return propose(corpus, sides, seed).conditions
+
+
+def fit(
+    examples: Examples,
+    *,
+    max_size: int | None,
+    seed: int,
+    propose: Proposer | None = network_proposals,
+) -> RuleScorer:
     """Searches a sample, and once more if its rule makes a few mistakes on the other cases."""
     if examples.data.units is None:
         examples = replace(
             examples, data=replace(examples.data, units=units(examples.data, examples.y > 0))
         )
+    has_ordinary = examples.labels.has_ordinary
+    learner = partial(
+        ListLearner, has_ordinary=has_ordinary, max_size=max_size, seed=seed, propose=propose
+    )
     splits = folds(examples.data, examples.y, FOLDS, seed=seed)
     chosen = thinned(examples.y, _affordable(examples), units=examples.data.units, seed=seed)
-    learnt, fold_rules = _learn(examples, chosen, splits, max_size, seed)
+    learnt, fold_rules = _learn(examples, chosen, splits, learner)
     if len(more := _overlooked(learnt.rule, examples, chosen)):
-        learnt, fold_rules = _learn(examples, np.r_[chosen, more], splits, max_size, seed)
+        learnt, fold_rules = _learn(examples, np.r_[chosen, more], splits, learner)
     scorer = graded(learnt.rule, fold_rules, examples, seed=seed)
     if not learnt.rule.clauses:
         notify("no rule was found that tells the classes apart better than chance would")
@@ -49,19 +69,13 @@ def _learn(
     examples: Examples,
     chosen: np.ndarray,
     splits: list[tuple[np.ndarray, np.ndarray]],
-    max_size: int | None,
-    seed: int,
+    make_learner: Callable[[ConditionSpace, Sample], ListLearner],
 ) -> tuple[Learnt, list[FoldRule]]:
     """The splits are of all cases, so that one left out of the sample stays with its unit."""
     chosen = chosen[_counting_order(Sample.of(examples[chosen]))]
     data, y = examples.data[chosen], examples.y[chosen]
-    learner = ListLearner(
-        SymbolSpace(data.compact()) if data.is_symbolic else SignalSpace(data),
-        Sample.of(examples[chosen]),
-        has_ordinary=examples.labels.has_ordinary,
-        max_size=max_size,
-        seed=seed,
-    )
+    space = SymbolSpace(data.compact()) if data.is_symbolic else SignalSpace(data)
+    learner = make_learner(space, Sample.of(examples[chosen]))
     everyone, trials, fold_rules = np.ones(len(chosen), bool), [], []
     if all(learner.is_too_few(number, everyone) for number in np.unique(y)):
         splits = []

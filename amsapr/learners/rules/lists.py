@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,11 +10,13 @@ import numpy as np
 from amsapr.learners.rules import proof
 from amsapr.learners.rules.proof import Trial, Verdict
 from amsapr.learners.rules.search.catalogue import Catalogue
-from amsapr.learners.rules.search.score import LabelCode, Slot
+from amsapr.learners.rules.search.score import ONE_CASE, LabelCode, Slot
 from amsapr.learners.rules.search.search import Clauses, Search
 from amsapr.learners.rules.search.signals import SignalSpace
 from amsapr.learners.rules.search.signals.guess import guess
 from amsapr.learners.rules.search.space import ConditionSpace, least_cost
+from amsapr.learners.rules.search.symbols import SymbolSpace
+from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.learners.rules.weights import Sample
 from amsapr.rules import Condition, Rule
 from amsapr.rules.conditions import negation
@@ -26,6 +28,8 @@ _EFFORT = 12e6  # neighbourhoods times steps of data
 _EFFORT_RANGE = (60, 400)
 _MAJORITY = 1.2  # times the size of the next class
 _POOR = 0.1  # the share of the labels' bits that a poor rule leaves
+_STUCK = 0.75  # the same, for a rule that may have missed the cause altogether
+_NETWORK_CASES, _NETWORK_STEPS = 100, 40  # of each class, and in a case
 _MOST_NEGATED_CLAUSES = 16
 
 
@@ -42,11 +46,12 @@ class Learnt:
 
     rule: Rule = field(default_factory=lambda: Rule(()))
     found: dict[int, Clauses] = field(default_factory=dict)
-    proposed: dict[int, list[Condition]] = field(default_factory=dict)
+    proposed: dict[int, Sequence[Condition]] = field(default_factory=dict)
     guessed: list[int] = field(default_factory=list)
     nearest: dict[int, list[Clauses]] = field(default_factory=dict)
 
 
+Proposer = Callable[[Corpus, np.ndarray, int], Sequence[Condition]]  # given sides and a seed
 Fold = tuple[Learnt, np.ndarray]  # with `[cases]` bool, the cases that it was learnt without
 
 
@@ -61,7 +66,9 @@ class ListLearner:
         has_ordinary: bool,
         max_size: int | None,
         seed: int,
+        propose: Proposer | None = None,
     ) -> None:
+        self._propose = propose
         self._space, self._sample, self._catalogue = space, sample, Catalogue(space)
         self._has_ordinary, self._max_size, self._seed = has_ordinary, max_size, seed
 
@@ -132,6 +139,15 @@ class ListLearner:
         catalogue = self._narrowed(code)
         search = Search(catalogue, code, proposals=list(dict.fromkeys(tried)), max_size=room)
         found = search.best(starts, effort=0)
+        if (
+            folds is None
+            and self._propose
+            and _may_hide_a_motif(catalogue.space, code, search, found)
+        ):
+            assert isinstance(catalogue.space, SymbolSpace)
+            learnt.proposed[target] = self._propose(catalogue.space.corpus, code.sides, self._seed)
+            search = Search(catalogue, code, proposals=learnt.proposed[target], max_size=room)
+            found = min(found, search.best([], effort=0), key=search.cost)
         if _is_poor_for_a_majority(code, search.covered(found)):
             found = search.best([found, self._by_the_rest(code, room)], effort=0)
         if folds is not None:
@@ -186,3 +202,16 @@ def _is_poor_for_a_majority(code: LabelCode, covered: np.ndarray) -> bool:
     positives, negatives = code.sides.sum(axis=1)
     is_poor = code.bits(covered) > _POOR * code.bits_without_rule
     return bool(positives > _MAJORITY * negatives and is_poor)
+
+
+def _may_hide_a_motif(
+    space: ConditionSpace, code: LabelCode, search: Search, rule: Clauses
+) -> bool:
+    """Whether the search is stuck on many long strings of letters: the network's one advantage."""
+    if not isinstance(space, SymbolSpace) or {len(symbol) for symbol in space.corpus.alphabet} != {
+        1
+    }:
+        return False
+    is_ample = min(code.total) >= _NETWORK_CASES * ONE_CASE
+    is_long = np.median(space.data.lengths) >= _NETWORK_STEPS
+    return bool(is_ample and is_long and search.cost(rule) > _STUCK * code.bits_without_rule)
