@@ -3,11 +3,11 @@
 import numbers
 from typing import Any
 
-import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from amsapr.data.calibration import log_odds_of
 from amsapr.data.labels import Examples
-from amsapr.data.scorer import Scorer
+from amsapr.data.scorer import Learnt
 from amsapr.errors import InputError
 from amsapr.estimators.base import SequenceClassifier
 from amsapr.learners.rules.fitting import fit
@@ -67,9 +67,12 @@ class RuleClassifier(SequenceClassifier):
         assert isinstance(self.model_.scorer, RuleScorer)
         return self.model_.scorer
 
-    def _learn(self, examples: Examples, seed: int) -> tuple[Scorer, np.ndarray]:
+    def _learn(self, examples: Examples, seed: int) -> Learnt:
         size = self.max_size
         if size is not None and not (isinstance(size, numbers.Integral) and size >= 1):
             raise InputError(f"`max_size` must be a whole number from 1, or None; got {size!r}")
         scorer = fit(examples, max_size=size, seed=seed)
-        return scorer, scorer.scorecard.offsets
+        # Paging needs scores of windows; a rule is too short to fit its training cases much better.
+        data = examples.data
+        scores = log_odds_of(scorer.log_probabilities(data)) if data.windowed else None
+        return Learnt(scorer, scorer.scorecard.offsets, scores)

@@ -18,7 +18,9 @@ def plain(value: Any) -> Any:
     if isinstance(value, Element):
         return {name: plain(item) for name, item in value._asdict().items()}
     if dataclasses.is_dataclass(value):
-        fields = {f.name: plain(getattr(value, f.name)) for f in dataclasses.fields(value)}
+        fields = {
+            f.name: plain(getattr(value, f.name)) for f in dataclasses.fields(value) if f.compare
+        }
         return {"type": type(value).__name__.lower(), **fields}
     return [plain(item) for item in value] if isinstance(value, tuple) else value
 

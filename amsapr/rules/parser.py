@@ -5,6 +5,7 @@ import math
 
 from amsapr.data.dna import COMPLEMENT
 from amsapr.rules.conditions import Clause, Condition, Count, Event, Found, Length, Window, negation
+from amsapr.rules.named_sets import NAMED_SETS
 from amsapr.rules.patterns import Element, Pattern
 from amsapr.rules.signals import parser as signals
 from amsapr.rules.tokens import Tokens
@@ -187,7 +188,8 @@ def _event(tokens: Tokens) -> Event:
 
 
 def _pattern(tokens: Tokens) -> Pattern:
-    start, elements, mismatches = tokens.index, _elements(tokens), 0
+    names: set[str] = set()
+    start, elements, mismatches = tokens.index, _elements(tokens, names), 0
     if tokens.accept("with"):
         tokens.expect("at most")
         mismatches = tokens.integer()
@@ -199,15 +201,16 @@ def _pattern(tokens: Tokens) -> Pattern:
         tokens.expect("either strand")
         if not all(symbol in COMPLEMENT for element in elements for symbol in element.symbols):
             tokens.fail("only a pattern of A, C, G and T has another strand", start)
-    return Pattern(elements, mismatches, either_strand)
+    return Pattern(elements, mismatches, either_strand, frozenset(names))
 
 
-def _elements(tokens: Tokens) -> tuple[Element, ...]:
-    elements, offset = {_element(tokens, 0)}, 0
+def _elements(tokens: Tokens, names: set[str]) -> tuple[Element, ...]:
+    """Adds the named sets that it meets to `names`."""
+    elements, offset = {_element(tokens, 0, names)}, 0
     while tokens.peek() in ("-", "&"):
         if tokens.take() == "-":
             offset += 1 + _gap(tokens)
-        elements.add(_element(tokens, offset))
+        elements.add(_element(tokens, offset, names))
     return tuple(sorted(elements))
 
 
@@ -224,7 +227,14 @@ def _gap(tokens: Tokens) -> int:
     return steps
 
 
-def _element(tokens: Tokens, offset: int) -> Element:
+def _element(tokens: Tokens, offset: int, names: set[str]) -> Element:
+    if tokens.accept("{"):
+        negated = tokens.accept("^")
+        if tokens.peek() not in NAMED_SETS:
+            tokens.expected(f"a named set ({', '.join(NAMED_SETS)})")
+        names.add(name := tokens.take())
+        tokens.expect("}")
+        return Element(offset, NAMED_SETS[name], negated)
     if not tokens.accept("["):
         return Element(offset, (tokens.name("a symbol"),))
     negated = tokens.accept("^")

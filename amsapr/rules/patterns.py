@@ -2,7 +2,7 @@
 
 import itertools
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from amsapr.data.dna import COMPLEMENT
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
+from amsapr.rules.named_sets import SET_NAMES
 
 _WILDCARDS_SPELT_OUT = 3
 
@@ -22,6 +23,12 @@ class Element(NamedTuple):
     negated: bool = False
 
     def __str__(self) -> str:
+        return self.text(frozenset())
+
+    def text(self, names: frozenset[str]) -> str:
+        """Its set goes by name if that is among `names`."""
+        if (name := SET_NAMES.get(self.symbols)) in names:
+            return f"{{{'^' * self.negated}{name}}}"
         listed = ",".join(map(quoted, self.symbols))
         if self.negated:
             return f"[^{listed}]"
@@ -40,11 +47,15 @@ class Element(NamedTuple):
 
 @dataclass(frozen=True)
 class Pattern:
-    """All but at most `mismatches` of the elements hold. They are sorted, the first at offset 0."""
+    """All but at most `mismatches` of the elements hold. They are sorted, the first at offset 0.
+
+    `names` holds the named sets that it may print, which change nothing in what it matches.
+    """
 
     elements: tuple[Element, ...]
     mismatches: int = 0
     either_strand: bool = False
+    names: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     says_where: ClassVar[bool] = True
 
@@ -100,7 +111,7 @@ class Pattern:
         for offset, together in itertools.groupby(self.elements, lambda element: element.offset):
             gap = offset - reached
             parts += ["*"] * gap if gap <= _WILDCARDS_SPELT_OUT else [f"*{{{gap}}}"]
-            parts.append("&".join(map(str, together)))
+            parts.append("&".join(element.text(self.names) for element in together))
             reached = offset + 1
         text = "-".join(parts)
         if self.mismatches:

@@ -158,3 +158,11 @@ def test_rules_need_only_numpy():
         "assert not {'jax', 'sklearn', 'scipy', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_named_sets_match_as_their_members_and_print_by_name():
+    text = "if {R}-[C,T]-{^positive} in sequence then class = 1 else class = 0"
+    rule = Rule.parse(text)
+    assert str(rule) == text and rule == Rule.parse("[A,G]-[C,T]-[^K,R] in sequence")
+    with pytest.raises(InputError, match="expected a named set .*hydrophobic"):
+        Rule.parse("{sticky} in sequence")

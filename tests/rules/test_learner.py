@@ -1,6 +1,8 @@
 """`RuleClassifier` on symbols, with its defaults."""
 
 import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -127,6 +129,28 @@ def test_an_untidy_fasta_file_gives_the_clean_files_rule(tmp_path):
     (tmp_path / "a.fasta").write_text("\r\n".join(records), encoding="utf-8-sig", newline="")
     rule = fit(read(tmp_path / "a.fasta"), labels).rule_
     assert World(DNA).recovers(rule, planted, np.random.default_rng(0)), rule
+
+
+@pytest.mark.parametrize(
+    ("letters", "text"),
+    [
+        (DNA, "G-{R}-T-{Y}-A in sequence"),
+        (PROTEIN, "count of {positive} in sequence ≥ 4"),
+        (PROTEIN, "{hydrophobic}-P in sequence"),
+    ],
+)
+def test_sets_go_by_the_fields_names(letters, text):
+    assert text in str(learnt(text, strings(1500, letters=letters)).rule_)
+
+
+def test_a_fit_that_the_search_settles_needs_no_jax():
+    script = (
+        "import sys, amsapr; from amsapr.data.synthetic import *\n"
+        "for make in motif_sequences, tone_bursts:\n"
+        "    assert amsapr.RuleClassifier().fit(make().data).rule_.clauses\n"
+        "assert 'jax' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 def test_peptides_have_no_strands():

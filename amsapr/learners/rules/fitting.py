@@ -8,10 +8,10 @@ import numpy as np
 
 from amsapr.data.labels import Examples
 from amsapr.data.sampling import thinned
-from amsapr.data.splits import folds, units
+from amsapr.data.splits import folds
 from amsapr.errors import listing, notify
 from amsapr.learners.rules.grading import graded
-from amsapr.learners.rules.lists import Learnt, ListLearner, Proposer
+from amsapr.learners.rules.lists import Listing, ListLearner, Proposer
 from amsapr.learners.rules.reports import FoldRule, candidates
 from amsapr.learners.rules.search.signals import SignalSpace
 from amsapr.learners.rules.search.space import ConditionSpace
@@ -43,10 +43,6 @@ def fit(
     propose: Proposer | None = network_proposals,
 ) -> RuleScorer:
     """Searches a sample, and once more if its rule makes a few mistakes on the other cases."""
-    if examples.data.units is None:
-        examples = replace(
-            examples, data=replace(examples.data, units=units(examples.data, examples.y > 0))
-        )
     has_ordinary = examples.labels.has_ordinary
     learner = partial(
         ListLearner, has_ordinary=has_ordinary, max_size=max_size, seed=seed, propose=propose
@@ -70,7 +66,7 @@ def _learn(
     chosen: np.ndarray,
     splits: list[tuple[np.ndarray, np.ndarray]],
     make_learner: Callable[[ConditionSpace, Sample], ListLearner],
-) -> tuple[Learnt, list[FoldRule]]:
+) -> tuple[Listing, list[FoldRule]]:
     """The splits are of all cases, so that one left out of the sample stays with its unit."""
     chosen = chosen[_counting_order(Sample.of(examples[chosen]))]
     data, y = examples.data[chosen], examples.y[chosen]

@@ -19,7 +19,7 @@ from amsapr.rules.scorer import RuleScorer
 
 _MOST_CASES = 20_000
 _TAIL = 0.01  # the share of cases at each end over which a margin is flat
-_DEVIATIONS = 2.5  # by which a margin must improve on the clauses alone
+_DEVIATIONS = 1.5  # by which a margin must improve on the clauses alone
 _SHRINKAGES = np.linspace(1, 0.3, 15)
 _LEAST_GAP = 0.01
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from amsapr.learners.rules import proof
+from amsapr.learners.rules import proof, pruning
 from amsapr.learners.rules.proof import Trial, Verdict
 from amsapr.learners.rules.search.catalogue import Catalogue
 from amsapr.learners.rules.search.score import ONE_CASE, LabelCode, Slot
@@ -34,11 +34,12 @@ _MOST_NEGATED_CLAUSES = 16
 
 
 @dataclass
-class Learnt:
+class Listing:
     """A list whose outcomes are class numbers, and what was met on the way to it.
 
     Attributes:
         found: Each class's clauses as the search left them.
+        pruned: For each class of a fold, the cases covered at each level of pruning.
         proposed: For each class, the conditions that the gradient stage gave.
         guessed: The classes whose clauses are a guess.
         nearest: For each class that got no clause, the best candidates.
@@ -46,13 +47,14 @@ class Learnt:
 
     rule: Rule = field(default_factory=lambda: Rule(()))
     found: dict[int, Clauses] = field(default_factory=dict)
+    pruned: dict[int, list[np.ndarray]] = field(default_factory=dict)
     proposed: dict[int, Sequence[Condition]] = field(default_factory=dict)
     guessed: list[int] = field(default_factory=list)
     nearest: dict[int, list[Clauses]] = field(default_factory=dict)
 
 
 Proposer = Callable[[Corpus, np.ndarray, int], Sequence[Condition]]  # given sides and a seed
-Fold = tuple[Learnt, np.ndarray]  # with `[cases]` bool, the cases that it was learnt without
+Fold = tuple[Listing, np.ndarray]  # with `[cases]` bool, the cases that it was learnt without
 
 
 class ListLearner:
@@ -72,9 +74,9 @@ class ListLearner:
         self._space, self._sample, self._catalogue = space, sample, Catalogue(space)
         self._has_ordinary, self._max_size, self._seed = has_ordinary, max_size, seed
 
-    def learn(self, included: np.ndarray, folds: Sequence[Fold] | None = None) -> Learnt:
+    def learn(self, included: np.ndarray, folds: Sequence[Fold] | None = None) -> Listing:
         """Given `folds`, it starts from their rules, tries harder, and keeps what is proven."""
-        y, learnt = self._sample.y, Learnt()
+        y, learnt = self._sample.y, Listing()
         order = self._order(included)
         unlisted = list(order)
         for target in order:
@@ -82,7 +84,12 @@ class ListLearner:
             room = self._room(learnt.rule, order[order.index(target) :])
             if is_last or not room or len(set(y[included] == target)) < 2:
                 continue
-            if clauses := self._entry(target, included, room, learnt, folds):
+            about = (target, self._code(target, included), room, learnt)
+            if (
+                clauses := self._trial_entry(*about)
+                if folds is None
+                else self._final_entry(*about, folds)
+            ):
                 outcomes = learnt.rule.outcomes + (target,) * len(clauses)
                 learnt.rule = Rule(learnt.rule.clauses + clauses, outcomes)
                 unlisted.remove(target)
@@ -120,49 +127,62 @@ class ListLearner:
             return _SIGNAL_SIZE if isinstance(self._space, SignalSpace) else _SYMBOL_SIZE
         return math.ceil((self._max_size - rule.size) / max(len(waiting) - 1, 1))
 
-    def _entry(
-        self,
-        target: int,
-        included: np.ndarray,
-        room: int,
-        learnt: Learnt,
-        folds: Sequence[Fold] | None,
+    def _trial_entry(self, target: int, code: LabelCode, room: int, learnt: Listing) -> Clauses:
+        """A quick search, as a fold makes it."""
+        catalogue = self._narrowed(code)
+        search = Search(catalogue, code, max_size=room)
+        found = self._first_found(search, code, [], room)
+        space = catalogue.space
+        if (
+            self._propose
+            and isinstance(space, SymbolSpace)
+            and _is_stuck(space, code, search.cost(found))
+        ):
+            learnt.proposed[target] = self._propose(space.corpus, code.sides, self._seed)
+            search = Search(catalogue, code, proposals=learnt.proposed[target], max_size=room)
+            found = min(found, search.best([], effort=0), key=search.cost)
+        learnt.found[target] = found
+        learnt.pruned[target] = [catalogue.covered(r) for r in pruning.path(search, found)]
+        return space.finish(found, code)
+
+    def _final_entry(
+        self, target: int, code: LabelCode, room: int, learnt: Listing, folds: Sequence[Fold]
     ) -> Clauses:
-        code = self._code(target, included)
-        if folds is not None and self.is_too_few(target, included):
-            assert isinstance(self._space, SignalSpace)
+        space = self._space
+        if isinstance(space, SignalSpace) and self.is_too_few(target, code.weights > 0):
             learnt.guessed.append(target)
-            return guess(self._space, code.sides, room)
-        starts = [fold.found[target] for fold, _ in folds or () if target in fold.found]
-        tried = [c for fold, _ in folds or () for c in fold.proposed.get(target, ())]
+            return guess(space, code.sides, room)
+        folds_with = [(fold, held) for fold, held in folds if target in fold.found]
+        starts = [fold.found[target] for fold, _ in folds_with]
+        tried = [c for fold, _ in folds_with for c in fold.proposed.get(target, ())]
         tried += [condition for start in starts for clause in start for condition in clause]
         catalogue = self._narrowed(code)
         search = Search(catalogue, code, proposals=list(dict.fromkeys(tried)), max_size=room)
-        found = search.best(starts, effort=0)
-        if (
-            folds is None
-            and self._propose
-            and _may_hide_a_motif(catalogue.space, code, search, found)
-        ):
-            assert isinstance(catalogue.space, SymbolSpace)
-            learnt.proposed[target] = self._propose(catalogue.space.corpus, code.sides, self._seed)
-            search = Search(catalogue, code, proposals=learnt.proposed[target], max_size=room)
-            found = min(found, search.best([], effort=0), key=search.cost)
-        if _is_poor_for_a_majority(code, search.covered(found)):
-            found = search.best([found, self._by_the_rest(code, room)], effort=0)
-        if folds is not None:
-            found = search.best([found], effort=self._effort())
+        found = search.best([self._first_found(search, code, starts, room)], effort=self._effort())
+        if isinstance(space, SignalSpace):
+            # Many measures part the classes equally well, and the folds' may hide the plainest.
+            afresh = Search(catalogue, code, max_size=room).best([], effort=self._effort())
+            found = min(found, afresh, key=search.cost)
         learnt.found[target] = found
-        if folds is not None and not (
-            found and self._holds_up(target, code, search, learnt, folds)
-        ):
+        if not (found and self._holds_up(target, code, search, learnt, folds)):
             nearest = (((condition,),) for condition in search.nearest())
             learnt.nearest[target] = [catalogue.space.finish(one, code) for one in nearest]
             return ()
-        return catalogue.space.finish(found, code)
+        level = pruning.held_out_level(
+            [(fold.pruned[target], held) for fold, held in folds_with], code
+        )
+        return catalogue.space.finish(pruning.path(search, found, level)[-1], code)
+
+    def _first_found(
+        self, search: Search, code: LabelCode, starts: Sequence[Clauses], room: int
+    ) -> Clauses:
+        found = search.best(starts, effort=0)
+        if _is_poor_for_a_majority(code, search.covered(found)):
+            return search.best([found, self._by_the_rest(code, room)], effort=0)
+        return found
 
     def _holds_up(
-        self, target: int, code: LabelCode, search: Search, learnt: Learnt, folds: Sequence[Fold]
+        self, target: int, code: LabelCode, search: Search, learnt: Listing, folds: Sequence[Fold]
     ) -> bool:
         found, included = learnt.found[target], code.weights > 0
         trials = [
@@ -204,14 +224,9 @@ def _is_poor_for_a_majority(code: LabelCode, covered: np.ndarray) -> bool:
     return bool(positives > _MAJORITY * negatives and is_poor)
 
 
-def _may_hide_a_motif(
-    space: ConditionSpace, code: LabelCode, search: Search, rule: Clauses
-) -> bool:
-    """Whether the search is stuck on many long strings of letters: the network's one advantage."""
-    if not isinstance(space, SymbolSpace) or {len(symbol) for symbol in space.corpus.alphabet} != {
-        1
-    }:
-        return False
+def _is_stuck(space: SymbolSpace, code: LabelCode, cost: float) -> bool:
+    """Whether many long strings of letters may hide a motif, where the network has an advantage."""
+    is_letters = {len(symbol) for symbol in space.corpus.alphabet} == {1}
     is_ample = min(code.total) >= _NETWORK_CASES * ONE_CASE
     is_long = np.median(space.data.lengths) >= _NETWORK_STEPS
-    return bool(is_ample and is_long and search.cost(rule) > _STUCK * code.bits_without_rule)
+    return bool(is_letters and is_ample and is_long and cost > _STUCK * code.bits_without_rule)

@@ -11,6 +11,7 @@ from amsapr.learners.rules.weights import Sample
 
 _LEAST_CARRIED_OVER = 0.25
 _LEVEL, _SHUFFLES = 0.0025, 4000  # strict, since the folds share most of their training cases
+_NEAR_LEVEL, _NEAR_BITS = 0.025, 5.0  # a rule that nearly passes both tests is a guess
 _FEWEST_UNITS = 6  # of each class; fewer can hardly pass a test at that level
 _REPEATS = 1.25  # cases for each unit, past which a unit says more than one case would
 
@@ -47,7 +48,8 @@ def judge(
     if _is_memorised(trials, is_positive, weights):
         return Verdict.CHANCE
     code, rivals = LabelCode(is_positive, weights), max(int(sample.y.max()), 1)
-    if own_bits + np.log2(rivals) + code.bits(covered) < code.bits_without_rule:
+    saving = code.bits_without_rule - code.bits(covered) - own_bits - np.log2(rivals)
+    if saving > 0:
         return Verdict.PROVEN
     cells = sample.cells(target, included)
     sizes = np.bincount(cells)
@@ -60,8 +62,10 @@ def judge(
     for trial in trials:
         answered |= trial.answered & trial.held
     shares = np.bincount(cells, answered[included]) / sizes
-    is_sorted = _p_value(shares, cell_is_positive, seed) <= _LEVEL / rivals
-    return Verdict.PROVEN if is_sorted else Verdict.CHANCE
+    p_value = _p_value(shares, cell_is_positive, seed) * rivals
+    if p_value <= _LEVEL:
+        return Verdict.PROVEN
+    return Verdict.GUESS if p_value <= _NEAR_LEVEL and saving > -_NEAR_BITS else Verdict.CHANCE
 
 
 def _is_memorised(trials: Sequence[Trial], is_positive: np.ndarray, weights: np.ndarray) -> bool:

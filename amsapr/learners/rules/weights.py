@@ -10,7 +10,7 @@ from amsapr.data.sequences import Sequences
 
 _FULLY_COUNTED = 200
 _LEAST_CLASS_WEIGHT = 1 / 3
-_BITS_TO_SEARCH_WITH = 64.0  # enough for a few conditions
+_BITS_TO_SEARCH_WITH, _STEP = 100.0, 2**0.25  # enough for a few conditions
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,18 +44,16 @@ class Sample:
         """`[cases]`. A unit counts as at most one positive and one negative, as proof demands."""
         cells = self.cells(target, included)
         importance = np.minimum(self._importance(included), 1)
-        return self._spread(1 / np.bincount(cells)[cells], importance, target, included)
+        return self._spread(1 / np.bincount(cells)[cells], importance, included)
 
     def search_weights(self, target: int, included: np.ndarray) -> np.ndarray:
         """`[cases]`, by the design effect; but few units get enough for a rule to be tried."""
         is_positive = self.y[included] == target
         weights = 1 / self.design_effects(is_positive, included)
         importance = self._importance(included)
-        sizes = np.bincount(is_positive, weights * importance, 2)
-        bits = sizes.sum() * entr(sizes / sizes.sum()).sum() / np.log(2)
-        if 0 < bits < _BITS_TO_SEARCH_WITH:
-            weights = np.minimum(weights * _BITS_TO_SEARCH_WITH / bits, 1)
-        return self._spread(weights, importance, target, included)
+        while weights.min() < 1 and _bits(is_positive, weights * importance) < _BITS_TO_SEARCH_WITH:
+            weights = np.minimum(weights * _STEP, 1)
+        return self._spread(weights, importance, included)
 
     def design_effects(self, is_positive: np.ndarray, included: np.ndarray) -> np.ndarray:
         """For each included case, how many like it are worth one independent case (Kish).
@@ -74,15 +72,20 @@ class Sample:
         return relative * relative.sum() / np.square(relative).sum()
 
     def _spread(
-        self, weights: np.ndarray, importance: np.ndarray, target: int, included: np.ndarray
+        self, weights: np.ndarray, importance: np.ndarray, included: np.ndarray
     ) -> np.ndarray:
-        """Over all cases. The commoner class counts for less, which favours balanced accuracy."""
-        side = (self.y[included] == target).astype(np.intp)
-        sizes = np.maximum(np.bincount(side, weights, 2), 1)
+        """Over all cases. A commoner class counts for less, which favours balanced accuracy."""
+        y = np.unique(self.y[included], return_inverse=True)[1]
+        sizes = np.maximum(np.bincount(y, weights), 1)
         by_class = np.clip(max(sizes.min(), _FULLY_COUNTED) / sizes, _LEAST_CLASS_WEIGHT, 1)
         spread = np.zeros(len(self.y))
-        spread[included] = weights * importance * by_class[side]
+        spread[included] = weights * importance * by_class[y]
         return spread
+
+
+def _bits(is_positive: np.ndarray, weights: np.ndarray) -> float:
+    sizes = np.bincount(is_positive, weights, 2)
+    return float(sizes.sum() * entr(sizes / sizes.sum()).sum() / np.log(2))
 
 
 def _overlap(data: Sequences) -> float:

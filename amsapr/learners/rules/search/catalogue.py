@@ -7,7 +7,7 @@ import numpy as np
 
 from amsapr.learners.rules.search import bitsets
 from amsapr.learners.rules.search.space import Candidates, ConditionSpace
-from amsapr.rules import Condition, Not
+from amsapr.rules import Clause, Condition, Not
 
 NEGATION_BITS = 1.0
 _BYTES_KEPT = 200_000_000
@@ -34,6 +34,12 @@ class Catalogue:
         if (bits := self._bits.get(condition)) is None:
             bits = self._bits[condition] = bitsets.pack(self.space.holds(condition))
         return bits
+
+    def covered(self, rule: Sequence[Clause]) -> np.ndarray:
+        """`[cases]` bool."""
+        cases = len(self.space.data)
+        held = (np.bitwise_and.reduce([self.bits(c) for c in clause]) for clause in rule)
+        return np.any([np.zeros(cases, bool), *(bitsets.unpack(b, cases) for b in held)], axis=0)
 
     def cost(self, condition: Condition) -> float:
         if isinstance(condition, Not):

@@ -36,10 +36,10 @@ class Chooser:
         self._refined: dict[tuple[object, ...], Choice] = {}
         self._started: dict[tuple[object, ...], list[Choice]] = {}
         self._suggested: dict[tuple[object, ...], list[Choice]] = {}
-        self._discounted: dict[Condition, float] = {}
+        self.suggested_costs: dict[Condition, float] = {}
 
     def cost(self, condition: Condition) -> float:
-        return self._discounted.get(condition) or self.catalogue.cost(condition)
+        return self.suggested_costs.get(condition) or self.catalogue.cost(condition)
 
     def suggested(self, slot: Slot) -> list[Choice]:
         """The best of the space's suggestions, if it has any."""
@@ -51,7 +51,7 @@ class Chooser:
                     family.sizes <= slot.room, family.costs, np.inf
                 )
                 condition = family.build(int(costs.argmin()))
-                self._discounted.setdefault(condition, family.costs[costs.argmin()])
+                self.suggested_costs.setdefault(condition, family.costs[costs.argmin()])
                 self._suggested[slot.key] = [self.exact(condition, slot)]
         return self._suggested[slot.key]
 

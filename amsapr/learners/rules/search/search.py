@@ -64,6 +64,13 @@ class Search:
             rule = self._extended(better)
         return rule
 
+    def simplified(self, rule: Clauses, price: float) -> Clauses:
+        """After the single changes that pay when the rule's bits cost `price` times as much."""
+        code = LabelCode(self._code.sides[0], self._code.weights / price)
+        search = Search(self._catalogue, code, max_size=_size(rule))
+        search._chooser.suggested_costs.update(self._chooser.suggested_costs)
+        return search._polish(rule)
+
     def _extended(self, rule: Clauses) -> Clauses:
         """Adds clauses for the positives still uncovered, while that pays."""
         while True:

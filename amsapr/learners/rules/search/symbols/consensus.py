@@ -34,7 +34,8 @@ def consensus(corpus: Corpus, slot: Slot, from_end: bool) -> list[Candidates]:
     for size, bits in enumerate(holds, 1):
         within = (within & bits) | np.concatenate([np.zeros_like(within[:1]), within[:-1]])
         if size >= _FEWEST_ELEMENTS:
-            cost = costs.FOUND + costs.position_cost(corpus) + costs.mismatch_cost(size, 1)
+            tolerances = np.array([costs.mismatch_cost(size, m) for m in range(1, size - 1)])
+            cost = costs.FOUND + costs.position_cost(corpus) + tolerances
 
             def build(index: int, size: int = size) -> Found:
                 return placed(elements[:size], index + 1)
@@ -64,11 +65,12 @@ def _telling(
     gains = slot.code.side(*total) - slot.code.cost(caught, false, total)
     sets = [costs.set_cost(corpus.choices, n + 1) for n in range(len(corpus.alphabet))]
     prices = np.array(sets) + costs.position_cost(corpus)
-    gains -= _EVIDENCE_SHARE * prices[None, :]
+    reading = np.array([costs.members_cost(corpus, n + 1) for n in range(len(corpus.alphabet))])
+    gains -= (_EVIDENCE_SHARE * prices + reading)[None, :]
     last, best = gains.argmax(axis=1), gains.max(axis=1) + _ELEMENT_BITS
     columns = [int(c) for c in np.argsort(-best, kind="stable")[:_MOST_ELEMENTS] if best[c] > 0]
     unpaid = (1 - _EVIDENCE_SHARE) * prices[last] - gains.max(axis=1)
-    charges = _ELEMENT_BITS + np.maximum(unpaid[columns], 0)
+    charges = _ELEMENT_BITS + np.maximum(unpaid[columns], 0) + reading[last[columns]]
     return columns, [order[column, : last[column] + 1] for column in columns], charges
 
 

@@ -10,12 +10,14 @@ import numpy as np
 from amsapr.data.dna import is_dna
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.learners.rules.search import bitsets
+from amsapr.rules.named_sets import AMINO_ACID_CLASSES, AMINO_ACIDS
 
 MAX_ALPHABET = 64
 _MAX_REACH = 1024
 _REMEMBERED = 64
 _KEPT_FOR_FREQUENCY = 16
 _ONE_CASE = 0.9
+_FEWEST_RESIDUES, _RESIDUE_SHARE = 17, 0.97
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -32,6 +34,7 @@ class Corpus:
         whole: Each case's first row, and the row after its last.
         choices: The number of symbols that the alphabet was chosen from.
         is_dna: The alphabet is the four bases, so that reversing it gives their complements.
+        classes: The amino-acid classes if the cases are proteins, else none.
         anchors: For each end that positions count from, whether it is the last step. Cases of
             one length need only one.
         reach: The steps from an anchor within which a position can be named.
@@ -52,6 +55,8 @@ class Corpus:
         kept = bases or self._shortlist(frequency, sides)
         self.alphabet = tuple(data.vocabulary[index] for index in kept)
         self.choices = len(bases) or max(int(np.count_nonzero(frequency)), 2)
+        self.classes = _amino_acid_classes(data.vocabulary, frequency)
+        self.is_molecular = self.is_dna or bool(self.classes)
         renumbered = np.full(len(data.vocabulary) + 1, len(kept), np.int16)
         renumbered[kept] = np.arange(len(kept))
         self.ids = renumbered[data.values]
@@ -123,6 +128,19 @@ def _bases(vocabulary: tuple[str, ...], frequency: np.ndarray) -> list[int]:
         if len(found) == 4 and frequency[found].sum() >= _ONE_CASE * frequency.sum():
             return found
     return []
+
+
+def _amino_acid_classes(
+    vocabulary: tuple[str, ...], frequency: np.ndarray
+) -> list[tuple[str, ...]]:
+    counts = [
+        n for symbol, n in zip(vocabulary, frequency, strict=False) if symbol in set(AMINO_ACIDS)
+    ]
+    is_protein = (
+        np.count_nonzero(counts) >= _FEWEST_RESIDUES
+        and sum(counts) >= _RESIDUE_SHARE * frequency.sum()
+    )
+    return [tuple(letters) for letters in AMINO_ACID_CLASSES.values()] if is_protein else []
 
 
 def _association(having: np.ndarray, lacking: np.ndarray) -> np.ndarray:

@@ -11,15 +11,22 @@ from amsapr.rules import Condition, Count, Element, Found, Length, Pattern, Wind
 from amsapr.rules.conditions import ANYWHERE
 
 Steps = np.ndarray | int
-FOUND, LINK, COUNT, LENGTH = 3.0, 2.0, 4.0, 4.0
+FOUND, LINK, COUNT, LENGTH = 3.0, 5.0, 4.0, 4.0
 RANGE = 3.0
 _NEVER = 1e4
+# These pay for the reader's effort, beyond the choice.
+_MEMBER, _MISMATCH = 1.5, 1.0
+_MOLECULE_POSITION, _POSITION = 1.0, 8.0
+_NEGATED_BASE, _NEGATED = 2.0, 5.0
+_COMMON, _COMMON_LINK = 8, 4.0  # occurrences a case, and bits for each one more
 
 
 def condition_cost(corpus: Corpus, condition: Condition) -> float:
     match condition:
         case Found(events, window):
             own = FOUND + LINK * (len(events) - 1)
+            if len(events) > 1:
+                own += sum(link_cost(corpus, pattern) for pattern in patterns(condition))
         case Count(_, low, high, window):
             own = COUNT + bounds_cost(low, high)
         case Length(low, high):
@@ -41,7 +48,25 @@ def pattern_cost(corpus: Corpus, pattern: Pattern) -> float:
 
 
 def class_cost(corpus: Corpus, element: Element) -> float:
-    return set_cost(corpus.choices, len(element.symbols)) + 2 * element.negated
+    if element.symbols in corpus.classes:
+        return 1 + math.log2(len(corpus.classes)) + 2 * element.negated
+    members = len(element.symbols)
+    negation = element.negated * (_NEGATED_BASE if corpus.is_dna else _NEGATED)
+    return set_cost(corpus.choices, members) + members_cost(corpus, members) + negation
+
+
+@per_corpus
+def link_cost(corpus: Corpus, pattern: Pattern) -> float:
+    """In a chain, a letter that occurs all over a case only says that the rest is not at an end."""
+    if pattern.size > 1 or not corpus.is_molecular:
+        return 0.0
+    occurrences = np.count_nonzero(pattern.starts(corpus.data)) / corpus.cases
+    return _COMMON_LINK * max(occurrences - _COMMON, 0)
+
+
+def members_cost(corpus: Corpus, members: int) -> float:
+    """For reading a list of symbols. Any set of bases is one IUPAC letter."""
+    return 0.0 if corpus.is_dna else _MEMBER * (members - 1)
 
 
 def symbol_cost(corpus: Corpus) -> float:
@@ -80,7 +105,7 @@ def removal_saving(offsets: np.ndarray) -> np.ndarray:
 
 
 def mismatch_cost(size: int, mismatches: int) -> float:
-    return 2 + math.log2(size) if mismatches else 0.0
+    return 1 + math.log2(size) + _MISMATCH * mismatches if mismatches else 0.0
 
 
 def window_cost(corpus: Corpus, window: Window, span: int) -> float:
@@ -107,7 +132,9 @@ def span_of(condition: Condition) -> int:
 
 
 def position_cost(corpus: Corpus) -> float:
-    return math.log2(corpus.reach * len(corpus.anchors))
+    """A position means less where cases differ in length, unless they are molecules, with ends."""
+    unaligned = _MOLECULE_POSITION if corpus.is_molecular else _POSITION
+    return math.log2(corpus.reach * len(corpus.anchors)) + unaligned * (len(corpus.anchors) > 1)
 
 
 def bounds_cost(low: int, high: int | None) -> float:

@@ -167,21 +167,22 @@ def _rebuilt(found: Found, index: int, elements: Sequence[Element], mismatches: 
 
 @per_corpus
 def _new_classes(corpus: Corpus) -> Classes:
-    return _described(corpus, _simple(corpus.alphabet))
+    return _described(corpus, _simple(corpus))
 
 
 @per_corpus
 def _near_classes(corpus: Corpus, element: Element) -> Classes:
     toggled = (toggle(element, symbol) for symbol in corpus.alphabet)
     rest = tuple(sorted(set(corpus.alphabet) - set(element.symbols)))
-    others = [*_simple(corpus.alphabet), *toggled, Element(0, rest, not element.negated)]
+    others = [*_simple(corpus), *toggled, Element(0, rest, not element.negated)]
     return _described(corpus, [other for other in dict.fromkeys(others) if other.symbols])
 
 
-def _simple(alphabet: tuple[str, ...]) -> list[Element]:
+def _simple(corpus: Corpus) -> list[Element]:
+    alphabet = corpus.alphabet
     singles = [Element(0, (symbol,), negated) for negated in (False, True) for symbol in alphabet]
     pairs = itertools.combinations(sorted(alphabet), 2) if len(alphabet) == _FEW_SYMBOLS else ()
-    return singles + [Element(0, pair) for pair in pairs]
+    return singles + [Element(0, symbols) for symbols in (*pairs, *corpus.classes)]
 
 
 def _described(corpus: Corpus, elements: list[Element]) -> Classes:

@@ -58,7 +58,8 @@ def sliding_windows(corpus: Corpus, pattern: Pattern, from_end: bool) -> Candida
 
 def insertions(corpus: Corpus, found: Found, gaps: list[Ranges]) -> Iterator[Candidates]:
     """With one more symbol in each gap of the chain."""
-    cost = costs.condition_cost(corpus, found) + costs.LINK + costs.symbol_cost(corpus)
+    rest = costs.condition_cost(corpus, found) + costs.LINK + costs.symbol_cost(corpus)
+    cost = rest + np.array([costs.link_cost(corpus, single(name)) for name in corpus.alphabet])
     for index, gap in enumerate(gaps):
         rows = corpus.within(np.ones(len(corpus.case), bool), *gap)
         bits = corpus.scatter(len(corpus.alphabet) + 1, corpus.ids[rows], corpus.case[rows, None])

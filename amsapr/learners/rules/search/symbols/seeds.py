@@ -11,7 +11,7 @@ from amsapr.learners.rules.search.symbols import costs
 from amsapr.learners.rules.search.symbols.corpus import Corpus, per_corpus
 from amsapr.learners.rules.search.symbols.count_edits import bounds, tally, thresholds
 from amsapr.learners.rules.search.symbols.pattern_edits import MAX_GAP
-from amsapr.learners.rules.search.symbols.sites import placed, single
+from amsapr.learners.rules.search.symbols.sites import placed, satisfying, single
 from amsapr.rules import Count, Element, Found, Length, Pattern
 
 _MAX_PAIRS = 4096
@@ -32,6 +32,8 @@ def seeds(corpus: Corpus) -> Iterator[Candidates]:
         bitsets.pack(counts > 0), costs.FOUND + symbol, 1, lambda s: Found((singles[s],))
     )
     yield thresholds(counts, costs.COUNT + symbol, 1, lambda s: Count(singles[s]))
+    if corpus.classes:
+        yield _class_counts(corpus, counts)
     yield Candidates.joined([_placed(corpus, from_end, symbol) for from_end in corpus.anchors])
     yield _pairs(corpus, symbol)
     yield Candidates.grid(
@@ -42,6 +44,14 @@ def seeds(corpus: Corpus) -> Iterator[Candidates]:
     )
     if words := [_words(corpus, width, symbol) for width in _word_widths(corpus)]:
         yield Candidates.joined(words)
+
+
+def _class_counts(corpus: Corpus, counts: np.ndarray) -> Candidates:
+    """Bounds on each named class, from `[alphabet, cases]` counts."""
+    elements = [Element(0, symbols) for symbols in corpus.classes]
+    totals = np.array([counts[satisfying(corpus, e)[:-2]].sum(axis=0) for e in elements])
+    cost = costs.COUNT + costs.class_cost(corpus, elements[0])
+    return thresholds(totals, cost, 1, lambda index: Count(Pattern((elements[index],))))
 
 
 @per_corpus

@@ -23,6 +23,7 @@ from amsapr.learners.rules.search.symbols.place_edits import (
 from amsapr.learners.rules.search.symbols.seeds import seeds
 from amsapr.learners.rules.search.symbols.sites import leeway, placed
 from amsapr.rules import Clause, Condition, Count, Element, Found, Length, Not, Pattern, Window
+from amsapr.rules.named_sets import AMINO_ACID_CLASSES, IUPAC
 
 
 class SymbolSpace:
@@ -67,7 +68,22 @@ class SymbolSpace:
 
     def finish(self, rule: Sequence[Clause], code: LabelCode) -> tuple[Clause, ...]:
         anchored = (map(self._anchored, clause) for clause in rule)
-        return tuple(tuple(itertools.chain(*map(_readable, clause))) for clause in anchored)
+        readable = (itertools.chain(*map(_readable, clause)) for clause in anchored)
+        return tuple(tuple(map(self._named, clause)) for clause in readable)
+
+    def _named(self, condition: Condition) -> Condition:
+        """Its sets go by the names of the data's field, if it has one."""
+        fields = (IUPAC, self.corpus.is_dna), (AMINO_ACID_CLASSES, self.corpus.classes)
+        names = frozenset(name for sets, applies in fields if applies for name in sets)
+        match condition:
+            case Not(inner):
+                return Not(self._named(inner))
+            case Found():
+                chain = costs.patterns(condition)
+                return replace(condition, events=tuple(replace(p, names=names) for p in chain))
+            case Count(Pattern() as pattern):
+                return replace(condition, event=replace(pattern, names=names))
+        return condition
 
     def _anchored(self, condition: Condition) -> Condition:
         """Where all cases have one length, every position counts from the same end."""
