@@ -164,5 +164,5 @@ def test_named_sets_match_as_their_members_and_print_by_name():
     text = "if {R}-[C,T]-{^positive} in sequence then class = 1 else class = 0"
     rule = Rule.parse(text)
     assert str(rule) == text and rule == Rule.parse("[A,G]-[C,T]-[^K,R] in sequence")
-    with pytest.raises(InputError, match="expected a named set .*hydrophobic"):
+    with pytest.raises(InputError, match=r"expected a named set .*hydrophobic"):
         Rule.parse("{sticky} in sequence")

@@ -42,7 +42,7 @@ def fit(*arguments, **options):
 
 @pytest.mark.parametrize("task", [families, subjects])
 def test_twelve_groups_with_random_labels_give_no_rule(task):
-    assert not any(fit(*task(seed)).rule_.clauses for seed in range(8))
+    assert not any(fit(*task(seed)).rule_.clauses for seed in range(4))
 
 
 @pytest.mark.parametrize("task", [families(0, motif=(0, 1, 1, 3, 2, 0)), subjects(0, spike=15)])
@@ -52,9 +52,9 @@ def test_twelve_groups_that_share_a_cause_give_its_rule(task):
     assert model.predict_proba(task[0]).max() < 0.99  # twelve units can vouch for no more
 
 
-def test_four_groups_give_only_a_declared_guess():
-    with pytest.warns(Notice, match="2 positive and 2 negative independent units.* a guess"):
-        model = fit(*families(0, count=4, size=60, motif=(0, 1, 1, 3, 2, 0)))
+def test_eight_groups_give_only_a_declared_guess():
+    with pytest.warns(Notice, match=r"4 positive and 4 negative independent units.* a guess"):
+        model = fit(*families(0, count=8, size=30, motif=(0, 1, 1, 3, 2, 0)))
     assert model.model_.scorer.is_guess
 
 

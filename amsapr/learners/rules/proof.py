@@ -11,7 +11,8 @@ from amsapr.learners.rules.weights import Sample
 
 _LEAST_CARRIED_OVER = 0.25
 _LEVEL, _SHUFFLES = 0.0025, 4000  # strict, since the folds share most of their training cases
-_NEAR_LEVEL, _NEAR_BITS = 0.025, 5.0  # a rule that nearly passes both tests is a guess
+# A rule that nearly passes both tests is a guess, if there are units enough for that to be rare.
+_NEAR_LEVEL, _NEAR_BITS, _NEAR_UNITS = 0.025, 5.0, 30
 _FEWEST_UNITS = 6  # of each class; fewer can hardly pass a test at that level
 _REPEATS = 1.25  # cases for each unit, past which a unit says more than one case would
 
@@ -65,7 +66,8 @@ def judge(
     p_value = _p_value(shares, cell_is_positive, seed) * rivals
     if p_value <= _LEVEL:
         return Verdict.PROVEN
-    return Verdict.GUESS if p_value <= _NEAR_LEVEL and saving > -_NEAR_BITS else Verdict.CHANCE
+    is_near = p_value <= _NEAR_LEVEL and saving > -_NEAR_BITS and len(sizes) >= _NEAR_UNITS
+    return Verdict.GUESS if is_near else Verdict.CHANCE
 
 
 def _is_memorised(trials: Sequence[Trial], is_positive: np.ndarray, weights: np.ndarray) -> bool:
