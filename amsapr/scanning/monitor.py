@@ -17,7 +17,7 @@ from amsapr.scanning.cutting import Places, first_endings, is_coarse
 from amsapr.scanning.oddities import Oddities
 from amsapr.scanning.plan import Plan
 from amsapr.scanning.scoring import Scores
-from amsapr.scanning.track import Track, stacked
+from amsapr.scanning.track import Track, joined
 
 _MOST_RECORDINGS = 100_000
 _EVEN, _RATE_SLACK = 0.2, 0.1  # a few rounded times give the rate only roughly
@@ -55,9 +55,8 @@ class Monitor:
         self.setting = self.plan.setting(threshold, persistence)
         self._schema = self.plan.model.schema
         self._tracks: dict[Any, Track] = {}  # the longest idle first
-        self._symbols = {
-            symbol: index for index, symbol in enumerate(self._schema.vocabulary or ())
-        }
+        known = dict.fromkeys([*(self._schema.vocabulary or ()), *self.plan.endings])
+        self._symbols = {symbol: index for index, symbol in enumerate(known)}
         self._zone: str | None = None
         self._rate = self._schema.rate
         if state is not None:
@@ -77,11 +76,9 @@ class Monitor:
         chunk = self._aligned(as_chunk(self.plan, rows, times, recording))
         endings, fed = first_endings(chunk, self.plan.endings).tolist(), {}
         for case, name in enumerate(np.asarray(chunk.ids).tolist()):
-            first, stop = chunk.starts[case], chunk.starts[case] + endings[case]
-            times = None if chunk.times is None else chunk.times[first:stop]
-            track = self._track(name, chunk.values[:0], times)
+            track = self._track(name, chunk)
             if not track.is_over:
-                self._take(track, chunk.values[first:stop], times)
+                self._take(track, chunk, case, chunk.starts[case] + np.arange(endings[case]))
                 track.is_over, fed[name] = endings[case] < int(chunk.lengths[case]), track
         alarms = self._advance([track for track in fed.values() if self._is_at_rate(track)])
         self._report_silent()
@@ -142,30 +139,28 @@ class Monitor:
             symbol = symbol if len(self._symbols) < MAX_VOCABULARY else ""
         return self._symbols.setdefault(symbol, len(self._symbols))
 
-    def _track(self, name: Any, no_values: np.ndarray, times: np.ndarray | None) -> Track:
-        if self._tracks and _clock(next(reversed(self._tracks.values())).times) != _clock(times):
+    def _track(self, name: Any, chunk: Sequences) -> Track:
+        latest = next(reversed(self._tracks.values()), chunk)
+        if _clock(latest.times) != _clock(chunk.times):
             raise InputError("all rows must have timestamps, or all seconds, or none a time")
-        track = self._tracks.pop(name, None) or Track(
-            Watch(name, self.setting.trigger()),
-            no_values.copy(),
-            None if times is None else times[:0].copy(),
-        )
+        if (track := self._tracks.pop(name, None)) is None:
+            times = None if chunk.times is None else chunk.times[:0].copy()
+            track = Track(Watch(name, self.setting.trigger()), chunk.values[:0].copy(), times)
         self._tracks[name] = track
         return track
 
-    def _take(self, track: Track, values: np.ndarray, times: np.ndarray | None) -> None:
-        if times is not None:
-            is_signal, is_local = (
-                self.plan.kind == "signal",
-                _clock(times) == "M" and not self._zone,
-            )
-            taken, odd = track.arrivals.sort_out(
-                values, times, is_signal=is_signal, is_local=is_local
+    def _take(self, track: Track, chunk: Sequences, case: int, rows: np.ndarray) -> None:
+        if chunk.times is not None:
+            is_taken, odd = track.arrivals.sort_out(
+                chunk.values[rows],
+                chunk.times[rows],
+                is_signal=self.plan.kind == "signal",
+                is_local=_clock(chunk.times) == "M" and not self._zone,
             )
             self._report_rows(track, odd)
-            values, times = values[taken], times[taken]
-        track.append(values, times)
-        if len(values) and track.is_silent:
+            rows = rows[is_taken]
+        track.append(chunk, case, rows)
+        if len(rows) and track.is_silent:
             track.is_silent = False
             self.oddities.report("back", f"{_named(track)}rows come again")
 
@@ -212,17 +207,11 @@ class Monitor:
         return raise_and_end(scores, self.setting.threshold, watches, self._floors(tracks))
 
     def _joined(self, tracks: list[Track]) -> Sequences:
-        """Each case starts where its step 0 would lie, had no row been dropped."""
-        held = np.array([len(track.values) for track in tracks])
-        times = [track.times for track in tracks if track.times is not None]
-        return Sequences(
-            values=stacked([track.values for track in tracks]),
-            starts=np.cumsum(held) - held - [track.first for track in tracks],
-            lengths=np.array([track.steps for track in tracks]),
+        return replace(
+            joined(tracks),
             vocabulary=None if self._schema.vocabulary is None else tuple(self._symbols),
             channels=self._schema.channels,
             rate=self._rate,
-            times=np.concatenate(times) if times else None,
             zone=self._zone,
         )
 

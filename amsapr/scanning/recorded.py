@@ -139,8 +139,7 @@ def scan(model: Any, data: Any, *, window: int | None = None, stride: int | None
     plan, data = Plan.of(model, window, stride), as_sequences(data)
     schema = plan.model.schema
     if data.is_symbolic:
-        data = schema.conform(data)
-        data = replace(data, lengths=first_endings(data, plan.endings))
+        data = schema.conform(replace(data, lengths=first_endings(data, plan.endings)))
     else:
         schema.aligned(replace(data, values=data.values[:0]))  # refuses before the work starts
         data = replace(data, rate=data.rate or schema.rate)
