@@ -10,6 +10,7 @@ from amsapr.cli.flags.data import read_flags
 from amsapr.data.calibration import log_odds_of, probability
 from amsapr.data.schema import in_words
 from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError
 from amsapr.model import Model
 from amsapr.readers import read_described
 from amsapr.storage import load_evaluation, load_model
@@ -48,6 +49,8 @@ def explain(args: Namespace) -> None:
     from amsapr.report import Explanation, check_report_target
 
     check_report_target(args.out)
+    if args.figures and args.figures.is_file():
+        raise InputError(f"--figures needs a folder, but {args.figures} is a file")
     model = load_model(args.model)
     data = _read(model, args, as_test=True)
     data = data if args.stride else _thinned(data)
@@ -55,6 +58,9 @@ def explain(args: Namespace) -> None:
     explanation.save(args.out)
     print(explanation)
     tell(f"wrote {args.out}")
+    if args.figures:
+        paths = explanation.save_figures(args.figures, args.figure_format)
+        tell(f"wrote {len(paths)} figures in {args.figures}")
 
 
 def like(model: Model) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import csv
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -180,3 +181,20 @@ def test_the_default_model_from_fit_to_alarms(command):
     assert "flatter" in command("scan", "m", "trimmed.csv")[2]
     err = command("scan", "m", "april.csv", "--false-alarms", 0.1, "--normal", "march.csv")[2]
     assert "held-out scores count as well" in err and "caught 2 of 2" in err
+
+
+def test_three_classes_from_fit_to_alarms_and_figures(command):
+    for name, seed in (("march.csv", 0), ("april.csv", 1)):
+        frame = write(name, range(100, 3000, 300), length=3000, seed=seed)
+        is_dip = (frame.index // 300 % 2 == 1) & (frame.fault == 1)
+        frame.loc[is_dip, "load"] -= 20
+        frame["fault"] = np.select([is_dip, frame.fault == 1], ["dip", "surge"], "calm")
+        frame.to_csv(name, index=False)
+    fit = "fit march.csv --negative calm --window 32min --folds 0 --out m"
+    assert command(*fit.split())[0] == 0
+    _, out, err = command("scan", "m", "april.csv")
+    assert [alarm["class"] for alarm in table(out)] == ["surge", "dip"] * 5
+    assert "caught 10 of 10 incidents; false alarms: 0" in err
+    explain = "explain m april.csv --out page.html --figures figures --figure-format pdf"
+    assert command(*explain.split())[0] == 0
+    assert {path.suffix for path in Path("figures").iterdir()} == {".pdf"}

@@ -14,6 +14,10 @@ def add(commands: Commands) -> None:
     about = "write a report on what a model sees in the data"
     explain = command(commands, "explain", "MODEL DATA... --out HTML", about, module="apply")
     explain.add_argument("--out", type=Path, required=True, metavar="HTML", help="the page")
+    explain.add_argument("--figures", type=Path, metavar="DIR", help="also save each figure here")
+    explain.add_argument(
+        "--figure-format", choices=("svg", "pdf", "png"), default="svg", help="svg by default"
+    )
     add_applying(explain)
 
 
