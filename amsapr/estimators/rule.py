@@ -11,6 +11,7 @@ from amsapr.data.scorer import Learnt
 from amsapr.errors import InputError
 from amsapr.estimators.base import SequenceClassifier
 from amsapr.learners.rules.fitting import fit
+from amsapr.learners.rules.given import grade
 from amsapr.rules import Rule
 from amsapr.rules.scorecard import Scorecard
 from amsapr.rules.scorer import ClauseReport, RuleScorer
@@ -20,6 +21,7 @@ class RuleClassifier(SequenceClassifier):
     """Learns a short rule. The printed rule is the model: `predict` follows `rule_`.
 
     Args:
+        rule: A rule of your own, as text or a `Rule`. It is graded on the cases, and not changed.
         max_size: The most conditions that the rule may have, as `Rule.size` counts them. For
             signals, None means 6 for each class.
         positive: The label or labels to tell from all the rest. Of two labels it is by default 1,
@@ -37,12 +39,14 @@ class RuleClassifier(SequenceClassifier):
     def __init__(
         self,
         *,
+        rule: Rule | str | None = None,
         max_size: int | None = None,
         positive: Any = None,
         negative: Any = None,
         channels_first: bool = False,
         random_state: Any = None,
     ) -> None:
+        self.rule = rule
         self.max_size = max_size
         self.positive = positive
         self.negative = negative
@@ -71,7 +75,12 @@ class RuleClassifier(SequenceClassifier):
         size = self.max_size
         if size is not None and not (isinstance(size, numbers.Integral) and size >= 1):
             raise InputError(f"`max_size` must be a whole number from 1, or None; got {size!r}")
-        scorer = fit(examples, max_size=size, seed=seed)
+        if self.rule is None:
+            scorer = fit(examples, max_size=size, seed=seed)
+        elif size is None:
+            scorer = grade(Rule.parse(str(self.rule)), examples, seed=seed)
+        else:
+            raise InputError("`max_size` limits a learnt rule; it cannot be set with `rule`")
         # Paging needs scores of windows; a rule is too short to fit its training cases much better.
         data = examples.data
         scores = log_odds_of(scorer.log_probabilities(data)) if data.windowed else None

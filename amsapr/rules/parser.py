@@ -2,9 +2,11 @@
 
 import itertools
 import math
+import re
 
 from amsapr.data.dna import COMPLEMENT
 from amsapr.rules.conditions import Clause, Condition, Count, Event, Found, Length, Window, negation
+from amsapr.rules.logs import Attribute, Elapsed, Timed, Where
 from amsapr.rules.named_sets import NAMED_SETS
 from amsapr.rules.patterns import Element, Pattern
 from amsapr.rules.signals import parser as signals
@@ -114,13 +116,33 @@ def _operand(tokens: Tokens, *, depth: int, negated: bool) -> list[Clause]:
 def _condition(tokens: Tokens) -> Condition:
     if signals.begins(tokens):
         return signals.condition(tokens, _place)
-    if tokens.sees("length of") or tokens.sees("count of") or tokens.peek(1) in _COMPARISONS:
+    if tokens.accept("elapsed time"):
+        if tokens.peek() not in _COMPARISONS[:-1]:
+            tokens.expected("'<', '≤', '>' or '≥'")
+        return Elapsed(tokens.take(), signals.length_of_time(tokens))
+    is_comparison = tokens.peek(1) in _COMPARISONS
+    if is_comparison and not tokens.peek().isdecimal():
+        return _attribute(tokens)
+    if tokens.sees("length of") or tokens.sees("count of") or is_comparison:
         return _quantity(tokens)
-    events = [_event(tokens)]
+    chain = [_pattern(tokens)]
+    if tokens.accept("where"):
+        return Where(chain[0], _attribute(tokens))
     while tokens.accept("followed"):
         tokens.expect("later by")
-        events.append(_event(tokens))
-    return Found(tuple(events), _place(tokens, events))
+        chain.append(_pattern(tokens))
+    if (is_within := tokens.accept("within")) or tokens.accept("after more than"):
+        return Timed(tuple(chain), is_within, signals.length_of_time(tokens))
+    return Found(tuple(chain), _place(tokens, [*chain]))
+
+
+def _attribute(tokens: Tokens) -> Attribute:
+    name = tokens.name("an attribute")
+    if tokens.peek() not in _COMPARISONS:
+        tokens.expected("a comparison such as '> 100'")
+    comparison = tokens.take()
+    is_number = re.match(r"[-.\d]", tokens.peek()) or comparison != "="
+    return Attribute(name, comparison, tokens.number() if is_number else tokens.name("a value"))
 
 
 def _quantity(tokens: Tokens) -> Condition:
@@ -130,7 +152,7 @@ def _quantity(tokens: Tokens) -> Condition:
         limits.append((_MIRRORED[tokens.take()], number))
     event, window = None, Window()
     if tokens.accept("count of"):
-        event = _event(tokens)
+        event = _pattern(tokens)
         window = _place(tokens, [event])
     else:
         tokens.expect("length of sequence")
@@ -181,10 +203,6 @@ def _step(tokens: Tokens) -> int:
     if (number := tokens.integer()) == 0:
         tokens.fail("positions count from 1", tokens.index - 1)
     return number - 1
-
-
-def _event(tokens: Tokens) -> Event:
-    return _pattern(tokens)
 
 
 def _pattern(tokens: Tokens) -> Pattern:

@@ -11,8 +11,10 @@ from amsapr.data.dna import COMPLEMENT
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 from amsapr.rules.named_sets import SET_NAMES
+from amsapr.rules.tokens import RESERVED
 
 _WILDCARDS_SPELT_OUT = 3
+_KEYWORDS = RESERVED | {"the", "channel", "over", "always", "true", "false"}
 
 
 class Element(NamedTuple):
@@ -124,3 +126,9 @@ def quoted(symbol: str) -> str:
     if len(symbol) == 1 and symbol.isalpha():
         return symbol
     return json.dumps(symbol, ensure_ascii=not symbol.isprintable())
+
+
+def name_text(name: str) -> str:
+    """A channel or an attribute stands bare if it is a plain word."""
+    is_plain = name.isascii() and name.isidentifier() and name.lower() not in _KEYWORDS
+    return name if is_plain else quoted(name)

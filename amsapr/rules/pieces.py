@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,19 @@ def pieces(sequences: Any) -> Iterator[Sequences]:
         yield from _packed_pieces(as_sequences(sequences))
 
 
+def packed(data: Sequences) -> Sequences:
+    """As `compact`, but events keep their times and attributes."""
+    cases = data.compact()
+    if not data.is_symbolic:
+        return cases
+    if data.times is not None or data.step_attributes:
+        rows = data.rows()
+        by_step = {name: column[rows] for name, column in (data.step_attributes or {}).items()}
+        times = None if data.times is None else data.times[rows]
+        cases = replace(cases, times=times, step_attributes=by_step or None)
+    return replace(cases, case_attributes=data.case_attributes)
+
+
 def _ascii_piece(strings: list[str]) -> Sequences | None:
     """Bytes serve as symbol indices as they are, which saves most of the time of a match."""
     try:
@@ -42,4 +56,4 @@ def _packed_pieces(data: Sequences) -> Iterator[Sequences]:
     piece_of = np.cumsum(data.lengths) * data.values.shape[1] // _VALUES_AT_ONCE
     edges = [0, *(np.flatnonzero(np.diff(piece_of)) + 1).tolist(), len(data)]
     for start, stop in itertools.pairwise(edges):
-        yield data[start:stop].compact()
+        yield packed(data[start:stop])

@@ -10,7 +10,7 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
 from amsapr.errors import InputError
-from amsapr.rules import export, grades
+from amsapr.rules import grades, regex, sql, structure
 from amsapr.rules.conditions import Clause, clause_text
 from amsapr.rules.parser import Label, decision_list
 from amsapr.rules.pieces import pieces
@@ -64,6 +64,12 @@ class Rule:
         """Pattern positions other than wildcards, plus one for each other condition."""
         return sum(condition.size for clause in self.clauses for condition in clause)
 
+    @property
+    def symbols(self) -> set[str]:
+        """Those that its patterns name."""
+        patterns = structure.patterns_in(self.clauses)
+        return {s for pattern in patterns for element in pattern.elements for s in element.symbols}
+
     def matches(self, sequences: Any) -> np.ndarray:
         """`[cases]` bool: whether some clause holds, which of two classes means the positive."""
         return np.any(self.clause_matches(sequences), axis=0)
@@ -100,14 +106,24 @@ class Rule:
 
     def to_json(self) -> str:
         """The rule's text, size and structure."""
-        about = {"text": str(self), "size": self.size, "clauses": export.plain(self.clauses)}
+        about = {"text": str(self), "size": self.size, "clauses": structure.plain(self.clauses)}
         return json.dumps(about | {"outcomes": self.outcomes, "default": self.default})
 
-    def to_regex(self) -> str:
-        """A pattern with which `re.match` accepts the same strings; refused if there is none."""
+    def to_regex(self, separator: str | None = None) -> str:
+        """A pattern with which `re.match` accepts the same cases; refused if there is none.
+
+        A case is `separator.join(tokens)`. By default that is a blank if the rule has a symbol of
+        several characters, and otherwise nothing.
+        """
         if len(self.entries) > 1:
             raise InputError("a regular expression knows two classes; take one for each entry")
-        return export.regex(self.clauses)
+        if separator is None:
+            separator = " " * any(len(symbol) != 1 for symbol in self.symbols)
+        return regex.expression(self.clauses, separator)
+
+    def to_sql(self, **names: str) -> str:
+        """A query for each case's class. `names` are those of `sql.Table`."""
+        return sql.query(self.clauses, self.outcomes, self.default, sql.Table(**names))
 
     def __str__(self) -> str:
         default = f"class = {grades.label_text(self.default)}"

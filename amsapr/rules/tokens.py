@@ -13,7 +13,7 @@ _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|\d[\d.]*+[eE][+-]\d+|[\w.]+|<=|>=|==|
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _ESCAPE = re.compile(r"\\(?:\\|x([0-9a-f]{2})|u([0-9a-f]{4})|U(000[0-9a-f]{5}|0010[0-9a-f]{4}))")
 _SPELLINGS = {"<=": "≤", ">=": "≥", "==": "=", "−": "-", "–": "-", "×": "*"}
-_RESERVED = {"if", "then", "else", "and", "or", "not", "in", "at", "with", "followed"}
+RESERVED = {"if", "then", "else", "and", "or", "not", "in", "at", "with", "followed"}
 
 
 class Token(NamedTuple):
@@ -75,7 +75,7 @@ class Tokens:
                 text = json.loads(text)
             except ValueError:
                 self.fail("this quoted text is not closed, or holds a bad escape")
-        elif not re.match(r"\w", text) or text.lower() in _RESERVED:
+        elif not re.match(r"\w", text) or text.lower() in RESERVED:
             self.expected(what)
         self.index += 1
         return text

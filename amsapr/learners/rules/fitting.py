@@ -13,12 +13,14 @@ from amsapr.errors import listing, notify
 from amsapr.learners.rules.grading import graded
 from amsapr.learners.rules.lists import Listing, ListLearner, Proposer
 from amsapr.learners.rules.reports import FoldRule, candidates
+from amsapr.learners.rules.search.logs import LogSpace
 from amsapr.learners.rules.search.signals import SignalSpace
 from amsapr.learners.rules.search.space import ConditionSpace
 from amsapr.learners.rules.search.symbols import SymbolSpace
 from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.learners.rules.weights import Sample
 from amsapr.rules import Condition, Rule
+from amsapr.rules.pieces import packed
 from amsapr.rules.scorer import RuleScorer
 
 FOLDS = 3
@@ -70,8 +72,7 @@ def _learn(
     """The splits are of all cases, so that one left out of the sample stays with its unit."""
     chosen = chosen[_counting_order(Sample.of(examples[chosen]))]
     data, y = examples.data[chosen], examples.y[chosen]
-    space = SymbolSpace(data.compact()) if data.is_symbolic else SignalSpace(data)
-    learner = make_learner(space, Sample.of(examples[chosen]))
+    learner = make_learner(_space(data), Sample.of(examples[chosen]))
     everyone, trials, fold_rules = np.ones(len(chosen), bool), [], []
     if all(learner.is_too_few(number, everyone) for number in np.unique(y)):
         splits = []
@@ -80,6 +81,12 @@ def _learn(
             trials.append((learner.learn(included), np.isin(chosen, held)))
             fold_rules.append(FoldRule(trials[-1][0].rule, train, held))
     return learner.learn(everyone, trials), fold_rules
+
+
+def _space(data: Sequences) -> ConditionSpace:
+    if not data.is_symbolic:
+        return SignalSpace(data)
+    return LogSpace(packed(data)) if LogSpace.suits(data) else SymbolSpace(data.compact())
 
 
 def _counting_order(sample: Sample) -> np.ndarray:

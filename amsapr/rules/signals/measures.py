@@ -7,7 +7,7 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.rules.patterns import quoted
+from amsapr.rules.patterns import name_text
 from amsapr.rules.signals.amounts import Amount, Band
 from amsapr.rules.signals.trace import Sliding, Trace, Whole, filter_width
 
@@ -15,8 +15,6 @@ BANDED = ("energy", "energy share", "energy ratio")
 KINDS = ("value", "mean", "spread", "rise", "fall", "spike", "dip", *BANDED)
 AVERAGES = ("mean", "spread", *BANDED)  # those to which every part of a stretch adds alike
 _FEWEST_SAMPLES = {"value": 1, "mean": 1, "spread": 2, "rise": 2, "fall": 2, "spike": 3, "dip": 3}
-_KEYWORDS = {"if", "then", "else", "and", "or", "not", "in", "at", "with", "followed"}
-_KEYWORDS |= {"the", "channel", "over", "always"}
 
 
 @dataclass(frozen=True)
@@ -140,5 +138,4 @@ _FORMULAS = {
 def _channel_text(channel: str | int | None) -> str:
     if not isinstance(channel, str):
         return "the signal" if channel is None else f"channel {channel}"
-    is_plain = channel.isascii() and channel.isidentifier() and channel.lower() not in _KEYWORDS
-    return channel if is_plain else quoted(channel)
+    return name_text(channel)

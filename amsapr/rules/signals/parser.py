@@ -10,6 +10,7 @@ from amsapr.rules.tokens import MAX_NUMBER, Tokens
 
 _TIMES = {unit: unit for unit in ("samples", *SECONDS)}
 _TIMES |= {"sample": "samples", "day": "days", "us": "µs"}
+_TIMES |= {"hour": "h", "hours": "h", "minute": "min", "minutes": "min", "seconds": "s"}
 _FREQUENCIES = {"hz": "Hz"}
 
 
@@ -67,6 +68,13 @@ def _band(tokens: Tokens) -> Band:
     tokens.expect("to")
     second = Amount(_positive(tokens), _unit(tokens, units))
     return Band(Amount(first, own_unit or second.unit), second)
+
+
+def length_of_time(tokens: Tokens) -> Amount:
+    """In any unit but samples. It may be 0."""
+    if (number := tokens.number()) < 0:
+        tokens.fail("a time cannot be negative", tokens.index - 1)
+    return Amount(number, _unit(tokens, {k: unit for k, unit in _TIMES.items() if unit in SECONDS}))
 
 
 def _crossing(tokens: Tokens, measure: Measure) -> Crossing:
