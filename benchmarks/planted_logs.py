@@ -4,7 +4,7 @@ import numpy as np
 
 from amsapr import Rule, Sequences
 
-ACTIVITIES = tuple(["apply", "check", "offer", "call", "return", "assess", "approve", "remind"])
+ACTIVITIES = ("apply", "check", "offer", "call", "return", "assess", "approve", "remind")
 CHANNELS = ("web", "phone", "branch")
 _DAY = 86_400
 _PROBES, _AGREEMENT = 20_000, 0.995

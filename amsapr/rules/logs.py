@@ -152,7 +152,7 @@ class Timed:
         return _beyond(taken, "≤" if self.is_within else ">", self.limit.number)
 
     def spans(self, data: Sequences) -> list[list[Span]]:
-        """The links of the first chain that passes."""
+        """The links of each case's first chain that passes."""
         links = self._passing(data)
         links = links[:, np.unique(case_of(data)[links[0]], return_index=True)[1]]
         stops = links + np.array([pattern.span for pattern in self.chain])[:, None]

@@ -104,7 +104,8 @@ class _Builder:
         first, *rest = (self._sites(event, window) for event in events)
         if rest and not from_each:
             first = self._part(
-                f"SELECT case_id, MIN(head) AS head, MIN(tail) AS tail FROM {first} GROUP BY case_id"
+                f"SELECT case_id, MIN(head) AS head, MIN(tail) AS tail "
+                f"FROM {first} GROUP BY case_id"
             )
         for sites in rest:
             first = self._part(

@@ -8,6 +8,7 @@ import numpy as np
 
 from amsapr.data.labels import Examples
 from amsapr.data.sampling import thinned
+from amsapr.data.sequences import Sequences
 from amsapr.data.splits import folds
 from amsapr.errors import listing, notify
 from amsapr.learners.rules.grading import graded

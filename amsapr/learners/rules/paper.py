@@ -13,7 +13,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 from amsapr.learners.rules.extract import from_zero
 from amsapr.rulenet import Batch, paper
-from amsapr.rules import Clause, Element, Found, Length, Pattern, Rule, Window
+from amsapr.rules import Clause, Condition, Element, Found, Length, Pattern, Rule, Window
 
 Labelled = tuple[Sequences, np.ndarray]
 BATCH = 100
@@ -43,8 +43,8 @@ def train(
     symbols, size = training[0].vocabulary or (), min(BATCH, len(training[0]))
     count = len(training[0]) // size
     config = paper.Config(length=length, features=len(symbols), steps=epochs * count)
-    parts = [Batch(*_encoded(data, symbols, length), y) for data, y in (training, validation)]
-    cases, held = jax.device_put(parts)
+    parts = [(*_encoded(data, symbols, length), y) for data, y in (training, validation)]
+    cases, held = (Batch(*jax.device_put(part)) for part in parts)
     state, rng = paper.init(config, jax.random.key(seed)), np.random.default_rng(seed)
     for _ in range(epochs):
         rows = rng.permutation(len(training[0]))[: count * size].reshape(count, size)
@@ -107,7 +107,8 @@ def rule_of(weights: paper.Weights, symbols: tuple[str, ...]) -> Rule:
         for first, last in _runs(firsts)
     ]
     bounds = [Length(low, high if high < longest else None) for low, high in _runs(lengths)]
-    return Rule((*((condition,) for condition in [*found, *bounds]), *dict.fromkeys(others)))
+    alone: list[Condition] = [*found, *bounds]
+    return Rule((*((condition,) for condition in alone), *dict.fromkeys(others)))
 
 
 def _runs(numbers: set[int]) -> Iterator[tuple[int, int]]:
