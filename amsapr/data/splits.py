@@ -28,10 +28,6 @@ def folds(data: Sequences, y: np.ndarray, count: int, *, seed: int) -> list[Spli
     return [(_apart(train, held, data, y), held) for train, held in pairs]
 
 
-def units(data: Sequences, y: np.ndarray) -> np.ndarray:
-    return np.unique(np.asarray(with_units(data, y).units), return_inverse=True)[1]
-
-
 def _apart(train: np.ndarray, held: np.ndarray, data: Sequences, y: np.ndarray) -> np.ndarray:
     """The training windows at least one window away from every held-out one.
 

@@ -243,6 +243,20 @@ def test_a_recording_of_one_class_is_one_unit_and_a_rounded_copy_adds_none():
     assert unit_counts(with_units(data, y).units, y).tolist() == [3, 1]
 
 
+def test_an_excerpt_of_a_recording_is_laid_on_its_timeline():
+    data, _ = windows(1000, [(0, 1)], recordings=3)
+    data.values[2000:2700] = data.values[300:1000]
+    timeline = with_units(data, data.sources == "1").timeline.reshape(3, -1)
+    assert (timeline[2] == timeline[0] + 300).all()
+    assert np.abs(timeline[1][:, None] - timeline[[0, 2]].ravel()).min() > 100
+
+
+def test_groups_that_are_only_the_files_are_joined_by_subject_but_other_groups_stand():
+    sources = [f"user{case // 8}_day{case // 4}.log" for case in range(80)]
+    assert len(set(units_of(noise(80), sources=sources, groups=sources))) == 10
+    assert len(set(units_of(noise(80), sources=sources, groups=np.arange(80) // 2))) == 40
+
+
 def test_units_are_worked_out_once_and_subsets_carry_them(rng):
     X, y = np.tile(rng.normal(size=(10, 30)), (2, 1)), np.arange(20) % 2
     with pytest.warns(Notice, match="20 cases count as 10 independent ones.*10 duplicates"):

@@ -87,6 +87,7 @@ def _join_cases(units: Units, data: Sequences, y: np.ndarray) -> None:
         classes = y if data.labels is None else numbered(data.labels)
         if (session := files.sessions(data.sources, classes)) is not None:
             units.join(links_of(session), "the cases of each of {left:,} files")
+    if _are_groups_files(data) or (data.sources is not None and data.groups is None):
         _join_subjects(units, data, y)
     _, distinct, content = np.unique(contents(data), return_index=True, return_inverse=True)
     units.join(duplicates(data, y, content, units.numbers), "{lost:,} duplicate{s}")
@@ -105,20 +106,25 @@ def _join_cases(units: Units, data: Sequences, y: np.ndarray) -> None:
 
 
 def _join_windows(units: Units, data: Sequences, y: np.ndarray) -> None:
-    source = np.zeros(len(data), np.int64) if data.sources is None else numbered(data.sources)
-    recording = _without_copies(data, source)
-    first = data.starts if data.positions is None else data.positions
+    recording, first = _places(data)
     units.timeline = blocks.timeline_of(recording, first, data.lengths)
-    group = np.zeros_like(source) if data.groups is None else numbered(data.groups)
-    if group.any():
+    is_grouped = data.groups is not None and numbered(data.groups).any()
+    if is_grouped:
         _join_groups(units, data)
     else:
         _join_in_time(units, data, y, recording)
-    is_by_file = not group.any() or np.array_equal(group, source)
-    if is_by_file and data.sources is not None:
-        _join_subjects(units, data, y)
-    if group.any() and is_by_file:
+    if _are_groups_files(data):
         units.join(links_of(recording), "{lost:,} copied recording{s}")
+    if _are_groups_files(data) or (data.sources is not None and not is_grouped):
+        _join_subjects(units, data, y)
+
+
+def _are_groups_files(data: Sequences) -> bool:
+    """Then `read` made them, and they say nothing of subjects."""
+    if data.groups is None or data.sources is None:
+        return False
+    group = numbered(data.groups)
+    return 0 < group.max() < len(data) - 1 and np.array_equal(group, numbered(data.sources))
 
 
 def _join_groups(units: Units, data: Sequences) -> None:
@@ -152,14 +158,19 @@ def _join_relatives(units: Units, links: np.ndarray, data: Sequences) -> None:
     units.join(links, "{lost:,} near-duplicate{s}" + " or homologue{s}" * data.is_symbolic)
 
 
-def _without_copies(data: Sequences, source: np.ndarray) -> np.ndarray:
-    """`[cases]` recordings; copies of one under two names count as one."""
+def _places(data: Sequences) -> tuple[np.ndarray, np.ndarray]:
+    """Each window's recording and first step in it. Copies and excerpts of one count as one."""
+    source = np.zeros(len(data), np.int64) if data.sources is None else numbered(data.sources)
+    first = data.starts if data.positions is None else data.positions
     if not source.any():
-        return source
-    starts = np.full(source.max() + 1, data.starts.max())
-    stops = np.zeros_like(starts)
-    np.minimum.at(starts, source, data.starts)
-    np.maximum.at(stops, source, data.starts + data.lengths)
-    whole = replace(data[np.unique(source, return_index=True)[1]], starts=starts)
-    whole = replace(whole, lengths=stops - starts)
-    return joined(contents(whole), _relatives(whole, np.zeros_like(starts)))[source]
+        return source, first
+    order = np.lexsort((data.starts, source))
+    opens = np.flatnonzero(np.diff(source[order], prepend=-1))
+    earliest, stops = order[opens], np.maximum.reduceat((data.starts + data.lengths)[order], opens)
+    whole = replace(data[earliest], lengths=stops - data.starts[earliest])
+    one_class = np.zeros_like(earliest)
+    copy = joined(contents(whole), _relatives(whole, one_class))
+    distinct = np.unique(copy, return_index=True)[1]
+    found = recordings_of(whole[distinct], one_class[distinct], distinct)
+    recording, offset = found or (np.arange(len(distinct)), np.zeros_like(distinct))
+    return recording[copy][source], first - first[earliest][source] + offset[copy][source]
