@@ -60,14 +60,19 @@ class Finding:
         return f"It holds in {shares}" + (f" (counting {self.test})." if self.test else ".")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cause:
-    """Findings that hold in the same cases, the clearest first."""
+    """Findings that hold in the same cases, the clearest first.
+
+    A motif also has its `consensus`, and `[width, letters]` `counts` over an `alphabet`.
+    """
 
     findings: list[Finding]
     charts: list[Chart]
     channels: list[int] = field(default_factory=list)
     consensus: str = ""
+    alphabet: str = ""
+    counts: np.ndarray | None = None
 
     @classmethod
     def of(cls, signs: Sequence[Sign]) -> "Cause":

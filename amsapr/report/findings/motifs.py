@@ -131,7 +131,9 @@ def find_motifs(contrast: Contrast, letters: Letters) -> list[Cause]:
         text = motif.consensus(best)
         is_new = not any(_is_alike(text, cause.consensus, letters.alphabet) for cause in causes)
         if is_new and len(text.replace(".", "")) >= (1 if motif.positions else _FEWEST_LETTERS):
-            causes.append(replace(Cause.of([best]), consensus=text))
+            counts = logos.counts(motif.columns(best), letters.size)
+            cause = Cause.of([best])
+            causes.append(replace(cause, consensus=text, alphabet=letters.alphabet, counts=counts))
     return causes
 
 

@@ -68,8 +68,9 @@ def distribution(sign: Sign) -> Chart:
     sides = [sign.values[side & np.isfinite(sign.values)] for side in sign.contrast.testing]
     limits = [np.quantile(side, [0.03, 0.97]) for side in sides]
     x = Axis.around(np.r_[np.ravel(limits), sign.threshold])
-    distinct = len(np.unique(np.concatenate(sides)))
-    edges = np.linspace(x.low, x.high, min(_BINS, 2 * distinct) + 1)
+    # With about as many bins as there are distinct values, some would be empty by chance.
+    distinct = len(np.unique(np.concatenate(sides).clip(x.low, x.high)))
+    edges = np.linspace(x.low, x.high, np.clip(distinct // 2, 6, _BINS) + 1)
     lines = []
     for side, style, name in zip(sides, ("bold", "other bold"), sign.contrast.names, strict=True):
         shares = np.histogram(side.clip(x.low, x.high), edges)[0] * 100 / len(side)
