@@ -5,9 +5,11 @@ from typing import TypeVar
 import chex
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax.typing import ArrayLike
 
 Whole = TypeVar("Whole", bound=ArrayLike)
+Series = TypeVar("Series", jax.Array, np.ndarray)
 
 
 def strided(
@@ -39,14 +41,29 @@ def mean(
     return jnp.where(jnp.asarray(scale) <= max_scale, means, jnp.nan)
 
 
-def halve(x: ArrayLike) -> jax.Array:
-    """The next level of a pyramid. `[time, channels] -> [ceil(time / 2), channels]`.
+def linear(x: ArrayLike, start: ArrayLike, scale: ArrayLike, *, length: int) -> jax.Array:
+    """The series every `scale` samples from `start` on, read off straight lines between samples.
 
-    Smoothing with [1, 3, 3, 1] / 8 first keeps fast tones from aliasing into slow ones.
+    `[time, channels] -> [length, channels]`. `scale` may be a fraction, which changes the tempo;
+    it and the whole number `start` may be traced. Beyond `x` its outer values hold.
     """
-    chex.assert_rank(x, 2)
-    x = jnp.asarray(x)
-    x = jnp.pad(x, ((1, 1 + len(x) % 2), (0, 0)), mode="edge")
+    chex.assert_rank([x, start, scale], [2, 0, 0])
+    x, (whole, part) = (
+        jnp.asarray(x),
+        jnp.divmod(jnp.float32(scale) * np.arange(length, dtype="f4"), 1),
+    )
+    rows = start + whole.astype(jnp.int32)
+    before, after = (x.at[rows + i].get(mode="clip", wrap_negative_indices=False) for i in (0, 1))
+    return before + part[:, None] * (after - before)
+
+
+def halve(x: Series) -> Series:
+    """The next level of a pyramid. `[time, ...] -> [ceil(time / 2), ...]`.
+
+    Smoothing with [1, 3, 3, 1] / 8 first keeps fast tones from aliasing into slow ones. A NumPy
+    array stays on the host.
+    """
+    x = x.__array_namespace__().concat([x[:1], x, *[x[-1:]] * (1 + len(x) % 2)])
     return 0.375 * (x[1:-1:2] + x[2::2]) + 0.125 * (x[:-2:2] + x[3::2])
 
 
@@ -65,8 +82,16 @@ def bridge(x: ArrayLike) -> jax.Array:
     """
     chex.assert_rank(x, 2)
     known, time = ~jnp.isnan(x), jnp.arange(jnp.shape(x)[0])[:, None]
-    before = jax.lax.cummax(jnp.where(known, time, -1))
-    after = jax.lax.cummin(jnp.where(known, time, len(time)), reverse=True)
+
+    # A running maximum and minimum by doubling, which compiles much sooner than `lax.cummax`.
+    def widen(power: int, nearest: tuple[jax.Array, jax.Array]) -> tuple[jax.Array, jax.Array]:
+        before, after = nearest
+        earlier = before[jnp.maximum(time[:, 0] - (1 << power), 0)]
+        later = after[jnp.minimum(time[:, 0] + (1 << power), len(time) - 1)]
+        return jnp.maximum(before, earlier), jnp.minimum(after, later)
+
+    nearest = jnp.where(known, time, -1), jnp.where(known, time, len(time))
+    before, after = jax.lax.fori_loop(0, len(time).bit_length(), widen, nearest)
     before = jnp.where(before < 0, after, before)
     after = jnp.where(after == len(time), before, after)
     values = jnp.where(known, x, 0)

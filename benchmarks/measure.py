@@ -1,5 +1,6 @@
 """Timing and printing that every benchmark uses."""
 
+import json
 import multiprocessing
 import os
 import sys
@@ -49,6 +50,20 @@ def _watched(work: Callable[[], Result]) -> tuple[Result, float, int]:
 def _private_megabytes() -> int:
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith("RssAnon")) // 1000
+
+
+def resumed(journal: Path, jobs: Sequence[dict], work: Callable[..., dict]) -> list[dict]:
+    """Each job with the results of `work(**job)`. Those in the journal are not run again."""
+    journal.parent.mkdir(parents=True, exist_ok=True)
+    lines = journal.read_text().split("\n")[:-1] if journal.exists() else []
+    journal.write_text("".join(line + "\n" for line in lines))  # less any line cut short
+    done = {json.dumps(job): results for job, results in map(json.loads, lines)}
+    for job in jobs:
+        if json.dumps(job) not in done:
+            done[json.dumps(job)] = work(**job)
+            with journal.open("a") as file:
+                print(json.dumps([job, done[json.dumps(job)]]), file=file)
+    return [job | done[json.dumps(job)] for job in jobs]
 
 
 def chosen_parts(parts: Mapping[str, Result]) -> list[Result]:

@@ -21,8 +21,9 @@ class Method:
 
     Attributes:
         window: The network's input length, the paper's `l`.
-        scales: Whole numbers; a crop at scale `s` shrinks `window * s` samples to `window`.
-        shrink: By taking the first of every `s` samples, or their mean.
+        scales: A crop at scale `s` shrinks `window * s` samples to `window`.
+        shrink: By taking the first of every `s` samples, or their mean; or by interpolating,
+            "linear", which alone takes scales that are not whole numbers.
         temperature: η.
         batch_size: Crops in a batch over all devices, as many from every class; even.
         update_every: `k`, the steps between updates of φ.
@@ -34,8 +35,8 @@ class Method:
     """
 
     window: int | None = None
-    scales: tuple[int, ...] = (1, 2, 3, 4)
-    shrink: Literal["strided", "mean"] = "strided"
+    scales: tuple[float, ...] = (1, 2, 3, 4)
+    shrink: Literal["strided", "mean", "linear"] = "strided"
     temperature: float = 1.0
     batch_size: int = 32
     update_every: int = 10
@@ -45,9 +46,13 @@ class Method:
 
     def __post_init__(self) -> None:
         scales = tuple(self.scales) if np.iterable(self.scales) else ()
-        if not scales or not all(map(_is_count, scales)) or len(set(scales)) < len(scales):
-            raise InputError(f"`scales` must be distinct whole numbers from 1, got {self.scales!r}")
-        object.__setattr__(self, "scales", tuple(map(int, scales)))
+        is_valid, kind = (_is_size, float) if self.shrink == "linear" else (_is_count, int)
+        if not scales or not all(map(is_valid, scales)) or len(set(scales)) < len(scales):
+            raise InputError(
+                "`scales` must be distinct whole numbers from 1, or with shrink='linear' any "
+                f"above 0; got {self.scales!r}"
+            )
+        object.__setattr__(self, "scales", tuple(map(kind, scales)))
         self._check_counts("batch_size", "update_every", "classes")
         if self.window is not None:
             self._check_counts("window")
@@ -56,8 +61,10 @@ class Method:
             raise InputError(f"`batch_size` must be even, got {self.batch_size}")
         if self.classes < 2:
             raise InputError(f"`classes` must be at least 2, got {self.classes}")
-        if self.shrink not in ("strided", "mean"):
-            raise InputError(f"`shrink` must be 'strided' or 'mean', got {self.shrink!r}")
+        if self.shrink not in ("strided", "mean", "linear"):
+            raise InputError(
+                f"`shrink` must be 'strided' or 'mean' or 'linear', got {self.shrink!r}"
+            )
         if self.network is not None:
             object.__setattr__(self, "network", adapted(self.network))
 
@@ -68,8 +75,7 @@ class Method:
 
     def _check_sizes(self, *names: str) -> None:
         for name in names:
-            value = getattr(self, name)
-            if not (isinstance(value, Real) and 0 < float(value) < math.inf):
+            if not _is_size(value := getattr(self, name)):
                 raise InputError(f"`{name}` must be a finite number above 0, got {value!r}")
 
 
@@ -94,10 +100,18 @@ class Config(Method):
         self._check_counts("window")
 
     @property
+    def spans(self) -> tuple[int, ...]:
+        """The samples in a crop at each scale."""
+        return tuple(math.ceil(self.window * scale) for scale in self.scales)
+
+    @property
     def span(self) -> int:
-        """The samples in the largest crop."""
-        return self.window * max(self.scales)
+        return max(self.spans)
 
 
 def _is_count(value: object) -> bool:
     return isinstance(value, Integral) and int(value) >= 1
+
+
+def _is_size(value: object) -> bool:
+    return isinstance(value, Real) and 0 < float(value) < math.inf

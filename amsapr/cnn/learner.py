@@ -129,9 +129,14 @@ def advance(
     series: Series,
     strength: ArrayLike = 0.0,
     *,
+    held_out: Series | None = None,
     mesh: Mesh | None = None,
 ) -> tuple[State, Losses]:
-    """One turn of the method: `k` steps on fresh crops, then φ's update. Losses are `[k]`."""
+    """One turn of the method: `k` steps on fresh crops, then φ's update. Losses are `[k]`.
+
+    φ is learnt on `held_out` series if there are any. The paper learns it on the training ones,
+    where it runs to the scale that is easiest to memorise.
+    """
 
     # Each step crops the next one's batch. Cropped in the same step, XLA's CPU backend fuses the
     # gather with the network's first reshape, and it runs eight times slower.
@@ -150,7 +155,7 @@ def advance(
     (state, _), losses = jax.lax.scan(one, (state, first), (upcoming, keys[1:]))
     state = jax.lax.cond(
         (state.phi > _NEVER / 2).sum() > 1,
-        lambda: update_scales(config, state, keys[0], series, strength, mesh=mesh)[0],
+        lambda: update_scales(config, state, keys[0], held_out or series, strength, mesh=mesh)[0],
         lambda: state,
     )
     return state, losses

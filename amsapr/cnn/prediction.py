@@ -72,9 +72,9 @@ def window_log_probabilities(
 def _cover(config: Config, series: Series, is_used: jax.Array) -> Windows:
     """One flat list, since a vmap over scales would pad every scale to the smallest's count."""
     rows, slots = len(series.values), len(series.lengths)
-    most = sum(rows // (config.window * scale) + slots for scale in config.scales)
+    most = sum(rows // span + slots for span in config.spans)
     index = jnp.arange(most + -most % config.batch_size)
-    spans = config.window * jnp.array(config.scales)
+    spans = jnp.array(config.spans)
     counts = scaling.window_count(series.lengths[:, None], spans[None]) * is_used[None]
     counts = counts.reshape(-1)
     ends = jnp.cumsum(counts)

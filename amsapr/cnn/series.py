@@ -128,7 +128,8 @@ def random_places(config: Config, key: jax.Array, series: Series, scales: jax.Ar
     wanted = _even_classes(jax.random.fold_in(key, 1), totals > 0, len(scales))
     points = (jnp.cumsum(totals) - totals)[wanted] + _below(which, totals[wanted])
     slot = order[jnp.searchsorted(jnp.cumsum(odds[order]), points, side="right")]
-    return Places(slot, _below(where, lengths[slot] - config.window * scales + 1), scales)
+    spans = jnp.ceil(config.window * scales).astype(jnp.int32)
+    return Places(slot, _below(where, lengths[slot] - spans + 1), scales)
 
 
 def crop(config: Config, series: Series, places: Places) -> jax.Array:
@@ -137,7 +138,9 @@ def crop(config: Config, series: Series, places: Places) -> jax.Array:
     def one(row: jax.Array, scale: jax.Array) -> jax.Array:
         if config.shrink == "strided":
             return scaling.strided(series.values, row, scale, length=config.window)
-        largest = max(config.scales)
+        if config.shrink == "linear":
+            return scaling.linear(series.values, row, scale, length=config.window)
+        largest = int(max(config.scales))
         return scaling.mean(series.values, row, scale, length=config.window, max_scale=largest)
 
     return jax.vmap(one)(jnp.asarray(series.starts)[places.slot] + places.start, places.scale)

@@ -8,7 +8,6 @@ import numpy as np
 _NEWTON_STEPS = 50
 _CHANCE_GAIN = 4.0  # nats; held-out scores of noise gain more in about one fit of fifty
 _LEAST_TRUST, _LEAST_SLOPE = 0.02, 0.01
-_INTERCEPT_SPREAD = 0.25
 _LONE = 2.5
 
 
@@ -54,11 +53,13 @@ def fit_calibrator(
     *,
     units: np.ndarray | None = None,
     weights: np.ndarray | None = None,
+    intercept_spread: float = 0.25,
 ) -> Calibrator:
     """From held-out `[cases, classes]` scores, to probabilities at the class `shares`.
 
     Unless the scores clearly beat chance, counted in independent `units`, the probabilities stay
-    near the class shares. They keep their order all the same.
+    near the class shares. They keep their order all the same. `intercept_spread` is how far, in
+    logits, the scores may be expected to lean towards a class.
     """
     classes = len(shares)
     scores = _without_lone_cases(np.asarray(scores, np.float64), y)
@@ -67,12 +68,15 @@ def fit_calibrator(
     weights = np.ones(len(y)) if weights is None else weights
     within_class = weights / np.bincount(y, weights, classes)[y]
     even = np.full(classes, 1 / classes)
-    independent = _independent_cases(y, np.arange(len(y)) if units is None else units)
+    prior = _intercept_prior(np.bincount(y, minlength=classes), intercept_spread)
+    fit = partial(_softmax_line, scores / size, y, within_class, prior)
+    (slope, intercepts), (even_slope, even_intercepts) = fit(shares), fit(even)
 
-    fit = partial(_softmax_line, scores / size, y, within_class, len(y))
-    slope, intercepts, _ = fit(shares)
-    even_slope, even_intercepts, gain = fit(even)
-    trust = max(probability(np.array(1.5 * (gain * independent - _CHANCE_GAIN))), _LEAST_TRUST)
+    counts = _independent_cases(y, np.arange(len(y)) if units is None else units, classes)
+    chance = np.log(counts / counts.sum())
+    fitted = log_softmax(even_slope * scores / size + even_intercepts + chance)
+    gain = (counts[y] * within_class) @ (fitted - chance)[np.arange(len(y)), y]
+    trust = max(probability(np.array(1.5 * (gain - _CHANCE_GAIN))), _LEAST_TRUST)
     slope, intercepts = trust * slope, trust * intercepts + (1 - trust) * np.log(shares)
     offsets = intercepts - even_intercepts * slope / even_slope
     if np.ptp(shares) == 0:
@@ -86,12 +90,12 @@ def balanced_size(counts: np.ndarray) -> float:
     return float(len(counts) ** 2 / (1 / counts).sum())
 
 
-def _independent_cases(y: np.ndarray, units: np.ndarray) -> float:
-    """A unit of one class counts once. Where it holds several, its cases tell a little more."""
+def _independent_cases(y: np.ndarray, units: np.ndarray, classes: int) -> np.ndarray:
+    """`[classes]`. A unit of one class counts once. One of several tells a little more."""
     cells, sizes = np.unique(np.stack([units, y]), axis=1, return_counts=True)
     _, unit, classes_held = np.unique(cells[0], return_inverse=True, return_counts=True)
     worth = np.where(classes_held[unit] > 1, np.minimum(sizes, 3), 1)
-    return balanced_size(np.bincount(cells[1], worth))
+    return np.maximum(np.bincount(cells[1], worth, classes), 1)
 
 
 def _without_lone_cases(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -109,10 +113,14 @@ def _without_lone_cases(scores: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _softmax_line(
-    scores: np.ndarray, y: np.ndarray, within_class: np.ndarray, cases: int, shares: np.ndarray
-) -> tuple[float, np.ndarray, float]:
-    """The likeliest slope and intercepts at these shares, and the gain in nats for each case."""
-    classes, counts = len(shares), np.bincount(y, minlength=len(shares))
+    scores: np.ndarray,
+    y: np.ndarray,
+    within_class: np.ndarray,
+    prior: np.ndarray,
+    shares: np.ndarray,
+) -> tuple[float, np.ndarray]:
+    """The likeliest slope and intercepts, were the classes to come in these shares."""
+    cases, classes = scores.shape
     weights = cases * shares[y] * within_class
     # As in Platt scaling, softened targets keep the slope finite when the classes separate.
     doubt = 1 / (cases * classes * shares[y, None] + 2)
@@ -120,7 +128,7 @@ def _softmax_line(
     targets = (1 - doubt) * own + doubt * (1 - own) * shares / (1 - shares[y, None])
     start = np.r_[0.0, np.log(shares)]
     precision = np.zeros((classes + 1, classes + 1))
-    precision[0, 0], precision[1:, 1:] = 1e-6, np.linalg.inv(_intercept_prior(counts))
+    precision[0, 0], precision[1:, 1:] = 1e-6, np.linalg.inv(prior)
 
     def log_probabilities(line: np.ndarray) -> np.ndarray:
         return log_softmax(line[0] * scores + line[1:])
@@ -144,12 +152,11 @@ def _softmax_line(
         # Full Newton steps overshoot when a class is rare.
         line = min((line - step / 2**halvings for halvings in range(6)), key=loss)
     if line[0] < _LEAST_SLOPE:
-        return _LEAST_SLOPE, start[1:] - _LEAST_SLOPE * (weights @ scores) / cases, 0.0
-    gain = weights @ (own * (log_probabilities(line) - np.log(shares))).sum(axis=1)
-    return line[0], line[1:], gain / cases
+        return _LEAST_SLOPE, start[1:] - _LEAST_SLOPE * (weights @ scores) / cases
+    return line[0], line[1:]
 
 
-def _intercept_prior(counts: np.ndarray) -> np.ndarray:
+def _intercept_prior(counts: np.ndarray, spread: float) -> np.ndarray:
     """The covariance of the intercepts: free to follow the classes' sizes, and little else.
 
     With a few cases a class, free intercepts would add more noise than they take away.
@@ -157,4 +164,4 @@ def _intercept_prior(counts: np.ndarray) -> np.ndarray:
     sizes = (counts + 0.5) / (counts + 0.5).mean()
     directions = np.stack([sizes, np.log(sizes)])
     directions -= directions.mean(axis=1, keepdims=True)
-    return _INTERCEPT_SPREAD**2 * np.eye(len(counts)) + 9 * directions.T @ directions
+    return spread**2 * np.eye(len(counts)) + 9 * directions.T @ directions

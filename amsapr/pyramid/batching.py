@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, wraps
 from typing import Any
 
 import jax
@@ -14,6 +14,7 @@ from amsapr import sharding
 from amsapr.pyramid.params import Array
 
 _MOST_CASES, _VALUES_AT_ONCE = 32, 1 << 18
+_BY_CASE = PartitionSpec(sharding.AXIS)
 _BATCHES_AHEAD = 4  # keeps the devices busy while the host copies results out
 
 
@@ -31,7 +32,8 @@ def in_batches(function: Callable[..., Any], shared: Any, *cases: Array, size: i
     """`function(shared, *cases)`, worked out `size` cases at a time on each device.
 
     Under a caller's transformation the batches are a loop in the caller's program. Otherwise they
-    are a loop on the host, so that no number of cases needs compiling anew.
+    are a loop on the host, so that no number of cases needs compiling anew; `function` should then
+    be made of `compiled` parts.
     """
     count = len(cases[0])
     if not count:
@@ -44,6 +46,21 @@ def in_batches(function: Callable[..., Any], shared: Any, *cases: Array, size: i
     return jax.tree.map(lambda *x: np.concatenate(x)[:count], *parts)
 
 
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`jit` for a part of what `in_batches` runs. Each device takes its own cases.
+
+    Parts are compiled apart so that fitting and prediction share the costly one.
+    """
+
+    @wraps(function)
+    def run(shared: Any, *cases: jax.Array) -> Any:
+        if is_traced(shared, cases):
+            return function(shared, *cases)
+        return _split(function, sharding.mesh(jax.local_devices()), shared, *cases)
+
+    return run
+
+
 def _equal_batches(count: int, size: int) -> np.ndarray:
     """`[batches, size]` indices; the last case fills the last batch."""
     return np.minimum(np.arange(count + -count % size), count - 1).reshape(-1, size)
@@ -53,7 +70,8 @@ def _on_devices(function: Callable, shared: Any, cases: list[np.ndarray], size: 
     mesh = sharding.mesh(jax.local_devices())
     shared, running = jax.device_put(shared, jax.NamedSharding(mesh, PartitionSpec())), deque[Any]()
     for batch in _equal_batches(len(cases[0]), size * mesh.size):
-        running.append(_split(function, mesh, shared, *(x[batch] for x in cases)))
+        on_devices = jax.device_put([x[batch] for x in cases], jax.NamedSharding(mesh, _BY_CASE))
+        running.append(function(shared, *on_devices))
         if len(running) > _BATCHES_AHEAD:
             yield jax.device_get(running.popleft())
     yield from jax.device_get(list(running))
@@ -61,7 +79,8 @@ def _on_devices(function: Callable, shared: Any, cases: list[np.ndarray], size: 
 
 @partial(jax.jit, static_argnames=("function", "mesh"))
 def _split(function: Callable, mesh: Mesh, shared: Any, *cases: Array) -> Any:
-    by_case = PartitionSpec(sharding.AXIS)
-    specs = (PartitionSpec(), *[by_case] * len(cases))
-    on_each = jax.shard_map(function, mesh=mesh, in_specs=specs, out_specs=by_case, check_vma=False)
+    specs = (PartitionSpec(), *[_BY_CASE] * len(cases))
+    on_each = jax.shard_map(
+        function, mesh=mesh, in_specs=specs, out_specs=_BY_CASE, check_vma=False
+    )
     return on_each(shared, *cases)

@@ -15,19 +15,21 @@ SHORTEST = 4  # samples in the coarsest level
 FILL = 1e19  # instruments and file formats write 9.9e37, 1e20 or the like for "no reading"
 LARGEST = 1e9  # in standard deviations; its square must stay finite after filtering
 
+Level = tuple[jax.Array, jax.Array]  # values, and how real they are
 
-class Level(NamedTuple):
-    """One scale of a batch.
+
+class Pyramid(NamedTuple):
+    """A batch at every scale, each level half as long as the one before.
 
     Attributes:
-        values: `[cases, time, 2 * channels]`: the signals, then the sizes of their steps.
-        real: `[cases, time, channels]`, how much of each value is neither gap nor padding.
-        lengths: `[cases]`.
-        extents: `[cases]`, the lengths with their extension.
+        values: For each level, `[cases, time, 2 * channels]`: the signals, then their steps' sizes.
+        real: Likewise `[cases, time, channels]`: how much of a value is neither gap nor padding.
+        lengths: `[cases, scales]`.
+        extents: `[cases, scales]`, the lengths with their extension.
     """
 
-    values: jax.Array
-    real: jax.Array
+    values: list[jax.Array]
+    real: list[jax.Array]
     lengths: jax.Array
     extents: jax.Array
 
@@ -61,19 +63,32 @@ def standardised(bank: Bank, x: Array, lengths: Array | None = None) -> tuple[Ar
     return xp.pad(z, padding, constant_values=np.nan), lengths.astype(np.int32)
 
 
-def pyramid(x: jax.Array, lengths: jax.Array, scales: int) -> list[Level]:
-    """The levels of `standardised` signals, each half as long as the one before."""
-    real = ~jnp.isnan(x) & (jnp.arange(x.shape[1])[None, :, None] < lengths[:, None, None])
-    x = jax.vmap(scaling.hold)(x, lengths)
+def pyramid(x: jax.Array, lengths: jax.Array, scales: int) -> Pyramid:
+    """The levels of `standardised` signals."""
+    is_real = ~jnp.isnan(x) & (jnp.arange(x.shape[1])[None, :, None] < lengths[:, None, None])
+    hold, strides = jax.vmap(scaling.hold), 2 ** np.arange(scales, dtype=np.int32)[None]
+    x = hold(x, lengths)
     x = jax.lax.cond(jnp.isnan(x).any(), jax.vmap(scaling.bridge), lambda x: x, x)
     steps = jnp.abs(jnp.diff(x, axis=1))
-    values = jnp.concatenate([x, jnp.concatenate([steps[:, :1], steps], axis=1)], axis=2)
-    extents = _extent(lengths)
-    values = jax.vmap(scaling.hold)(values, extents)
-    levels = [Level(values, real.astype(jnp.float32), lengths, extents)]
-    while len(levels) < scales:
-        levels.append(_halved(levels[-1]))
-    return levels
+    finest = jnp.concatenate([x, jnp.concatenate([steps[:, :1], steps], axis=1)], axis=2)
+    sizes = -(-jnp.stack([lengths, _extent(lengths)])[..., None] // strides[None])
+    lengths, extents = jax.lax.optimization_barrier(sizes)
+    first = hold(finest, extents[:, 0]), is_real.astype(jnp.float32)
+
+    # One loop at one size compiles far sooner than a step for each size, and costs little more.
+    def descend(level: Level, extent: jax.Array) -> tuple[Level, Level]:
+        values, real = level
+        values, real = jax.vmap(scaling.halve)(values), (real[:, ::2] + real[:, 1::2]) / 2
+        level, padding = (hold(values, extent), real), ((0, 0), (0, real.shape[1]), (0, 0))
+        return (hold(jnp.pad(values, padding), extent), jnp.pad(real, padding)), level
+
+    _, rest = jax.lax.scan(descend, first, extents.T[1:])
+    times = [-(-x.shape[1] // 2**scale) for scale in range(1, scales)]
+    values, real = (
+        [top, *(lower[index, :, :time] for index, time in enumerate(times))]
+        for top, lower in zip(first, rest, strict=True)
+    )
+    return Pyramid(values, real, lengths, extents)
 
 
 def is_reached(lengths: jax.Array, scales: int) -> jax.Array:
@@ -86,10 +101,3 @@ def _extent(lengths: jax.Array) -> jax.Array:
     """Rounded up to whole grains, or if long to a quarter of an octave."""
     step = jnp.maximum(GRAIN, (1 << 29) >> jax.lax.clz(lengths))
     return jnp.maximum(-(-lengths // step), 1) * step
-
-
-def _halved(level: Level) -> Level:
-    extents = (level.extents + 1) // 2
-    values = jax.vmap(scaling.hold)(jax.vmap(scaling.halve)(level.values), extents)
-    real = jnp.pad(level.real, ((0, 0), (0, level.real.shape[1] % 2), (0, 0)))
-    return Level(values, (real[:, ::2] + real[:, 1::2]) / 2, (level.lengths + 1) // 2, extents)

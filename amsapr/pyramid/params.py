@@ -9,6 +9,18 @@ import numpy as np
 Array = jax.Array | np.ndarray
 
 
+class Templates(NamedTuple):
+    """Short shapes to look for, in groups that each watch a few channels.
+
+    Attributes:
+        channels: `[scales, groups, channels, slots]`, one-hot; zero for an unused slot.
+        shapes: `[scales, groups, shapes, width, slots]`, of zero mean and unit length.
+    """
+
+    channels: Array
+    shapes: Array
+
+
 class Bank(NamedTuple):
     """All that is fitted to the signals without their labels.
 
@@ -16,12 +28,16 @@ class Bank(NamedTuple):
         centre, spread: `[channels]`, in float64 while they are on the host.
         filters: `[scales, views, width, filters]`. A view is one of `filters.VIEWS` on one channel.
         thresholds: `[scales, views, filters]`.
+        templates: None for a model without them.
+        noise_floor: Added to the spectrum's power; None for a model without a spectrum.
     """
 
     centre: Array
     spread: Array
     filters: Array
     thresholds: Array
+    templates: Templates | None = None
+    noise_floor: Array | None = None
 
 
 class Head(NamedTuple):

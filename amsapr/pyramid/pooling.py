@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
 from amsapr.pyramid.filters import FILTERS, WIDTH, view_rows
-from amsapr.pyramid.levels import GRAIN, Level
+from amsapr.pyramid.levels import GRAIN
 from amsapr.pyramid.params import Bank
 from amsapr.pyramid.tiles import BLOCK, Tiles
 
@@ -62,52 +61,21 @@ class Statistics(NamedTuple):
     quietest_among_filters: jax.Array
 
 
-def pooled(bank: Bank, levels: Sequence[Level]) -> jax.Array:
-    """`[cases, scales, statistics, views, filters]`."""
-    tiles = Tiles.of(levels, WIDTH // 2)
-    scales, views = bank.filters.shape[:2]
-    cases = len(levels[0].lengths)
-    shape = scales, FILTERS, views, tiles.blocks * cases
-    nothing = _nothing(shape[1:])
-
-    def add(totals: tuple[Sums, Peaks], tile: tuple[jax.Array, jax.Array]) -> tuple[tuple, None]:
-        scale, start = tile
-        # Padding is skipped, so a case pays little for the length that it was compiled for.
-        is_wanted = tiles.is_real(start).any()
-        sums, peaks = jax.lax.cond(is_wanted, lambda: _blocks(bank, tiles, *tile), lambda: nothing)
-        sums = jax.tree.map(lambda total, x: total.at[scale].add(x), totals[0], sums)
-        peaks = jax.tree.map(lambda total, x: total.at[scale].max(x), totals[1], peaks)
-        return (sums, peaks), None
-
-    totals, _ = jax.lax.scan(jax.checkpoint(add), _nothing(shape), (tiles.scale, tiles.start))
-    sums, peaks = jax.tree.map(lambda x: x.reshape(*shape[:3], tiles.blocks, cases), totals)
-    sums = jax.tree.map(lambda x: x.sum(axis=3), sums)
-    peaks = jax.tree.map(lambda x: x.max(axis=3), peaks)
+def pooled(bank: Bank, tiles: Tiles, extents: jax.Array) -> jax.Array:
+    """`[cases, scales, statistics, views, filters]`, given the pyramid's `extents`."""
+    sums, peaks = tiles.pooled(functools.partial(_measure, bank, tiles))
     # Gaps and a level's last, unfilled grain count as activations of zero among the extremes.
-    extents = jnp.stack([level.extents for level in levels])[:, None, None]
-    floor = jnp.where(sums.count < extents + -extents % GRAIN, 0, -jnp.inf)
+    floor = jnp.where(sums.count < (extents + -extents % GRAIN).T[:, None, None], 0, -jnp.inf)
     highest, lowest = jnp.maximum(peaks.highest, floor), jnp.maximum(peaks.lowest, floor)
-    statistics = _statistics(sums, peaks._replace(highest=highest, lowest=lowest))
-    return jnp.stack(statistics).transpose(4, 1, 0, 3, 2)
+    return _statistics(sums, peaks._replace(highest=highest, lowest=lowest))
 
 
-def by_block(bank: Bank, levels: Sequence[Level]) -> list[jax.Array]:
-    """The same of each block. For each level, `[cases, blocks, statistics, views, filters]`."""
-    tiles = Tiles.of(levels, WIDTH // 2)
-    fields = jax.lax.map(lambda tile: _blocks(bank, tiles, *tile), (tiles.scale, tiles.start))
-    statistics = jnp.stack(_statistics(*fields))
-    statistics = statistics.reshape(*statistics.shape[:4], tiles.blocks, -1)
-    statistics = statistics.transpose(5, 1, 4, 0, 3, 2)
-    by_level = jnp.split(statistics, np.flatnonzero(np.diff(tiles.scale)) + 1, axis=1)
-    return [x.reshape(len(x), -1, *x.shape[3:]) for x in by_level]
+def by_block(bank: Bank, tiles: Tiles) -> jax.Array:
+    """The same of each block. `[cases, blocks, statistics, views, filters]`."""
+    return _statistics(*tiles.by_block(functools.partial(_measure, bank, tiles)))
 
 
-def _nothing(shape: tuple[int, ...]) -> tuple[Sums, Peaks]:
-    zero, lowest = jnp.zeros(shape, jnp.float32), jnp.full(shape, -jnp.inf, jnp.float32)
-    return Sums(*[zero] * len(Sums._fields)), Peaks(*[lowest] * len(Peaks._fields))
-
-
-def _blocks(bank: Bank, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tuple[Sums, Peaks]:
+def _measure(bank: Bank, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tuple[Sums, Peaks]:
     """Of each block of one tile, `[filters, views, blocks * cases]`.
 
     Time is unrolled because XLA's CPU backend then fuses each statistic into one vector loop,
@@ -115,7 +83,7 @@ def _blocks(bank: Bank, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tup
     """
     channels = tiles.real.shape[1]
     rows = view_rows(bank.filters.shape[1], channels)
-    x = tiles.samples(start, WIDTH // 2)[:, None, rows]
+    x = tiles.samples(start)[:, None, rows]
     is_real = tiles.is_real(start)[:, None, rows % channels]
     taps = jnp.asarray(bank.filters)[scale].transpose(1, 2, 0)[:, None, ..., None]
     threshold = jnp.asarray(bank.thresholds)[scale].T[..., None]
@@ -159,7 +127,7 @@ def _peak(values: Sequence[jax.Array], counted: Sequence[jax.Array]) -> jax.Arra
     return functools.reduce(jnp.maximum, masked)
 
 
-def _statistics(sums: Sums, peaks: Peaks) -> Statistics:
+def _statistics(sums: Sums, peaks: Peaks) -> jax.Array:
     is_empty = sums.count == 0
     mean = jax.tree.map(lambda x: x / jnp.maximum(sums.count, 1), sums)
     energy = mean.energy + _TINY
@@ -182,7 +150,8 @@ def _statistics(sums: Sums, peaks: Peaks) -> Statistics:
         loudest_among_filters=peaks.loudest_among_filters,
         quietest_among_filters=peaks.quietest_among_filters,
     )
-    return jax.tree.map(lambda x: jnp.where(is_empty | (x == -jnp.inf), jnp.nan, x), statistics)
+    x = jnp.stack(statistics)
+    return jnp.where(is_empty[None] | (x == -jnp.inf), jnp.nan, x).transpose(4, 1, 0, 3, 2)
 
 
 def root(x: jax.Array) -> jax.Array:

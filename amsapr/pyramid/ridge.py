@@ -20,9 +20,10 @@ from amsapr.pyramid.config import Config
 from amsapr.pyramid.head import terms
 from amsapr.pyramid.params import Array, Head
 
-COLUMNS = 1152  # holds one scale of a one-channel signal
+COLUMNS = 1440  # holds one scale of a one-channel signal
 _PADDED_ROWS = (32, 64, 128, 192, 256, 384, 512, 768, 1024, 1280, 1536, 1792, 2048)
 MOST_ROWS = _PADDED_ROWS[-1]
+_MANY_ROWS = 256  # above this, the best third of the terms do as well as all
 _TERM_WEIGHTS = np.array([1.0, 0.7, 0.5], np.float32)  # of degrees 1 to 3
 
 
@@ -137,6 +138,8 @@ def _add_gram(
 ) -> jax.Array:
     design, _, prior = _design(config, block, targets, strength)
     scaled = design * jnp.sqrt(prior)[None]
+    if len(block) > _MANY_ROWS:
+        scaled = scaled[:, jax.lax.top_k(prior, COLUMNS)[1]]
     return total + jnp.float32(weight) * _dot(scaled, scaled.T)
 
 
@@ -158,7 +161,14 @@ def _design(
     alike = targets.shares_cause[:, None]
     among_alike = (alike * within).sum(axis=0) / jnp.maximum((alike * sizes).sum(), 1e-6)
     shrinkage = apr.shrinkage(among_alike, total / sizes.sum(), jnp.float32(strength))
-    prior = np.repeat(_TERM_WEIGHTS**2, COLUMNS) * shrinkage * f_ratio**config.selectivity
+    merit = f_ratio**config.selectivity
+    # A class of a case or two has a high F-ratio on any noise, so all features keep some weight.
+    doubt = jnp.square(
+        config.doubt * jnp.mean(1 / jnp.maximum(sizes, 1e-6), where=sizes > 0) / jnp.sum(sizes > 0)
+    )
+    prior = np.repeat(_TERM_WEIGHTS**2, COLUMNS) * shrinkage * (merit + doubt * merit.mean())
+    if len(block) > _MANY_ROWS:
+        prior = jnp.zeros_like(prior).at[(best := jax.lax.top_k(prior, COLUMNS))[1]].set(best[0])
     return design, mean, prior
 
 

@@ -69,11 +69,21 @@ def train(
             history = [Check(*row) for row in table.tolist()]
     state = sharding.replicate(state, mesh)
     rounds = [] if _has_stalled(options, history) else _rounds(options)[len(history) :]
-    held = validation and jax.device_put(_pool(options, encoding, validation, seed, -1))
+    held = validation and _pool(options, encoding, validation, seed, -1)
+    for_phi = sharding.replicate(held, mesh) if options.scales_on_validation else None
+    held = jax.device_put(held) if options.patience or not for_phi else None
     pools = _pools(options, encoding, training, mesh, seed, [turns.start for turns in rounds])
     for turns, pool in zip(rounds, pools, strict=True):
         state, losses = _round(
-            config, mesh, state, pool, seed, float(options.strength), turns.start, turns.stop
+            config,
+            mesh,
+            state,
+            pool,
+            for_phi,
+            seed,
+            float(options.strength),
+            turns.start,
+            turns.stop,
         )
         scores = _validate(config, state, held) if held else ()
         history.append(
@@ -96,6 +106,7 @@ def _round(
     mesh: Mesh,
     state: cnn.State,
     pool: cnn.Series,
+    held_out: cnn.Series | None,
     seed: int,
     strength: float,
     first: int,
@@ -105,7 +116,9 @@ def _round(
 
     def turn(number: int, carry: tuple[cnn.State, jax.Array]) -> tuple[cnn.State, jax.Array]:
         key = jax.random.fold_in(jax.random.key(seed), number)
-        state, losses = cnn.advance(config, carry[0], key, pool, strength, mesh=mesh)
+        state, losses = cnn.advance(
+            config, carry[0], key, pool, strength, held_out=held_out, mesh=mesh
+        )
         return state, carry[1] + jnp.stack(losses).mean(axis=1) / (last - first)
 
     return jax.lax.fori_loop(first, last, turn, (state, jnp.zeros(2)))

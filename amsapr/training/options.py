@@ -17,6 +17,12 @@ _WINDOWS = (8, 4000)
 _adam, _descent = functools.cache(optax.adam), functools.cache(optax.sgd)
 
 
+@functools.cache
+def _annealed(rate: float, steps: int) -> optax.GradientTransformation:
+    schedule = optax.warmup_cosine_decay_schedule(0, rate, steps // 20, steps)
+    return optax.adamw(schedule, weight_decay=0.05)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options(Method):
     """The method's settings, and the loop's.
@@ -30,6 +36,8 @@ class Options(Method):
         strength: λ, the weight of APR; 0 turns it off.
         steps: The most steps to train for, rounded up to a multiple of `k`.
         learning_rate: Of Adam, for the network.
+        anneal: The learning rate falls to zero over the steps, along a cosine.
+        scales_on_validation: φ is learnt on the validation data, not the training data.
         scale_learning_rate: Of plain gradient descent, for φ.
         check_every: Steps, rounded likewise, between validation scores and between checkpoints.
         patience: Stop after this many checks without a better validation loss, and keep the
@@ -41,6 +49,8 @@ class Options(Method):
     strength: float = 0.1
     steps: int = 1000
     learning_rate: float = 1e-3
+    anneal: bool = False
+    scales_on_validation: bool = False
     scale_learning_rate: float = 1.0
     check_every: int = 50
     patience: int | None = 5
@@ -70,6 +80,8 @@ class Options(Method):
             raise InputError("`window` is not set; use `options.sized_for(data)`")
         return cnn.Config(
             **{field.name: getattr(self, field.name) for field in fields(Method)},
-            optimizer=_adam(self.learning_rate),
+            optimizer=_annealed(self.learning_rate, self.steps)
+            if self.anneal
+            else _adam(self.learning_rate),
             scale_optimizer=_descent(self.scale_learning_rate),
         )

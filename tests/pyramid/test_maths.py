@@ -16,13 +16,16 @@ from amsapr.learners.multiscale.validation import Validation
 from amsapr.learners.multiscale.words import WordBank
 from amsapr.pyramid import head, levels, pooling, profile, windows
 from amsapr.pyramid.learner import from_features
+from amsapr.pyramid.ridge import COLUMNS
+from amsapr.pyramid.tiles import Tiles
 
 CONFIG = pyramid.Config()
 
 
 @jax.jit
 def pooled(bank, x, lengths):
-    return pooling.pooled(bank, levels.pyramid(x, lengths, 2))
+    both = levels.pyramid(x, lengths, 2)
+    return pooling.pooled(bank, Tiles.of(both), both.extents)
 
 
 def plain_halve(x):
@@ -128,6 +131,7 @@ class HeadTest(chex.TestCase):
         squares = np.square(x - means[y[:24]])
         total, within = np.average(x**2, 0, w), np.average(squares, 0, w)
         prior = ((total - within) / (within + 0.05 * total)) ** 1.5
+        prior += (4 * np.mean(1 / (w @ targets)) / 3) ** 2 * prior.sum() / (3 * COLUMNS)
         prior /= 1 + strength * np.average(squares, 0, w * (y[:24] > 0)) / total
         prior *= np.repeat([1, 0.7, 0.5], 5) ** 2
         size = CONFIG.ridges[1] * (w @ x**2 @ prior) / 32

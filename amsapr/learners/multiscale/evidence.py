@@ -1,6 +1,7 @@
 """From each feature's share of a score to the steps that it came from, and on to marks."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 
 import jax
 import numpy as np
@@ -14,8 +15,8 @@ from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
 from amsapr.learners.multiscale.words import WordBank
 from amsapr.pyramid import head
-from amsapr.pyramid.batching import in_batches
-from amsapr.pyramid.forward import block_features
+from amsapr.pyramid.batching import compiled, in_batches
+from amsapr.pyramid.forward import Groups, block_features
 from amsapr.pyramid.profile import SEGMENTS
 from amsapr.pyramid.tiles import BLOCK
 
@@ -72,7 +73,7 @@ def _window_heats(one: pyramid.Head, features: Features, cut: Sequences) -> Iter
         some = cut[first : first + size]
         scales = features(some)
         raw, ends = np.hstack(scales), np.cumsum([x.shape[1] for x in scales])[:-1]
-        shares = in_batches(head.shares, one, raw, size=int(size))
+        shares = in_batches(compiled(head.shares), one, raw, size=int(size))
         if isinstance(bank, WordBank):
             yield from (bank.locate(some[i], np.split(x, ends)) for i, x in enumerate(shares))
             continue
@@ -82,7 +83,7 @@ def _window_heats(one: pyramid.Head, features: Features, cut: Sequences) -> Iter
             scales = zip(np.split(shares[i], ends), np.split(sides[i], ends), blocks, strict=True)
             yield np.sum(
                 [
-                    _locate(bank, share, side, np.asarray(local[i]), length, 2**level)
+                    _locate(bank, share, side, jax.tree.map(itemgetter(i), local), length, level)
                     for level, (share, side, local) in enumerate(scales)
                 ],
                 axis=0,
@@ -93,33 +94,51 @@ def _locate(
     bank: pyramid.Bank,
     shares: np.ndarray,
     sides: np.ndarray,
-    local: np.ndarray,
+    local: Groups,
     length: int,
-    scale: int,
+    level: int,
 ) -> np.ndarray:
     """Spreads the shares of one scale's features over `[length, channels]`.
 
     A pooled feature's share goes to blocks by the square of how far they stand out towards its
     side of the training mean. A profile's goes to its own part of the series.
     """
-    filtered, parts, coupled = signals.split_scale(bank, shares)
-    block = np.arange(length) // (BLOCK * scale)
+    share, side = signals.in_groups(bank, shares), signals.in_groups(bank, sides)
+    block = np.arange(length) // (BLOCK << level)
     sizes = np.bincount(block)
-    pull = _standardised(local[: len(sizes)]) * signals.split_scale(bank, sides)[0]
-    # A last block of a few samples is an outlier by nature, so it pulls only as it is full.
-    full = (sizes / (BLOCK * scale))[:, None, None, None]
-    weights = full * (np.square(np.maximum(pull * full, 0)) + 1e-3)
-    weights /= weights.sum(axis=0, keepdims=True)
-    views = np.einsum("bsvf,svf->bv", weights, filtered)
-    by_block = views.reshape(len(views), -1, len(coupled)).sum(axis=1) / sizes[:, None]
-    by_count = np.split(parts.sum(axis=1), np.cumsum(SEGMENTS)[:-1])
-    by_part = np.sum(
-        [np.repeat(x / (SEGMENTS[0] // len(x)), SEGMENTS[0] // len(x), 0) for x in by_count], 0
+    full = sizes / (BLOCK << level)
+    by_block = _to_blocks(share.pooling, side.pooling, local.pooling, full) @ signals.view_channels(
+        bank
     )
+    if bank.templates:
+        by_group = _to_blocks(share.templates, side.templates, local.templates, full)
+        by_block += by_group @ signals.template_channels(bank.templates, level)
+    by_part = _to_finest_parts(share.profile.sum(axis=1))
     part = np.arange(length) * SEGMENTS[0] // length
     own = by_part[part] / np.bincount(part)[part, None]
     # A case shorter than the finest parts leaves some of them without a step.
-    return by_block[block] + own + (coupled + by_part.sum(axis=0) - own.sum(axis=0)) / length
+    rest = signals.timeless(share) + by_part.sum(axis=0) - own.sum(axis=0)
+    return (by_block / sizes[:, None])[block] + own + rest / length
+
+
+def _to_blocks(
+    shares: np.ndarray, sides: np.ndarray, local: np.ndarray, full: np.ndarray
+) -> np.ndarray:
+    """`[statistics, views, n] -> [blocks, views]`, by the same features of each block."""
+    # A last block of a few samples is an outlier by nature, so it pulls only as it is full.
+    full = full[:, None, None, None]
+    pull = _standardised(local[: len(full)]) * sides
+    weights = full * (np.square(np.maximum(pull * full, 0)) + 1e-3)
+    return np.einsum("bsvf,svf->bv", weights / weights.sum(axis=0), shares)
+
+
+def _to_finest_parts(shares: np.ndarray) -> np.ndarray:
+    """`[sum(SEGMENTS), channels] -> [SEGMENTS[0], channels]`."""
+    total = np.zeros((SEGMENTS[0], shares.shape[1]))
+    for parts in np.split(shares, np.cumsum(SEGMENTS)[:-1]):
+        each = SEGMENTS[0] // len(parts)
+        total += np.repeat(parts / each, each, axis=0)
+    return total
 
 
 def _standardised(x: np.ndarray) -> np.ndarray:

@@ -81,7 +81,11 @@ def fit(
         probabilities.astype(np.float64) / probabilities.sum(dtype=np.float64),
         strength,
         scale_contributions=np.array([x.sum() for x in by_feature]),
-        channel_contributions=signals.by_channel(bank, sum(by_feature)) if bank else None,
+        channel_contributions=np.sum(
+            [signals.by_channel(bank, x, i) for i, x in enumerate(by_feature)], axis=0
+        )
+        if bank
+        else None,
     )
     return Learnt(scorer, calibrator.offsets, log_odds)
 

@@ -14,8 +14,10 @@ from amsapr.learners.multiscale import evidence, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
 from amsapr.learners.multiscale.words import WordBank
-from amsapr.pyramid import head, windows
+from amsapr.pyramid import windows
 from amsapr.pyramid.batching import in_batches
+from amsapr.pyramid.forward import head_logits
+from amsapr.pyramid.params import Templates
 
 _CASES_AT_ONCE = 32
 _FIGURES = ("scale_probabilities", "scale_contributions", "channel_contributions")
@@ -64,7 +66,7 @@ class PyramidScorer:
         on_device = jax.device_put(self.params.head)
         for batch, scales in self.features.in_batches(cut):
             features = np.concatenate(scales, axis=1)
-            logits[batch] = in_batches(head.logits, on_device, features, size=_CASES_AT_ONCE)
+            logits[batch] = in_batches(head_logits, on_device, features, size=_CASES_AT_ONCE)
         counts = np.bincount(case)
         firsts = np.cumsum(counts) - counts
         for first, count in zip(firsts[counts > 1], counts[counts > 1], strict=True):
@@ -83,11 +85,11 @@ class PyramidScorer:
 
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         params = self.params
-        bank = asdict(self.words) if self.words else self.features.bank._asdict()  # type: ignore[union-attr]
-        arrays = {f"bank.{k}": v for k, v in bank.items() if isinstance(v, np.ndarray)}
-        arrays |= {f"head.{k}": np.asarray(v) for k, v in params.head._asdict().items()}
+        words = asdict(self.words) if self.words else {}
+        arrays = {f"bank.{k}": v for k, v in words.items() if isinstance(v, np.ndarray)}
+        arrays |= _named({"head": params.head, "bank": params.bank})
         settings = {
-            "bank": {k: v for k, v in bank.items() if not isinstance(v, np.ndarray)},
+            "bank": {k: v for k, v in words.items() if not isinstance(v, np.ndarray)},
             "strength": self.strength,
             "sharpness": float(params.sharpness),
             "longest": params.longest,
@@ -97,13 +99,15 @@ class PyramidScorer:
 
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
-        def part(prefix: str) -> dict[str, Any]:
-            return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
+        def part(name: str) -> dict[str, Any]:
+            paths = {key: key.rpartition(".") for key in arrays}
+            return {last: arrays[key] for key, (first, _, last) in paths.items() if first == name}
 
-        words = WordBank(**settings["bank"], **part("bank.")) if settings["bank"] else None
+        words = WordBank(**settings["bank"], **part("bank")) if settings["bank"] else None
+        templates = Templates(**part("bank.templates")) if part("bank.templates") else None
         params = pyramid.Params(
-            None if words else pyramid.Bank(**part("bank.")),
-            pyramid.Head(**part("head.")),
+            None if words else pyramid.Bank(**part("bank"), templates=templates),
+            pyramid.Head(**part("head")),
             np.array(settings["sharpness"], np.float32),
             settings["longest"],
         )
@@ -112,3 +116,8 @@ class PyramidScorer:
 
 
 _pool = jax.jit(windows.pool)
+
+
+def _named(tree: Any) -> dict[str, np.ndarray]:
+    leaves = jax.tree.leaves_with_path(tree)
+    return {jax.tree_util.keystr(k, simple=True, separator="."): np.asarray(v) for k, v in leaves}

@@ -9,7 +9,8 @@ from amsapr import pyramid
 from amsapr.data.moments import centre_and_spread
 from amsapr.data.sequences import Sequences
 from amsapr.pyramid import bank as banks
-from amsapr.pyramid import filters, pooling, profile, windows
+from amsapr.pyramid import filters, forward, pooling, profile, spectrum, templates, windows
+from amsapr.pyramid.params import Templates
 
 _VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 21, 1024
 _SAMPLED_CASES = 64
@@ -80,26 +81,48 @@ def feature_names(bank: pyramid.Bank, channels: list[str]) -> list[str]:
         for channel in channels
     ]
     pairs = zip(*profile.pairs(len(channels)), strict=True)
-    return pooled + parts + [f"{channels[i]}.{channels[j]}.correlation" for i, j in pairs]
+    names = pooled + parts + [f"{channels[i]}.{channels[j]}.correlation" for i, j in pairs]
+    if bank.templates:
+        numbers = range(np.prod(bank.templates.shapes.shape[1:3]))
+        names += [f"template{n}.{name}" for name in templates.Statistics._fields for n in numbers]
+    if bank.noise_floor is not None:
+        names += [f"{name}.band{band}" for band in range(spectrum.BANDS) for name in channels]
+    return names
 
 
-def split_scale(bank: pyramid.Bank, x: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """One value for each feature of a scale, by kind.
+def in_groups(bank: pyramid.Bank, x: np.ndarray) -> forward.Groups:
+    """One value for each feature of a scale, in the groups' own shapes."""
+    groups, start = [], 0
+    for shape in forward.shapes(bank):
+        size = int(np.prod(shape)) if shape else 0
+        groups.append(x[start : (start := start + size)].reshape(shape) if shape else None)
+    return forward.Groups(*groups)
 
-    They are the filters' `[statistics, views, filters]`, the profile's
-    `[parts, statistics, channels]`, and the couplings' `[channels]`, each shared by its pair.
-    """
-    channels, (_, views, _, count) = len(bank.centre), bank.filters.shape
-    filtered = len(pooling.Statistics._fields), views, count
-    parts = sum(profile.SEGMENTS), len(profile.Statistics._fields), channels
-    first, second, third = np.split(x, np.cumsum([np.prod(filtered), np.prod(parts)]))
+
+def view_channels(bank: pyramid.Bank) -> np.ndarray:
+    """`[views, channels]`, one-hot."""
+    channels = len(bank.centre)
+    return np.eye(channels)[np.arange(bank.filters.shape[1]) % channels]
+
+
+def template_channels(shapes: Templates, scale: int) -> np.ndarray:
+    """`[groups, channels]`: each channel's part in a group of templates."""
+    used = np.asarray(shapes.channels[scale]).sum(axis=2)
+    return used / used.sum(axis=1, keepdims=True)
+
+
+def timeless(groups: forward.Groups) -> np.ndarray:
+    """`[channels]` sums of the groups that belong to no stretch of time."""
+    channels = groups.profile.shape[-1]
     ends = np.concatenate(profile.pairs(channels))
-    coupled = np.bincount(ends, np.tile(third / 2, 2), channels)
-    return first.reshape(filtered), second.reshape(parts), coupled
+    coupled = np.bincount(ends, np.tile(groups.coupling / 2, 2), channels)
+    return coupled if groups.spectrum is None else coupled + groups.spectrum.sum(axis=0)
 
 
-def by_channel(bank: pyramid.Bank, x: np.ndarray) -> np.ndarray:
+def by_channel(bank: pyramid.Bank, x: np.ndarray, scale: int) -> np.ndarray:
     """`[channels]` sums of one value for each feature of a scale."""
-    filtered, parts, coupled = split_scale(bank, x)
-    views = filtered.sum(axis=(0, 2)).reshape(-1, len(bank.centre))
-    return views.sum(axis=0) + parts.sum(axis=(0, 1)) + coupled
+    groups = in_groups(bank, x)
+    total = groups.pooling.sum(axis=(0, 2)) @ view_channels(bank)
+    if bank.templates:
+        total += groups.templates.sum(axis=(0, 2)) @ template_channels(bank.templates, scale)
+    return total + groups.profile.sum(axis=(0, 1)) + timeless(groups)
