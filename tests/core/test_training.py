@@ -127,7 +127,7 @@ def test_fit_is_accurate_and_restores_whole(fitted):
     (scorer, threshold), (x, is_positive) = fitted, tone(30, seed=1)
     scores = scorer.log_odds(as_sequences(x))
     assert roc_auc_score(is_positive, scores) > 0.95
-    assert np.mean((scores > threshold) == is_positive) > 0.75
+    assert np.mean((scores > threshold) == is_positive) > 0.85
     settings, arrays = scorer.dump()
     restored = PaperScorer.restore(json.loads(json.dumps(settings)), arrays)
     np.testing.assert_array_equal(restored.log_odds(as_sequences(x)), scores)

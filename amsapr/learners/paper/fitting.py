@@ -19,6 +19,7 @@ from amsapr.training import Encoding, Labelled, Options
 from amsapr.training.scoring import for_prediction
 
 FOLDS = 3
+_LEAN = 3.0  # logits; a network that has learnt one class leans towards the other
 _NOT_CHOSEN = ("classes", "has_ordinary", "network")
 
 
@@ -61,7 +62,12 @@ def learn(
     cases, held_out = np.concatenate([held for _, held in pairs]), np.concatenate(scores)
     unseen = examples[cases]
     calibrator = fit_calibrator(
-        held_out, unseen.y, examples.shares, units=unseen.data.units, weights=unseen.weights
+        held_out,
+        unseen.y,
+        examples.shares,
+        units=unseen.data.units,
+        weights=unseen.weights,
+        intercept_spread=_LEAN,
     )
     log_odds = np.full(len(data), np.nan)
     log_odds[cases] = log_odds_of(calibrator(held_out))
