@@ -3,6 +3,7 @@
 import math
 import numbers
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,6 +27,9 @@ class MultiScaleClassifier(SequenceClassifier):
     Args:
         network: "pyramid", the default model; "paper", the published network and training; or
             a Flax module of your own, trained as the paper's is.
+        train: Whether the default model also trains a network on signals, and mixes it in as far
+            as it helps held-out groups. "auto" tries one from about 2,000 cases on.
+        checkpoint: A folder from which a killed training of a network goes on.
         adaptive: AMS. Without it the pyramid weighs its scales equally, and the paper's network
             uses only its first.
         strength: APR's λ; 0 turns it off. By default the pyramid picks it on held-out cases.
@@ -48,6 +52,8 @@ class MultiScaleClassifier(SequenceClassifier):
         self,
         *,
         network: "str | Module" = "pyramid",
+        train: str | bool = "auto",
+        checkpoint: str | None = None,
         adaptive: bool = True,
         strength: float | None = None,
         paper_options: dict[str, Any] | None = None,
@@ -58,6 +64,8 @@ class MultiScaleClassifier(SequenceClassifier):
         random_state: Any = None,
     ) -> None:
         self.network = network
+        self.train = train
+        self.checkpoint = checkpoint
         self.adaptive = adaptive
         self.strength = strength
         self.paper_options = paper_options
@@ -82,7 +90,9 @@ class MultiScaleClassifier(SequenceClassifier):
             raise AttributeError("only the default model of numeric signals has params_")
         head, order = scorer.params.head, np.argsort(self.model_.labels.classes)
         head = head._replace(weights=head.weights[..., order], bias=head.bias[order])
-        return replace(scorer.params, head=head)
+        stage = scorer.params.stage
+        stage = stage and replace(stage, mixing=stage.mixing[:, order])
+        return replace(scorer.params, head=head, stage=stage)
 
     def stretch_scores(self, X: Any, label: Any = None) -> list[np.ndarray]:
         """For each case, `[time, channels]`: what every step adds to the log-odds of a class.
@@ -124,7 +134,25 @@ class MultiScaleClassifier(SequenceClassifier):
         if self.paper_options:
             raise InputError("`paper_options` needs network='paper'")
         strengths = multiscale.STRENGTHS if self.strength is None else (float(self.strength),)
-        return multiscale.fit(examples, seed, adaptive=self.adaptive, strengths=strengths)
+        if self.train not in ("auto", True, False):
+            raise InputError(f"`train` must be 'auto', True or False; got {self.train!r}")
+        is_forced = self.train != "auto" and bool(self.train)
+        if is_forced and examples.data.is_symbolic:
+            raise InputError("`train` is for numeric signals; symbols are fitted in closed form")
+        closed_form = partial(multiscale.fit, adaptive=self.adaptive, strengths=strengths)
+        learnt = closed_form(examples, seed)
+        if not (is_forced or (self.train and multiscale.is_worth_training(examples))):
+            return learnt
+        return multiscale.with_stage(
+            learnt,
+            examples,
+            seed,
+            closed_form,
+            is_forced=is_forced,
+            adaptive=self.adaptive,
+            strength=self.strength,
+            checkpoint=self.checkpoint,
+        )
 
     def _learn_network(self, examples: Examples, seed: int) -> Learnt:
         from amsapr.learners import paper  # Flax is slow to import
@@ -134,7 +162,7 @@ class MultiScaleClassifier(SequenceClassifier):
                 f"`network` must be 'pyramid' or 'paper', or a Flax module; got {self.network!r}"
             )
         options = paper.options_from(self.network, self.adaptive, self.strength, self.paper_options)
-        return Learnt(*paper.learn(examples, seed, options))
+        return Learnt(*paper.learn(examples, seed, options, checkpoint=self.checkpoint))
 
     def _fixed_offsets(self, labels: Labels) -> np.ndarray | None:
         """Those that `class_weight` asks for; None if they are to be learnt."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from amsapr.pyramid import head, levels, pooling, profile, spectrum, templates, windows
 from amsapr.pyramid.batching import batch_size, compiled, in_batches
-from amsapr.pyramid.params import Array, Bank, Head, Params
+from amsapr.pyramid.params import Array, Bank, Head, Params, Stage
 from amsapr.pyramid.tiles import Tiles
 
 _BLOCK_FEATURE_COST = 16  # times the memory of pooled features
@@ -95,7 +95,16 @@ def _features(bank: Bank, x: jax.Array, lengths: jax.Array) -> jax.Array:
 
 
 def _logits(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
-    return head_logits(params.head, _features(params.bank, x, lengths))
+    logits = head_logits(params.head, _features(params.bank, x, lengths))
+    return logits + stage_logits(params.stage, x, lengths) if params.stage else logits
+
+
+@compiled
+def stage_logits(stage: Stage, x: jax.Array, lengths: jax.Array) -> jax.Array:
+    from amsapr.pyramid import network  # Flax is slow to import
+
+    with jax.default_matmul_precision("highest"):
+        return network.logits(stage, x, lengths)
 
 
 @compiled

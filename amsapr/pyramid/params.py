@@ -1,7 +1,7 @@
 """What a fitted default model holds. Every leaf is a float, so all can be differentiated."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -57,6 +57,25 @@ class Head(NamedTuple):
 
 @jax.tree_util.register_dataclass
 @dataclass(frozen=True, eq=False)
+class Stage:
+    """The trained network.
+
+    Attributes:
+        variables: Those of `network.Network`.
+        phi: `[scales]`, AMS's weights of the changes of tempo in `scales`.
+        mixing: `[classes, classes]`, from its log-probabilities to its part in the logits.
+        window: Its input length.
+    """
+
+    variables: dict[str, Any]
+    phi: Array
+    mixing: Array
+    window: int = field(metadata={"static": True})
+    scales: tuple[float, ...] = field(metadata={"static": True})
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True, eq=False)
 class Params:
     """A pytree of the bank, the head, and how cases longer than the training ones are scored.
 
@@ -64,9 +83,11 @@ class Params:
         bank: None where the features come from elsewhere, as the words of symbol sequences do.
         sharpness: How nearly a long case scores as its strongest window; 1 takes their mean odds.
         longest: The longest training case, which is the length of those windows.
+        stage: None for a model in closed form alone.
     """
 
     bank: Bank | None
     head: Head
     sharpness: Array
     longest: int = field(metadata={"static": True})
+    stage: Stage | None = None

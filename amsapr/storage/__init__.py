@@ -48,6 +48,7 @@ def save(
     fitted, parameters = model.model_, model.get_params()
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters["random_state"] = None
+    parameters.pop("checkpoint", None)  # a folder on this machine
     if not isinstance(parameters.get("network", ""), str):
         parameters["network"] = "paper"  # a file holds no code; `load` is given the module
     settings, arrays = fitted.scorer.dump()

@@ -43,4 +43,4 @@ def _pyramid_from_format_1(settings: Manifest, arrays: Arrays) -> tuple[Manifest
     curves = np.vstack([-arrays.pop("head.offset"), arrays["head.weights"]]) * line["slope"]
     arrays["head.weights"] = np.stack([0 * curves, curves], axis=2, dtype=np.float32)
     arrays["head.bias"] = np.array([0, line["intercept"]], np.float32)
-    return settings | {"sharpness": 1.0}, arrays
+    return settings | {"sharpness": 1.0, "stage": None, "network_share": 0.0}, arrays

@@ -47,6 +47,7 @@ def train(
     checkpoint: str | Path | None = None,
     mesh: Mesh | None = None,
     on_check: Callable[[Check], object] = lambda check: None,
+    should_stop: Callable[[Check], bool] = lambda check: False,
 ) -> Run:
     """Trains one network on `(data, y)` or `(data, y, weights)`, by default on all devices.
 
@@ -68,10 +69,11 @@ def train(
             state, best, table = saved[1]
             history = [Check(*row) for row in table.tolist()]
     state = sharding.replicate(state, mesh)
-    rounds = [] if _has_stalled(options, history) else _rounds(options)[len(history) :]
+    has_ended = _has_stalled(options, history) or any(map(should_stop, history))
+    rounds = [] if has_ended else _rounds(options)[len(history) :]
     held = validation and _pool(options, encoding, validation, seed, -1)
     for_phi = sharding.replicate(held, mesh) if options.scales_on_validation else None
-    held = jax.device_put(held) if options.patience or not for_phi else None
+    held = jax.device_put(held)
     pools = _pools(options, encoding, training, mesh, seed, [turns.start for turns in rounds])
     for turns, pool in zip(rounds, pools, strict=True):
         state, losses = _round(
@@ -95,7 +97,7 @@ def train(
         if checkpoint is not None:
             store.save(len(history), (state, best, np.array(history)))
         on_check(history[-1])
-        if _has_stalled(options, history):
+        if should_stop(history[-1]) or _has_stalled(options, history):
             break
     return Run(jax.device_get(best), history)
 

@@ -41,20 +41,18 @@ def ridge_mix(validation: Validation, scores: np.ndarray) -> np.ndarray:
 
 
 def calibrated(
-    params: pyramid.Params, calibrator: Calibrator, *, has_ordinary: bool
+    params: pyramid.Params, calibrator: Calibrator, has_ordinary: bool
 ) -> pyramid.Params:
-    """The head with its calibration inside, and its logits taken from the ordinary class's.
-
-    Without an ordinary class they are taken from their mean.
-    """
-
-    def relative(x: np.ndarray) -> np.ndarray:
-        reference = x[..., :1] if has_ordinary else x.mean(axis=-1, keepdims=True)
-        return (x - reference).astype(np.float32)
-
-    weights = relative(calibrator.slope * np.asarray(params.head.weights))
-    head = params.head._replace(weights=weights, bias=relative(calibrator.intercepts))
+    """The head with its calibration inside."""
+    weights = relative(calibrator.slope * np.asarray(params.head.weights), has_ordinary)
+    head = params.head._replace(weights=weights, bias=relative(calibrator.intercepts, has_ordinary))
     return replace(params, head=head)
+
+
+def relative(logits: np.ndarray, has_ordinary: bool) -> np.ndarray:
+    """Less the ordinary class's, or else their mean, so that windows can be pooled by class."""
+    reference = logits[..., :1] if has_ordinary else logits.mean(axis=-1, keepdims=True)
+    return (logits - reference).astype(np.float32)
 
 
 def sharpness(log_odds: np.ndarray, y: np.ndarray) -> np.ndarray:

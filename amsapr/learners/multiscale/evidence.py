@@ -10,7 +10,7 @@ from scipy.ndimage import find_objects, label, uniform_filter1d
 from amsapr import pyramid
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
-from amsapr.learners.multiscale import signals
+from amsapr.learners.multiscale import saliency, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
 from amsapr.learners.multiscale.words import WordBank
@@ -31,6 +31,8 @@ def heat(
     """For each case, `[time, channels]`: what every step adds to the logit of class `target`."""
     cut, case, offsets = as_windows(trimmed(data), params.longest)
     heats = _window_heats(_towards(params.head, target), features, cut)
+    if params.stage:
+        heats = map(np.add, heats, saliency.heats(params, cut, target))
     channels = 1 if data.is_symbolic else data.values.shape[1]
     by_case = np.split(offsets, np.flatnonzero(np.diff(case)) + 1)
     for length, starts in zip(data.lengths, by_case, strict=True):
@@ -57,10 +59,9 @@ def strongest_spans(heat: np.ndarray) -> list[Span]:
 
 
 def _towards(full: pyramid.Head, target: int) -> pyramid.Head:
-    """The head of one class's logit. Class 0 may be the reference, so it goes against the rest."""
-    weights = np.asarray(full.weights)
-    against = 0 if target else weights[..., 1:].mean(axis=2, keepdims=True)
-    one = full._replace(weights=weights[..., [target]] - against, bias=full.bias[:1])
+    """The head of one class's logit."""
+    weights = saliency.towards(np.asarray(full.weights), target)
+    one = full._replace(weights=weights, bias=full.bias[:1])
     return jax.device_put(one)
 
 

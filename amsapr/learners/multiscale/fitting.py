@@ -1,4 +1,4 @@
-"""The whole fit. Large data is cut into shards whose heads are averaged, so time is linear."""
+"""The closed form's fit. Large data is cut into shards whose heads are averaged, in linear time."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -70,7 +70,7 @@ def fit(
     )
     log_odds = np.full(len(examples.y), np.nan)
     log_odds[parts[0][validation.held]] = held_out = log_odds_of(calibrator(scores))
-    params = choices.calibrated(state.params, calibrator, has_ordinary=labels.has_ordinary)
+    params = choices.calibrated(state.params, calibrator, labels.has_ordinary)
     if labels.has_ordinary:
         params = replace(params, sharpness=choices.sharpness(held_out, held.y))
     by_feature = search.contributions(probabilities, strength, mix)

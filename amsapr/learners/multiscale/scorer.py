@@ -1,6 +1,7 @@
 """The default model, fitted."""
 
 from dataclasses import asdict, dataclass
+from functools import reduce
 from typing import Any, Self
 
 import jax
@@ -17,7 +18,7 @@ from amsapr.learners.multiscale.words import WordBank
 from amsapr.pyramid import windows
 from amsapr.pyramid.batching import in_batches
 from amsapr.pyramid.forward import head_logits
-from amsapr.pyramid.params import Templates
+from amsapr.pyramid.params import Stage, Templates
 
 _CASES_AT_ONCE = 32
 _FIGURES = ("scale_probabilities", "scale_contributions", "channel_contributions")
@@ -30,6 +31,7 @@ class PyramidScorer:
     Attributes:
         words: For symbols, what stands in for the parameters' bank.
         strength: APR's λ.
+        network_share: The trained stage's part in the logits.
         scale_contributions, channel_contributions: The share of the held-out squared error that
             each removes. Either sums to the share that the model removes. None if not known.
     """
@@ -40,6 +42,7 @@ class PyramidScorer:
     strength: float
     scale_contributions: np.ndarray | None = None
     channel_contributions: np.ndarray | None = None
+    network_share: float = 0.0
 
     @property
     def features(self) -> Features:
@@ -87,35 +90,48 @@ class PyramidScorer:
         params = self.params
         words = asdict(self.words) if self.words else {}
         arrays = {f"bank.{k}": v for k, v in words.items() if isinstance(v, np.ndarray)}
-        arrays |= _named({"head": params.head, "bank": params.bank})
+        arrays |= _named({"head": params.head, "bank": params.bank, "stage": params.stage})
         settings = {
             "bank": {k: v for k, v in words.items() if not isinstance(v, np.ndarray)},
             "strength": self.strength,
             "sharpness": float(params.sharpness),
             "longest": params.longest,
+            "network_share": self.network_share,
+            "stage": params.stage
+            and {"window": params.stage.window, "scales": params.stage.scales},
         }
         figures = {name: getattr(self, name) for name in _FIGURES}
         return settings | {k: v.tolist() for k, v in figures.items() if v is not None}, arrays
 
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
-        def part(name: str) -> dict[str, Any]:
-            paths = {key: key.rpartition(".") for key in arrays}
-            return {last: arrays[key] for key, (first, _, last) in paths.items() if first == name}
-
-        words = WordBank(**settings["bank"], **part("bank")) if settings["bank"] else None
-        templates = Templates(**part("bank.templates")) if part("bank.templates") else None
+        tree = _nested(arrays)
+        words = WordBank(**settings["bank"], **tree["bank"]) if settings["bank"] else None
+        bank = dict(tree["bank"])
+        if "templates" in bank:
+            bank["templates"] = Templates(**bank["templates"])
+        about = settings["stage"]
         params = pyramid.Params(
-            None if words else pyramid.Bank(**part("bank"), templates=templates),
-            pyramid.Head(**part("head")),
+            None if words else pyramid.Bank(**bank),
+            pyramid.Head(**tree["head"]),
             np.array(settings["sharpness"], np.float32),
             settings["longest"],
+            about and Stage(**tree["stage"], window=about["window"], scales=tuple(about["scales"])),
         )
         figures = {name: np.array(settings[name]) for name in _FIGURES if name in settings}
-        return cls(params, words, strength=settings["strength"], **figures)
+        numbers = {name: settings[name] for name in ("strength", "network_share")}
+        return cls(params, words, **numbers, **figures)
 
 
 _pool = jax.jit(windows.pool)
+
+
+def _nested(arrays: dict[str, np.ndarray]) -> dict[str, Any]:
+    tree: dict[str, Any] = {}
+    for name, array in arrays.items():
+        *path, last = name.split(".")
+        reduce(lambda node, key: node.setdefault(key, {}), path, tree)[last] = array
+    return tree
 
 
 def _named(tree: Any) -> dict[str, np.ndarray]:

@@ -1,0 +1,133 @@
+"""Adds the trained stage to the closed form, as far as held-out groups show that it helps."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from amsapr.data import splits
+from amsapr.data.calibration import balanced_size, fit_calibrator, log_odds_of, log_softmax
+from amsapr.data.labels import Examples
+from amsapr.data.sampling import thinned
+from amsapr.data.scorer import Learnt
+from amsapr.errors import InputError
+from amsapr.learners.multiscale import choices
+from amsapr.learners.multiscale.features import trimmed
+from amsapr.learners.multiscale.scorer import PyramidScorer
+from amsapr.pyramid.params import Stage
+from amsapr.pyramid.ridge import MOST_ROWS
+
+_FEWEST_CASES, _FEWEST_STEPS = 2000, 64
+_FOLDS, _MOST_HELD_OUT = 5, 1500
+_SOLVED = 0.05  # nats; a closed form this good leaves the network nothing to add
+_SHARES = np.linspace(0, 0.8, 9)
+
+
+def is_worth_training(examples: Examples) -> bool:
+    """There are thousands of signals, with the classes taken as even and overlaps counted once."""
+    data = examples.data
+    if data.is_symbolic or np.median(data.lengths) < _FEWEST_STEPS:
+        return False
+    order = np.argsort(data.starts)
+    fresh = np.minimum(np.diff(data.starts[order]), data.lengths[order][:-1]).sum()
+    return balanced_size(np.bincount(examples.y)) * fresh / data.lengths.sum() >= _FEWEST_CASES
+
+
+def with_stage(
+    learnt: Learnt,
+    examples: Examples,
+    seed: int,
+    closed_form: Callable[[Examples, int], Learnt],
+    *,
+    is_forced: bool,
+    adaptive: bool,
+    strength: float | None,
+    checkpoint: str | Path | None,
+) -> Learnt:
+    """`learnt` with a network, or as it is if that does not help. If forced, none is given up."""
+    from amsapr.learners.multiscale import stage  # Flax is slow to import
+
+    examples = replace(examples, data=trimmed(examples.data))
+    if (sides := _split(examples, seed)) is None:
+        if is_forced:
+            raise InputError("`train` needs independent cases of every class to hold out")
+        return learnt
+    inside, held = examples[sides[0]], examples[sides[1]]
+    rival = closed_form(
+        inside[thinned(inside.y, MOST_ROWS, units=inside.data.units, seed=seed)], seed
+    )
+    closed = _at_even_shares(rival.scorer.log_probabilities(held.data) - rival.offsets, held)
+    closed_loss = _losses(closed, held).sum()
+    if closed_loss < _SOLVED and not is_forced:
+        return learnt
+
+    scorer, options = learnt.scorer, stage.OPTIONS
+    assert isinstance(scorer, PyramidScorer) and scorer.params.bank
+    options = replace(options, strength=options.strength if strength is None else strength)
+    options = stage.sized_for(options if adaptive else replace(options, scales=(1.0,)), examples)
+    # A network that is not yet halfway from chance to the closed form seldom gets there.
+    hurdle = np.inf if is_forced else (closed_loss + np.log(len(examples.shares))) / 2
+    bank = scorer.params.bank
+    trained = stage.train(
+        options, bank, inside, held, seed, loss_to_beat=hurdle, checkpoint=checkpoint
+    )
+    if trained is None:
+        return learnt
+    state, scores = trained
+    slope = _slope(scores, held)
+    share = best_share(closed, slope * scores, held)
+    if not share:
+        return learnt
+
+    has_ordinary, head = examples.labels.has_ordinary, scorer.params.head
+    mixing = choices.relative(share * slope * np.eye(scores.shape[1]), has_ordinary)
+    bias = choices.relative((1 - share) * head.bias + share * learnt.offsets, has_ordinary)
+    head = head._replace(weights=np.float32(1 - share) * head.weights, bias=bias)
+    network = Stage(state.params, state.phi, mixing, options.config.window, options.scales)
+    params = replace(scorer.params, head=head, stage=network)
+    log_odds = np.full(len(examples.y), np.nan)
+    log_odds[sides[1]] = log_odds_of((1 - share) * closed + share * slope * scores + learnt.offsets)
+    return Learnt(replace(scorer, params=params, network_share=share), learnt.offsets, log_odds)
+
+
+def best_share(closed: np.ndarray, network: np.ndarray, held: Examples) -> float:
+    """The network's part in the mix of lowest held-out loss; none unless that beats the noise.
+
+    The noise is one standard error of the gain, over independent units.
+    """
+    losses = [_losses((1 - share) * closed + share * network, held) for share in _SHARES]
+    best = int(np.argmin(np.sum(losses, axis=1)))
+    gains, weights = losses[0] - losses[best], _even_weights(held)
+    units = np.arange(len(gains)) if held.data.units is None else held.data.units
+    error = np.linalg.norm(np.bincount(units, gains - weights * gains.sum()))
+    return float(_SHARES[best]) if gains.sum() > error else 0.0
+
+
+def _split(examples: Examples, seed: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """Cases to train on and a sample to hold out, both with every class; None if there are none."""
+    y, units = examples.y, examples.data.units
+    for inside, held in splits.folds(examples.data, y, _FOLDS, seed=seed):
+        if all(len(np.unique(y[side])) == len(examples.shares) for side in (inside, held)):
+            own = None if units is None else units[held]
+            return inside, held[thinned(y[held], _MOST_HELD_OUT, units=own, seed=seed)]
+    return None
+
+
+def _slope(scores: np.ndarray, held: Examples) -> float:
+    even = np.full(scores.shape[1], 1 / scores.shape[1])
+    return fit_calibrator(scores, held.y, even, weights=held.weights).slope
+
+
+def _at_even_shares(logits: np.ndarray, held: Examples) -> np.ndarray:
+    return _slope(logits, held) * logits
+
+
+def _even_weights(held: Examples) -> np.ndarray:
+    weights = np.ones(len(held.y)) if held.weights is None else held.weights
+    return weights / np.bincount(held.y, weights)[held.y] / len(held.shares)
+
+
+def _losses(logits: np.ndarray, held: Examples) -> np.ndarray:
+    """Each case's part in the cross-entropy with the classes weighed equally."""
+    return -_even_weights(held) * log_softmax(logits)[np.arange(len(held.y)), held.y]

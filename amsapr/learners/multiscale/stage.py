@@ -1,0 +1,93 @@
+"""Trains the default model's network by the paper's method, on signals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from amsapr import cnn, pyramid, training
+from amsapr.data.labels import Examples
+from amsapr.data.sequences import Sequences
+from amsapr.pyramid.network import Network, place
+
+OPTIONS = training.Options(
+    scales=(0.8, 0.9, 1.0, 1.12, 1.25),
+    shrink="linear",
+    strength=0.0,
+    steps=3000,
+    learning_rate=5e-3,
+    anneal=True,
+    scales_on_validation=True,
+    scale_learning_rate=1.0,
+    update_every=50,
+    check_every=750,
+    patience=None,
+    pool_mb=256,
+)
+_LONGEST_WINDOW, _MOST_VALUES = 3200, 1 << 15
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedEncoding(training.Encoding):
+    """The standardised signals, and then each step's place."""
+
+    @property
+    def channels(self) -> int:
+        return len(self.centre) + 1
+
+    def encoder(self, data: Sequences) -> Callable[[np.ndarray], np.ndarray]:
+        plain = super().encoder(data)
+
+        def encode(rows: np.ndarray) -> np.ndarray:
+            values = plain(rows)
+            places = place(np.arange(len(values)), len(values))  # type: ignore[arg-type]
+            return np.column_stack([values, places]).astype(np.float32)
+
+        return encode
+
+
+def sized_for(options: training.Options, examples: Examples) -> training.Options:
+    """The window is such that the largest crop is a whole case of the usual length."""
+    data, labels = examples.data, examples.labels
+    longest = min(_LONGEST_WINDOW, _MOST_VALUES // data.values.shape[1])
+    window = max(1, min(int(np.median(data.lengths) / max(options.scales)), longest))
+    classes = len(labels.classes)
+    kinds = {"classes": classes, "has_ordinary": labels.has_ordinary, "network": Network(classes)}
+    return replace(options, window=window, **kinds).sized_for(data)  # type: ignore[arg-type]
+
+
+def train(
+    options: training.Options,
+    bank: pyramid.Bank,
+    inside: Examples,
+    held: Examples,
+    seed: int,
+    *,
+    loss_to_beat: float = np.inf,
+    checkpoint: str | Path | None = None,
+) -> tuple[cnn.State, np.ndarray] | None:
+    """The network, and its log-probabilities of the `held` cases, on which φ is learnt.
+
+    None if at its first check the held-out loss is still above `loss_to_beat`.
+    """
+    encoding = PlacedEncoding(np.asarray(bank.centre), 1 / np.asarray(bank.spread))
+    with tqdm(total=options.steps, desc="training", unit="step", disable=None, leave=False) as bar:
+
+        def is_hopeless(check: training.Check) -> bool:
+            bar.update(check.step - bar.n)
+            return check.step <= options.check_every and check.validation_loss > loss_to_beat
+
+        run = training.train(
+            options,
+            encoding,
+            training.Labelled(inside.data, inside.y, inside.weights),
+            seed=seed,
+            validation=training.Labelled(held.data, held.y, held.weights),
+            checkpoint=checkpoint,
+            should_stop=is_hopeless,
+        )
+    if run.history[-1].step < options.steps:
+        return None
+    return run.state, training.log_probabilities(options, encoding, [run.state], held.data)[0]
