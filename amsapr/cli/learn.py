@@ -62,6 +62,8 @@ def _prepared(
     """Reads the data and says what it is. Nothing slow starts before the outputs are checked."""
     if args.report:
         check_report_target(args.report)
+    if args.rule is not None and args.model == "cnn":
+        raise InputError("--rule is a rule model, so it cannot go with --model cnn")
     if args.folds == 1:
         raise InputError("`folds` must be at least 2, got 1")
     reading = read_described(*args.data, **read_flags(args))
@@ -72,8 +74,10 @@ def _prepared(
             "no labels were found: give a file or folder for each class, or say where they are "
             "with `label`, `labels`, `incidents` or `event`. For positives alone, set `background`"
         )
-    kind = args.model or ("rules" if data.is_symbolic else "cnn")
+    kind = args.model or ("rules" if data.is_symbolic or args.rule is not None else "cnn")
     estimator = pkgutil.resolve_name(ESTIMATORS[kind])(random_state=args.seed)
+    if args.rule is not None:
+        estimator.set_params(rule=args.rule)
     estimator.set_params(**_settings(args.set, estimator.get_params()))
     examples = examples_of(data)
     show(_classes(examples))
@@ -89,7 +93,7 @@ def _classes(examples: Examples) -> str:
 
 
 def _settings(assignments: list[str], known: dict[str, Any]) -> dict[str, Any]:
-    names = sorted(set(known) - {"positive", "negative", "random_state", "channels_first"})
+    names = sorted(set(known) - {"positive", "negative", "rule", "random_state", "channels_first"})
     settings = {}
     for assignment in assignments:
         name, equals, text = assignment.partition("=")

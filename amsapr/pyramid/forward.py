@@ -38,17 +38,20 @@ def shapes(bank: Bank) -> Groups:
     )
 
 
-def apply(params: Params, x: Array, lengths: Array | None = None) -> Array:
+def apply(
+    params: Params, x: Array, lengths: Array | None = None, *, at_once: int | None = None
+) -> Array:
     """Each class's log-probability. `[cases, time, channels], [cases] -> [cases, classes]`.
 
     `x` holds raw signals, with NaN in any gap; one channel may come as `[cases, time]`. Samples
     past a case's length, and NaN at its end, are padding. A case with no values gets the bias.
+    `at_once` is how many cases each device works on together; 1 answers a lone case soonest.
     """
     if params.bank is None:
         raise ValueError("these parameters have no filters: they are not for numeric signals")
     is_long = np.shape(x)[1:2] > (windows.longest_whole(params.longest),)
     x, lengths = levels.standardised(params.bank, x, lengths)
-    size = 1 if is_long else batch_size(x.shape[1] * x.shape[2])
+    size = 1 if is_long else at_once or batch_size(x.shape[1] * x.shape[2])
     return in_batches(_by_window if is_long else _whole, params, x, lengths, size=size)
 
 

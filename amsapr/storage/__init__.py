@@ -48,6 +48,10 @@ def save(
     fitted, parameters = model.model_, model.get_params()
     if isinstance(parameters["random_state"], np.random.RandomState):
         parameters["random_state"] = None
+    if parameters.get("rule") is not None:
+        parameters["rule"] = str(parameters["rule"])
+    if isinstance(parameters.get("class_weight"), dict):  # JSON keys are text
+        parameters["class_weight"] = {str(k): v for k, v in parameters["class_weight"].items()}
     parameters.pop("checkpoint", None)  # a folder on this machine
     if not isinstance(parameters.get("network", ""), str):
         parameters["network"] = "paper"  # a file holds no code; `load` is given the module

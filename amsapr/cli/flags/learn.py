@@ -28,6 +28,7 @@ def add(commands: Commands) -> None:
 def _add_learning(command: argparse.ArgumentParser, about_folds: str) -> None:
     add = command.add_argument
     add("--model", choices=("cnn", "rules"), help="by default cnn for signals, rules for symbols")
+    add("--rule", metavar="TEXT", help="a rule of your own to grade, in place of a learnt one")
     add("--folds", type=between(int, 0, 1000), default=5, metavar="N", help=about_folds)
     add("--seed", type=between(int, 0, 2**32 - 1), default=0, metavar="N", help="0 by default")
     add("--report", type=Path, metavar="HTML", help="also write the page that explain writes")

@@ -1,6 +1,6 @@
 """The default model, fitted."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import reduce
 from typing import Any, Self
 
@@ -31,6 +31,7 @@ class PyramidScorer:
     Attributes:
         words: For symbols, what stands in for the parameters' bank.
         strength: APR's λ.
+        at_once: As for `pyramid.apply`.
         network_share: The trained stage's part in the logits.
         scale_contributions, channel_contributions: The share of the held-out squared error that
             each removes. Either sums to the share that the model removes. None if not known.
@@ -43,6 +44,7 @@ class PyramidScorer:
     scale_contributions: np.ndarray | None = None
     channel_contributions: np.ndarray | None = None
     network_share: float = 0.0
+    at_once: int | None = None
 
     @property
     def features(self) -> Features:
@@ -54,13 +56,17 @@ class PyramidScorer:
     def scales(self) -> np.ndarray:
         return self.features.scales
 
+    def one_at_a_time(self) -> Self:
+        """The same scorer, for cases that arrive singly."""
+        return replace(self, at_once=1)
+
     def log_probabilities(self, data: Sequences) -> np.ndarray:
         if self.words:
             return log_softmax(self._of_words(data))
         data, scores = trimmed(data), np.empty((len(data), len(self.params.head.bias)))
         for batch in signals.batches(data, self.params.longest):
             x = signals.padded(data[batch])
-            scores[batch] = pyramid.apply(self.params, x, data.lengths[batch])
+            scores[batch] = pyramid.apply(self.params, x, data.lengths[batch], at_once=self.at_once)
         return log_softmax(scores)  # in float64, they sum to 1 exactly enough for any check
 
     def _of_words(self, data: Sequences) -> np.ndarray:
