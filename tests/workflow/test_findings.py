@@ -1,10 +1,13 @@
 """Findings name a planted cause in its own terms, and claim nothing of noise."""
 
 import re
+import warnings
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 from amsapr.data.convert import as_sequences
@@ -155,3 +158,44 @@ def test_too_few_subjects_are_said_to_be_too_few():
 def test_noise_gives_no_finding(name):
     claims = [bool(shared_of(*NULLS[name](seed)).causes) for seed in range(6)]
     assert sum(claims) <= 1
+
+
+@pytest.mark.parametrize(("level", "size"), [(1e9, 1), (0, 1e-9)])
+def test_magnitude_does_not_change_the_finding(level, size):
+    X = noise(256) + Y[:, None] * np.sin(np.pi / 4 * np.arange(256) + 7 * noise(1))
+    assert "a tone near 10 Hz" in found(level + size * X, rate=80.0).finding
+
+
+FLAWS = {
+    "none": lambda x: x,
+    "flat": lambda x: x * 0,
+    "steps": np.round,
+    "short": lambda x: x[:1],
+    "halved": lambda x: x[: len(x) // 2 + 1],
+    "gaps": lambda x: np.where(x > 0.5, np.nan, x),
+    "blank": lambda x: x * np.array([[np.nan, 1]]),
+    "fill": lambda x: np.where(x > 1.5, 9.9e37, x),
+    "pulses": lambda x: 0.01 * x + (np.arange(len(x)) % 20 == 0)[:, None],
+}
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from([2, 7, 40, 200]), st.lists(st.sampled_from([*FLAWS]), min_size=4, max_size=4)
+)
+def test_flawed_signals_give_only_finite_findings(length, flaws):
+    X = [FLAWS[flaws[case % 4]](x) for case, x in enumerate(noise(length, 2)[:48])]
+    with warnings.catch_warnings(action="error", category=RuntimeWarning):
+        shared = found(X, Y[:48])
+    assert not re.search(r"\b(nan|inf)\b", shared.finding)
+    for chart in shared.charts:
+        assert np.isfinite([chart.x.low, chart.x.high, chart.y.low, chart.y.high]).all()
+
+
+@settings(max_examples=25)
+@given(st.lists(st.text("ACGTN", max_size=9) | st.text("AB", max_size=3), min_size=2, max_size=2))
+def test_any_two_kinds_of_text_give_findings_or_none(endings):
+    rng = np.random.default_rng(0)
+    starts = ["".join(rng.choice(list("ACGT"), rng.integers(12))) for _ in Y]
+    shared = found([start + endings[label] for start, label in zip(starts, Y, strict=True)])
+    assert all(f.shares[0] > f.shares[1] for cause in shared.causes for f in cause.findings)
