@@ -1,15 +1,13 @@
-"""From each feature's share of a score to the steps that it came from, and on to marks."""
+"""From each feature's share of a score to the steps that it came from."""
 
 from collections.abc import Iterator
 from operator import itemgetter
 
 import jax
 import numpy as np
-from scipy.ndimage import find_objects, label, uniform_filter1d
 
 from amsapr import pyramid
 from amsapr.data.sequences import Sequences
-from amsapr.data.spans import Span
 from amsapr.learners.multiscale import saliency, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
@@ -20,8 +18,6 @@ from amsapr.pyramid.forward import Groups, block_features
 from amsapr.pyramid.profile import SEGMENTS
 from amsapr.pyramid.tiles import BLOCK
 
-_MOST_SPANS = 5
-_SHARE_OF_PEAK = 0.3
 _VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 16, 32
 
 
@@ -41,21 +37,6 @@ def heat(
             total[start : start + len(local)] += local
             covered[start : start + len(local)] += 1
         yield total / np.maximum(covered, 1)
-
-
-def strongest_spans(heat: np.ndarray) -> list[Span]:
-    """The runs of `[time, channels]` log-odds that stand above the rest, strongest first."""
-    if not len(heat):
-        return []
-    smooth = uniform_filter1d(heat.sum(axis=1), 1 + 2 * (len(heat) // 256), mode="nearest")
-    spans = []
-    for (run,) in find_objects(label(smooth > max(_SHARE_OF_PEAK * smooth.max(), 0))[0]):
-        by_channel = heat[run].sum(axis=0)
-        strength = float(by_channel.sum())
-        reason = f"adds {strength:.2g} to the log-odds"
-        channel = int(by_channel.argmax()) if len(by_channel) > 1 else None
-        spans.append(Span(run.start, run.stop, strength, reason, channel))
-    return sorted((s for s in spans if s.strength > 0), key=lambda s: -s.strength)[:_MOST_SPANS]
 
 
 def _towards(full: pyramid.Head, target: int) -> pyramid.Head:

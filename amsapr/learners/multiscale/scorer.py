@@ -14,6 +14,7 @@ from amsapr.data.spans import Span
 from amsapr.learners.multiscale import evidence, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
+from amsapr.learners.multiscale.marks import marks
 from amsapr.learners.multiscale.words import WordBank
 from amsapr.pyramid import windows
 from amsapr.pyramid.batching import in_batches
@@ -90,7 +91,7 @@ class PyramidScorer:
 
     def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
         heats = evidence.heat(self.params, self.features, data, target)
-        return [evidence.strongest_spans(heat) for heat in heats]
+        return list(map(marks, heats) if self.words else map(marks, heats, data))
 
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         params = self.params

@@ -21,7 +21,7 @@ _SHORTEST_FRAME, _LONGEST_FRAME = 16, 1024
 _BURST_FRAMES = (32, 256)
 # In dB: by how much a difference must exceed that at other frequencies, or at other times.
 _NARROW, _BRIEF = 2.0, 1.0
-_REPEATING = 0.15  # the least autocorrelation of an envelope that shows impacts
+_REPEATING = 0.2  # the least autocorrelation of an envelope that shows impacts
 
 
 class Spectral(OfChannel):
@@ -179,7 +179,8 @@ class Impacts(OfChannel):
     def __init__(self, traces: Traces) -> None:
         super().__init__(traces)
         self.values = traces.measured(_repetition, 2, shortest=64)
-        self._periods = self.values[:, 1].copy()
+        self._echoes, self._periods = self.values.T.copy()
+        self.values[:, 0] = np.maximum(self._echoes, _REPEATING)
         self.values[:, 1] = np.where(self.values[:, 0] > _REPEATING, 1 / self._periods, np.nan)
 
     def is_apt(self, ours: np.ndarray, theirs: np.ndarray, direction: int) -> np.ndarray:
@@ -200,7 +201,7 @@ class Impacts(OfChannel):
             pace = sign.either("faster", "more slowly")
             return f"impacts in {name} repeat {pace}: at {ours} against {theirs}"
         has = sign.either(f"has impacts that repeat at {ours}", f"lacks impacts at {theirs}")
-        ours, theirs = (f"{value:.2f}" for value in sign.typical)
+        ours, theirs = (f"{value:.2f}" for value in sign.medians(self._echoes))
         return f"{name} {has}: its envelope's autocorrelation is {ours} against {theirs}"
 
     def picture(self, sign: Sign) -> Chart:

@@ -1,0 +1,78 @@
+"""How closely the default model's marks fit the cause.
+
+    python -m benchmarks.marks [FOLDER]
+
+FOLDER holds the real data sets; with it, premature ventricular beats are measured too.
+"""
+
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from amsapr import MultiScaleClassifier, Notice
+from amsapr.report.deletion import marked_steps
+
+LENGTH, CHANNELS, CASES = 512, 2, 120
+CAUSES = {
+    "tone": lambda t, rng: 2 * np.sin(1.1 * t + rng.uniform(0, 7)),
+    "chirp": lambda t, rng: 2 * np.sin(0.3 * t + 0.6 * t**2 / len(t)),
+    "noise": lambda t, rng: 2.5 * rng.normal(size=len(t)),
+    "shift": lambda t, rng: np.full(len(t), 3.0),
+    "sawtooth": lambda t, rng: 5 * (t % 12 / 12 - 0.5),
+}
+WIDTHS = (16, 64, 160)
+# Seconds around its annotation in which a beat, with its T wave, is taken to lie.
+BEAT = (-0.15, 0.45)
+
+
+def planted(cause, width, seed):
+    """Coloured noise. Odd cases hold the cause in channel 1, at a random place."""
+    rng, y = np.random.default_rng(seed), np.arange(CASES) % 2
+    white = rng.normal(size=(CASES, LENGTH + 1, CHANNELS))
+    X, truth = 0.8 * white[:, 1:] + 0.4 * white[:, :-1], np.zeros((CASES, LENGTH), bool)
+    for case in np.flatnonzero(y):
+        truth[case, rng.integers(LENGTH - width) :][:width] = True
+        X[case, truth[case], 1] += CAUSES[cause](np.arange(width), rng)
+    return X, y, truth
+
+
+def overlap(cause, width, seed=0):
+    """On new positives: the mean intersection over union, and the marks on the right channel."""
+    model = MultiScaleClassifier(random_state=0).fit(*planted(cause, width, seed)[:2])
+    X, y, truth = (part[1::4] for part in planted(cause, width, seed + 1))
+    evidence = model.explain(X).evidence
+    marked = np.array([marked_steps(spans, LENGTH) for spans in evidence])
+    shares = (marked & truth).sum(axis=1) / (marked | truth).sum(axis=1)
+    return shares.mean(), np.mean([span.channel == 1 for spans in evidence for span in spans])
+
+
+def ventricular_beats(folder):
+    """Fits on normal and ventricular beats of DS1, and marks those of DS2."""
+    data, rng = np.load(Path(folder, "subjects", "mitbih.npz")), np.random.default_rng(0)
+    X, y, rate = data["X"], data["y"], int(data["rate"])
+
+    def some(label, split, count):
+        return rng.choice(np.flatnonzero((y == label) & (data["split"] == split)), count, False)
+
+    cases = np.r_[some("N", "train", 400), some("V", "train", 400)]
+    model = MultiScaleClassifier(negative="N", random_state=0)
+    explanation = model.fit(X[cases], y[cases], data["groups"][cases]).explain(
+        X[some("V", "test", 150)]
+    )
+    evidence = explanation.evidence_of(explanation.flagged)
+    start, stop = X.shape[1] // 2 + rate * np.array(BEAT)
+    on_beat = np.mean([bool(s) and s[0].start < stop and start < s[0].stop for s in evidence])
+    return on_beat, np.mean([marked_steps(spans, X.shape[1]).mean() for spans in evidence])
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", Notice)
+    print(f"Intersection over union (marks on the right channel), for causes of {WIDTHS} samples")
+    for cause in CAUSES:
+        cells = (overlap(cause, width, seed=10) for width in WIDTHS)
+        print(f"{cause:10}", *(f"{iou:.2f} ({right:4.0%})" for iou, right in cells), flush=True)
+    for folder in sys.argv[1:]:
+        on_beat, share = ventricular_beats(folder)
+        print(f"Ventricular beats: the strongest mark is on {on_beat:.0%}; marks cover {share:.0%}")
