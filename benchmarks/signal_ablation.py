@@ -2,38 +2,46 @@
 
     python -m benchmarks.signal_ablation [ROW...]
 
-AMS and APR are options of the estimator. The other ingredients are not, so they are patched out.
+AMS and APR are options of the estimator. For the other rows, features are blanked or a setting is
+patched. The trained stage is left out; `benchmarks.subjects` has its ablation.
 """
 
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
-import jax
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from amsapr import MultiScaleClassifier
-from amsapr.pyramid import head, levels, outline, signals
+from amsapr import MultiScaleClassifier, pyramid
+from amsapr.learners import multiscale
+from amsapr.learners.multiscale import signals
 from benchmarks import signal_tasks
 from benchmarks.measure import data_folder, print_table
 
 SEEDS = 3
 
 
-def blanked(measure: Callable) -> Callable:
-    return lambda *arguments: 0 * measure(*arguments)
+def blanked(group: str | None, features: Callable = signals.features) -> AbstractContextManager:
+    """The head is fitted without a group of features; with None, on the first scale alone."""
+
+    def without(bank: pyramid.Bank, data: Any) -> Any:
+        for batch, scales in features(bank, data):
+            columns = signals.in_groups(bank, np.arange(scales[0].shape[1]))
+            for x in scales if group else scales[1:]:
+                x[:, getattr(columns, group).ravel() if group else slice(None)] = np.nan
+            yield batch, scales
+
+    return patch.object(signals, "features", without)
 
 
-def every_other(level: levels.Level) -> levels.Level:
-    return levels.Level(level.values[..., ::2], level.real[..., ::2])
-
-
-def first_term_only(z: jax.Array, terms: Callable = head.terms) -> list[jax.Array]:
-    first, *rest = terms(z)
-    return [first, *(0 * term for term in rest)]
+def configured(**settings: Any) -> AbstractContextManager:
+    return patch.object(
+        multiscale, "fit", partial(multiscale.fit, config=pyramid.Config(**settings))
+    )
 
 
 ROWS: dict[str, tuple[dict[str, Any], AbstractContextManager]] = {
@@ -41,24 +49,24 @@ ROWS: dict[str, tuple[dict[str, Any], AbstractContextManager]] = {
     "No AMS": ({"adaptive": False}, nullcontext()),
     "No APR": ({"strength": 0.0}, nullcontext()),
     "APR always": ({"strength": 10.0}, nullcontext()),
-    "One scale": ({}, patch.object(signals, "_SHORTEST_LEVEL", 1e9)),
-    "Halving without smoothing": ({}, patch.object(levels, "halve", every_other)),
-    "Only the plain filters": ({}, patch.object(signals, "_VIEWS", signals._VIEWS[:1])),
-    "No profile": ({}, patch.object(outline, "profile", blanked(outline.profile))),
-    "No curve in the head": ({}, patch.object(head, "terms", first_term_only)),
-    "No weighting by separation": ({}, patch.object(head, "SHARPNESS", (0.0,))),
+    "One scale": ({}, blanked(None)),
+    "No profile": ({}, blanked("profile")),
+    "No templates": ({}, blanked("templates")),
+    "No spectrum": ({}, blanked("spectrum")),
+    "No weighting by F-ratio": ({}, configured(selectivity=0.0)),
 }
 
 
 def auroc(options: dict[str, Any], seed: int, task: tuple[signal_tasks.Split, ...]) -> float:
     train, test = task
-    model = MultiScaleClassifier(random_state=seed, **options).fit(train.signals, train.is_positive)
+    model = MultiScaleClassifier(train=False, random_state=seed, **options).fit(
+        train.signals, train.is_positive
+    )
     return roc_auc_score(test.is_positive, model.decision_function(test.signals))
 
 
 def measure(name: str, suite: list, bursts: list) -> list[Any]:
     options, patched = ROWS[name]
-    jax.clear_caches()  # compiled code would hide a patch, or outlive it
     with patched:
         on_suite = [np.mean([auroc(options, seed, t) for t in suite]) for seed in range(SEEDS)]
         on_bursts = np.mean([auroc(options, seed, task) for seed, task in enumerate(bursts)])

@@ -69,7 +69,7 @@ def _measure(templates: Templates, tiles: Tiles, scale: jax.Array, start: jax.Ar
     energy = sum(jnp.split(patches * patches, patches.shape[1], axis=1))
     unit = jnp.where(is_real[:, None], patches * jax.lax.rsqrt(energy + _NOISE), 0)
     correlations = dot("gmw,gwtl->gmtl", shapes.reshape(groups, -1, unit.shape[1]), unit)
-    steps = [correlations[:, :, step] for step in range(BLOCK)]
+    steps = jnp.unstack(correlations, axis=2)
     count = is_real.sum(axis=1, keepdims=True, dtype=jnp.float32)
     close = sum(jnp.float32(step > _CLOSE) for step in steps)
     return (count, close), jnp.maximum(functools.reduce(jnp.maximum, steps), 0)

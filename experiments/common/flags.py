@@ -14,6 +14,7 @@ from amsapr.errors import InputError
 def run(main: Callable[[list[str]], object]) -> None:
     """`app.run`, but bad flags or data end with one message and exit status 2."""
     warnings.formatwarning = lambda message, *_, **__: f"note: {message}\n"
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.set_verbosity(logging.WARNING)  # orbax logs dozens of lines for each checkpoint
     try:
         app.run(main, flags_parser=_parse)

@@ -54,7 +54,7 @@ def _read(path: Path) -> dict[str, Record]:
 
 def _write_folds(records: list[Record], folder: Path) -> None:
     (folder / "folds.json").write_text(json.dumps(records))
-    with (folder / "folds.csv").open("w", newline="") as file:
+    with (folder / "folds.csv").open("w", newline="", encoding="utf-8") as file:
         writer = csv.DictWriter(file, _COLUMNS, extrasaction="ignore")
         writer.writeheader()
         writer.writerows(records)

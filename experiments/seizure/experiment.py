@@ -56,7 +56,7 @@ def run(
     shown = [r for r in records if r["method"] != "ams_apr" or r in chosen[r["task"], "ams_apr"]]
     figures.draw(shown, options.scales, folder)
     report = "\n".join([*_tables(tasks, methods, chosen), *_submit(tasks, methods, chosen, folder)])
-    (folder / "report.md").write_text(report)
+    (folder / "report.md").write_text(report, encoding="utf-8")
     return report
 
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import chex
 import jax
+import jax.numpy as jnp
 import numpy as np
 from absl.testing import parameterized
 from hypothesis import given
@@ -105,3 +106,19 @@ class AprTest(chex.TestCase):
         alike = (100 + 0.1 * Z).astype(np.float32)
         expected = gram_variance(alike).mean()
         np.testing.assert_allclose(apr.penalty(alike, np.ones(6, bool)), expected, 1e-3)
+
+
+def test_the_penalty_of_equal_positives_is_zero_in_bfloat16_and_for_no_cases():
+    one = np.random.default_rng(0).uniform(0, 4, size=(1, 50, 3))
+    alike = jnp.asarray(np.tile(one, (7, 1, 1)), jnp.bfloat16)
+    assert float(apr.penalty(alike, np.ones(7, bool))) < 1e-6
+    assert float(apr.penalty(np.zeros((0, 5, 3)), np.zeros(0, bool))) == 0
+
+
+@given(start=st.integers(0, 20), scale=st.floats(0.3, 2.5))
+def test_a_linear_crop_matches_numpy(start, scale):
+    x = np.random.default_rng(0).normal(size=(40, 1))
+    expected = np.interp(start + scale * np.arange(16), np.arange(40), x[:, 0])
+    np.testing.assert_allclose(
+        scaling.linear(x, start, scale, length=16)[:, 0], expected, atol=1e-4
+    )

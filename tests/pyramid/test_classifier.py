@@ -87,7 +87,7 @@ def test_flat_cases_and_a_dead_channel():
 
 
 def test_a_score_does_not_depend_on_its_company(spike_model):
-    cases = [noise(n, n) for n in (1, 3, 40, 97, 256, 300, 3000)] + list(spike(1))
+    cases = [noise(n, n) for n in (1, 3, 40, 97, 256, 300, 12_000)] + list(spike(1))
     together = spike_model.decision_function(cases)
     alone = [spike_model.decision_function([case])[0] for case in cases[:9]]
     assert np.isfinite(together).all()
@@ -112,11 +112,30 @@ def test_gaps_are_left_out(spike_model):
 
 
 def test_a_long_case_is_flagged_for_evidence_and_not_for_length(spike_model):
-    long = noise(1, (20, 5000))
+    long = noise(1, (20, 12_800))
     assert spike_model.predict(long).mean() <= 0.1
-    calm = spike_model.decision_function(long)
-    long[:, 3333] += 8
-    assert roc_auc_score(np.arange(40) >= 20, [*calm, *spike_model.decision_function(long)]) > 0.95
+    long[:, 3333] += 7
+    assert spike_model.predict(long).mean() >= 0.9
+
+
+def test_fill_values_in_training_are_gaps(spike_model):
+    x = spike(0)
+    x[[3, 20, 41], [7, 100, 200]] = 9.9e37
+    gapped = fitted(np.where(x > 1e30, np.nan, x)).decision_function(spike(1))
+    np.testing.assert_allclose(fitted(x).decision_function(spike(1)), gapped, atol=1e-4)
+    assert roc_auc_score(Y, gapped) > 0.97
+
+
+def test_noise_gives_probabilities_near_the_class_shares():
+    spreads = [
+        np.abs(fitted(noise(s)).predict_proba(noise(99))[:, 1] - 0.5).max() for s in range(10)
+    ]
+    assert np.sort(spreads)[-2] < 0.1
+
+
+def test_with_even_classes_the_answer_is_the_likeliest(spike_model):
+    weak = noise(1) + 0.6 * (spike(1) - noise(1))
+    assert (spike_model.predict(weak) == spike_model.predict_proba(weak).argmax(axis=1)).all()
 
 
 def test_the_top_stretch_is_on_the_evidence(spike_model):
@@ -217,6 +236,11 @@ def test_the_papers_method_is_a_configuration():
         (np.where(np.arange(64)[:, None] == 7, np.nan, noise(0)), {}, "case 7 is empty"),
         ([*noise(0)[:63], []], {}, "case 63 is empty"),
         (noise(0, (64, 3, 500)), {}, "channels_first"),
+        (noise(0, (64, 1, 64)), {}, "channels_first"),
+        (noise(0, (64, 3, 49)), {}, "channels_first"),
+        (noise(0, (64, 12, 30)).cumsum(axis=2), {}, "channels_first"),
+        (noise(0), {"train": "yes"}, "`train`"),
+        (noise(0), {"class_weight": "even"}, "`class_weight`"),
         (noise(0), {"network": "big"}, "'pyramid' or 'paper'"),
         (noise(0), {"strength": -1}, "`strength`"),
         (noise(0), {"paper_options": {"steps": 5}}, "network='paper'"),

@@ -2,8 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import VotingClassifier
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_classifiers_train, parametrize_with_checks
@@ -15,6 +17,7 @@ ANY_LENGTH = "columns are time steps, and a fitted model takes series of any len
 EXCEPTIONS = {
     "check_n_features_in_after_fitting": ANY_LENGTH,
     "check_classifiers_train": ANY_LENGTH,
+    "check_sample_weight_equivalence_on_dense_data": "copies are one case; a weight is importance",
 }
 
 
@@ -67,3 +70,18 @@ def test_what_read_returns_is_cross_validated_as_it_is():
     data = tone_bursts().data
     scores = cross_val_score(MultiScaleClassifier(random_state=0), data, data.labels, cv=2)
     assert scores == pytest.approx([1, 1], abs=0.15)
+
+
+@pytest.mark.parametrize("positive", [None, "bound"])
+@pytest.mark.parametrize("learner", [MultiScaleClassifier, RuleClassifier])
+def test_tools_that_number_the_labels_give_the_right_scores(learner, positive):
+    cases, y = ragged(motif_sequences(cases=240))
+    X = ["".join(np.array(list("ACGT"))[case[:, 0]]) for case in cases]
+    model = learner(positive=positive, random_state=0)
+    scores = [
+        cross_val_predict(model, X, y, cv=2, method="predict_proba"),
+        VotingClassifier([("only", model)], voting="soft").fit(X[:120], y[:120]).predict_proba(X),
+        CalibratedClassifierCV(model, cv=2).fit(X, y).predict_proba(X),
+    ]
+    for columns in scores:
+        assert roc_auc_score(y[120:] == "bound", columns[120:, 0]) > 0.9
