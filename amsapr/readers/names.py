@@ -1,8 +1,10 @@
-"""The names that say what a column or variable is for, best first, as `cells.key` spells them."""
+"""The names that hint at what a column or variable is for, best first, as `key` spells them."""
 
 import re
-
-from amsapr.readers.cells import key
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
 
 ROLES = {
     "label": "label class classlabel target y labels outcome anomaly isanomaly anomalous abnormal "
@@ -12,6 +14,10 @@ ROLES = {
     "case": "case caseid caseconceptname id sequenceid seriesid seqid traceid session sessionid "
     "blockid recordingid recording trialid trial runid run instance instances instanceid "
     "unit unitid machineid deviceid userid customerid orderid entityid series clip ticket",
+    "host": "host hostname device machine server node pod station",
+    "metric": "metric metricname name field measurement channel variable dimension dim sensor "
+    "signal series tag tagname parameter kpi",
+    "value": "value val values reading",
     "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
     "seconds secs elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus timens "
     "timestampms timestampus timestampns timemin timeh",
@@ -21,21 +27,53 @@ ROLES = {
     "text string features",
     "activity": "activity conceptname activityname event eventname eventtype action eventtemplate "
     "eventid activityid token symbol page",
+    "message": "message msg content logmessage log line body",
     "file": "file path filename filepath files recording clip",
     "start": "start starttime begin onset from startdate starts startsec startsample startindex",
-    "end": "end endtime stop to until finish enddate ends endsec endsample endindex offset",
-    "annotation": "trialtype annotation description eventtype type stage event",
+    "end": "end endtime stop stoptime to until finish enddate ends endsec endsample endindex "
+    "offset",
     "duration": "duration length durations durationsec",
-    "rate": "fs sr srate sfreq samplingfrequency samplingrate samplerate rate freq",
+    # Labels that mean that nothing is happening.
+    "ordinary": "- 0 false no normal ok none background bckg baseline healthy control interictal "
+    "benign good neg negative",
+    "annotation": "trialtype eventtype annotation stage",
+    "rate": "fs sr srate sfreq fsample samplingfrequency samplingrate samplerate rate freq",
     "channels": "channels channelnames chnames electrodes",
     "name": "name accession identifier",
 }
 NAMES = {role: tuple(names.split()) for role, names in ROLES.items()}
-KNOWN = frozenset({"value"}).union(*(v for k, v in NAMES.items() if k != "annotation"))
+ORDINARY = frozenset(NAMES.pop("ordinary"))
+KNOWN = frozenset().union(*NAMES.values())
 
 _LABEL = re.compile(r"label|anomal|changepoint|outlier|failure|seizure|groundtruth|^rul$")
 _PERHAPS_LABEL = re.compile(r"class$|target|(?<!de)fault|attack|incident")
 _ID = re.compile(r"(?i:(^|[\W_])(u?u?id|index|idx)$|^unnamed)|[a-z]I[dD]$")
+
+
+@lru_cache(1 << 12)
+def key(name: str) -> str:
+    """A name without regard to case, blanks or punctuation, but for a final sign, as in V+."""
+    name = unicodedata.normalize("NFC", name).casefold().strip()
+    return re.sub(r"[\W_]+", "", name) + name[len(name.rstrip("+-")) :]
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-zµμ]+|[A-Z]+(?![a-z])", name)]
+
+
+def matching(name: str, names: Sequence[str]) -> list[int]:
+    """The places of `name` as it is spelt, else of its other spellings."""
+    exact = [index for index, other in enumerate(names) if other == name]
+    return exact or [index for index, other in enumerate(names) if key(other) == key(name) != ""]
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """A montage may list one signal twice; the second becomes "name (2)"."""
+    seen, found = Counter[str](), []
+    for name in names:
+        seen[name] += 1
+        found.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return found
 
 
 def is_label(name: str) -> bool:
@@ -53,6 +91,10 @@ def flags_label(name: str) -> bool:
     return plain.endswith("label") or re.sub("^(is|has)", "", plain) in NAMES["label"]
 
 
-def is_identifier(name: str) -> bool:
+def is_id(name: str) -> bool:
+    return not name or bool(_ID.search(name))
+
+
+def may_be_id(name: str) -> bool:
     known = NAMES["order"] + NAMES["group"] + NAMES["case"] + NAMES["name"]
-    return not name or bool(_ID.search(name)) or key(name) in known
+    return is_id(name) or key(name) in known

@@ -3,22 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from amsapr.data.clock import duration
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers import events, labelling, windows
-from amsapr.readers.cells import spelling
+from amsapr.readers import windows
 from amsapr.readers.gathering import gather
+from amsapr.readers.labels import spans
+from amsapr.readers.labels.values import typed
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
-from amsapr.readers.sources import find_sources
+from amsapr.readers.sources import Source
+from amsapr.readers.symbols import outcomes, sessions
+from amsapr.readers.symbols.attributes import with_attributes
+from amsapr.readers.symbols.background import with_background
+from amsapr.readers.tables.cells import spelling
 
-_FEW_RECORDINGS, _LONG_RECORDING = 6, 512
-_LONG_GAP = 1000  # samples
+_FEW_RECORDINGS, _LONG_RECORDING, _LONG_LOG = 6, 512, 100
+_LONG_GAP = 1000  # samples, where no window or model says
+_CLASSES_KEPT = 1000
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,9 @@ class Reading:
         summary: Lines to show the user.
         incidents: From `read_whole`, where there are labels: `[incidents, 2]` first and
             past-the-last rows of `data.values`, merged and in order.
-        window: In samples, where one is set; `stride` and `lead` likewise.
+        window: In steps, where one is set; `stride` and `lead` likewise.
         incident_labels: `[incidents]` the label of each, as text.
+        columns: The name, the role and the reason for it, of each column of the first table.
     """
 
     data: Sequences
@@ -41,57 +47,88 @@ class Reading:
     stride: int | None = None
     lead: int | None = None
     incident_labels: np.ndarray | None = None
+    columns: tuple[tuple[str, str, str], ...] = ()
 
 
-def read_sources(named: tuple[Any, ...], request: Request) -> Reading:
-    try:
-        part = gather(find_sources(named, request), request)
-    except OSError as error:
-        raise InputError(
-            f"{error.filename or 'a file'} cannot be read: {error.strerror or error}"
-        ) from None
-    data, incidents, cut = part.data, None, windows.Cut(None, None, None)
-    if (
-        request.options.event
-        and not request.whole
-        and (data.is_symbolic or "event" in request.given)
-    ):
-        data = events.cut_before_event(data, request)
-    if data.is_symbolic:
-        if request.whole:
-            cut = windows.Cut.asked(request.without("lead"), None)
-        else:
-            _refuse_signal_options(request)
-        data = events.compacted(data) if part.kind == "events" and not data.running else data
-    elif request.whole:
-        cut = windows.Cut.asked(request, data.rate)
+def read_sources(sources: list[Source], request: Request) -> Reading:
+    part = gather(sources, request)
+    incidents, cut = None, windows.Cut(None, None, None)
+    if request.options.event and not part.data.is_symbolic and "event" in request.given:
+        raise InputError("`event` is for event logs and symbols; for signals, use `incidents`")
+    if request.whole:
+        data, cut = _whole(part, request)
         incidents = _incident_rows(part, request)
-        gap = cut.window or request.facts.get("length", _LONG_GAP)
-        data = windows.stretches(data, gap if request.split_at_gaps else None)
     else:
-        data = _signal_cases(part, request)
+        data = (
+            _symbol_cases(part, request) if part.data.is_symbolic else _signal_cases(part, request)
+        )
+    if request.as_sent and part.is_stream:
+        data = replace(data, ids=None)
+    if request.options.background and (request.training or request.as_test):
+        data = with_background(data, request)
     if not len(data):
         raise InputError(f"no case of {part.name} is left: {'; '.join(request.summary())}")
-    data = _finished(data, request)
+    if request.training and not data.lengths.all():
+        raise InputError(
+            f"the case {data.name(int(data.lengths.argmin()))} of {part.name} is empty"
+        )
+    data = _finished(data, part, request)
     request.notify_oddities()
     summary = (_overview(part, data), *request.summary(), *_class_counts(data))
     kinds = None if incidents is None or part.runs is None else part.runs.at(incidents[:, 0])
-    return Reading(data, summary, incidents, cut.window, cut.stride, cut.lead, kinds)
+    return Reading(
+        data, summary, incidents, cut.window, cut.stride, cut.lead, kinds, tuple(request.columns)
+    )
 
 
-def _refuse_signal_options(request: Request) -> None:
-    for name in ("window", "stride", "rate", "channels", "lead"):
-        if name in request.given and not (name == "lead" and request.options.event):
-            raise InputError(f"`{name}` is for signals, but the data is read as symbols")
+def _whole(part: Part, request: Request) -> tuple[Sequences, windows.Cut]:
+    data = part.data
+    if data.is_symbolic:
+        in_time = [
+            name
+            for name in ("window", "stride", "lead")
+            if not (getattr(request.options, name) or "").isdecimal()
+        ]
+        request.use("window", "stride", "lead", "keep_endings")
+        return outcomes.compacted(with_attributes(data, request)), windows.Cut.asked(
+            request.without(*in_time), None
+        )
+    cut = windows.Cut.asked(request, data.rate)
+    gap = cut.window or request.facts.get("length", _LONG_GAP)
+    return windows.stretches(data, gap if request.split_at_gaps else None), cut
+
+
+def _symbol_cases(part: Part, request: Request) -> Sequences:
+    """Sequences or sessions, or windows of them; before the `event`, if there is one."""
+    data, options = with_attributes(part.data, request), request.options
+    if options.event:
+        return outcomes.cut_before_event(data, request)
+    is_stream = part.is_stream and request.training and len(data) < _FEW_RECORDINGS
+    is_long = is_stream and (part.runs is not None or _is_few_and_long(data, _LONG_LOG))
+    if part.kind == "events" and (options.window or options.stride or is_long):
+        if data.groups is None and len(data) >= _FEW_RECORDINGS:
+            data = replace(data, groups=data.ids)
+        data = sessions.windowed(outcomes.compacted(data), request)
+    elif part.kind == "events":
+        data = outcomes.compacted(data)
+    return (
+        data
+        if part.runs is None
+        else replace(data, labels=sessions.labels_from_lines(data, part.runs, request))
+    )
 
 
 def _signal_cases(part: Part, request: Request) -> Sequences:
     """Whole recordings if each has one label, otherwise windows."""
     data, runs, options = part.data, part.runs, request.options
+    if runs and (points := spans.points_of(runs, len(data.values), request)):
+        return windows.around(data, points, request)
+    runs = runs and spans.with_one_background(runs, request)
     if runs and options.incidents is None and np.isin(runs.changes(), data.starts).all():
         data, runs = replace(data, labels=runs.at(data.starts)), None
     is_asked = options.window or options.stride or options.lead
-    if not (is_asked or (request.training and (runs is not None or _is_few_and_long(data)))):
+    is_needed = request.training and (runs is not None or _is_few_and_long(data, _LONG_RECORDING))
+    if not (is_asked or is_needed):
         return data
     if data.labels is not None:
         runs = Runs(data.starts, data.labels)
@@ -100,35 +137,48 @@ def _signal_cases(part: Part, request: Request) -> Sequences:
     return windows.windowed(data, runs, request)
 
 
-def _is_few_and_long(data: Sequences) -> bool:
+def _is_few_and_long(data: Sequences, shortest: int) -> bool:
     """Whether each class is given as one or two long recordings, too few to be the cases."""
     is_labelled = data.labels is not None and len(set(data.labels.tolist())) > 1
-    return is_labelled and len(data) < _FEW_RECORDINGS and data.lengths.min() >= _LONG_RECORDING
+    return is_labelled and len(data) < _FEW_RECORDINGS and data.lengths.min() >= shortest
 
 
 def _incident_rows(part: Part, request: Request) -> np.ndarray | None:
     if part.runs is None:
         return None
-    positive = windows.positive_labels(part.runs, len(part.data.values), request)
+    runs = spans.with_one_background(part.runs, request)
+    positive = spans.positive_labels(runs, len(part.data.values), request)
     if positive is None:
         request.remark(
-            "the labels are not used; set `positive` or `negative`",
-            listing(set(part.runs.labels)),
+            "the labels are not used; set `positive` or `negative`", listing(set(runs.labels))
         )
         return None
-    return windows.spans_of(part.runs, positive, part.data)
+    return spans.spans_of(runs, positive, part.data)
 
 
-def _finished(data: Sequences, request: Request) -> Sequences:
-    labels = None if data.labels is None else labelling.typed(data.labels, request)
-    if request.training and labels is not None:
-        classes = np.unique(labels).tolist()
-        request.infer(classes=list(map(spelling, classes[: labelling.MOST_CLASSES])))
+def _finished(data: Sequences, part: Part, request: Request) -> Sequences:
+    labels = None if data.labels is None else typed(data.labels, request)
+    classes = [] if labels is None else list(map(spelling, np.unique(labels).tolist()))
+    if request.training:
+        _check_named_classes(classes, request)
+        request.infer(classes=classes[:_CLASSES_KEPT] or None)
     if request.training and not data.is_symbolic:
         request.infer(sampled=data.rate, length=int(np.median(data.lengths)))
+    request.check_all_used(f"read as {request.inferred.get('layout', part.kind)}, from {part.name}")
     request.infer(channels=data.channels and list(data.channels))
     groups = None if data.groups is None else data.groups.astype(str)
     return replace(data, labels=labels, groups=groups, read_options=request.saved())
+
+
+def _check_named_classes(classes: list[str], request: Request) -> None:
+    options = request.options
+    for option, names in (
+        ("positive", options.positive),
+        ("negative", filter(None, [options.negative])),
+    ):
+        if absent := [name for name in names if spelling(name) not in classes]:
+            there = f"the labels are {listing(classes, 30)}" if classes else "no labels were found"
+            raise InputError(f"`{option}` names {listing(absent)}, but {there}")
 
 
 def _overview(part: Part, data: Sequences) -> str:
@@ -149,6 +199,9 @@ def _overview(part: Part, data: Sequences) -> str:
 
 
 def _class_counts(data: Sequences) -> Iterator[str]:
+    for owner, attributes in (("cases", data.case_attributes), ("events", data.step_attributes)):
+        if attributes:
+            yield f"attributes of {owner}: {listing(attributes)}"
     if data.groups is not None:
         yield f"groups: {len(set(data.groups.tolist())):,}"
     if data.labels is not None:

@@ -1,16 +1,25 @@
 """One call of `read`: what the user said, what a model remembers, and what has been inferred."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
-from amsapr.errors import InputError, notify
+from amsapr.errors import InputError, listing, notify
 from amsapr.readers.options import ReadOptions
 
-# Saved beside the options: the training table's number of columns, whether it had a header, its
-# label values, and the rate that its files gave with the `rate` that overrode it.
-_FACTS = ("width", "headed", "classes", "rates", "sampled", "spacing", "length")
-_SYMBOL_LAYOUTS = ("lines", "sequences", "events")
+# What is saved beside the options:
+#   width, headed  the training table's number of columns, and whether it had a header
+#   classes        its label values
+#   rates          the rate that its files gave, and the `rate` that overrode it
+#   sampled        its rate; or `spacing`, the seconds between its uneven samples
+#   length         its median case, in samples
+#   points         that its cases lie around point annotations
+#   templates      those of its log lines
+#   attributes     for each, "case" or "step", and "number" or "text"
+_OPTIONS = {option.name for option in fields(ReadOptions)}
+_SYMBOL_LAYOUTS = ("lines", "sequences", "events", "log")
+# Each of these finds its own faults wherever it applies, and it applies to all data.
+_ALWAYS_USED = {"labels", "incidents", "event", "positive", "negative", "background", "layout"}
 
 
 @dataclass
@@ -21,51 +30,92 @@ class Request:
         options: What the user gave, over what the model remembers.
         given: The names of the options that the user gave. The others are only hints.
         facts: What else the model remembers of its training files.
-        training: No `like` was given, so labels are wanted and unusable cases may be left out.
+        has_model: `like` was given.
         as_test: New cases are to be cut and left out as in training.
         whole: Recordings are not to be cut into windows.
+        split_at_gaps: Whole recordings are still split at long gaps.
+        as_sent: The rows are a few of a stream's, so they are kept as they are, and show no roles.
+        most_bytes: For a quick look, about how much of each text file to read.
         inferred: Options and facts found in the files.
+        columns: The name, role and reason of each column of the first table.
     """
 
     options: ReadOptions
     given: frozenset[str]
     facts: dict[str, Any]
-    training: bool
-    as_test: bool
-    whole: bool
+    has_model: bool
+    as_test: bool = False
+    whole: bool = False
     split_at_gaps: bool = True
+    as_sent: bool = False
+    most_bytes: int | None = None
     inferred: dict[str, Any] = field(default_factory=dict)
+    columns: list[tuple[str, str, str]] = field(default_factory=list)
+    _used: set[Any] = field(default_factory=set)
     _shown: dict[str, str] = field(default_factory=dict)
     _oddities: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
-    def of(
-        cls, like: Any, given: dict[str, Any], *, as_test: bool = False, whole: bool = False
-    ) -> "Request":
+    def of(cls, like: Any, given: dict[str, Any], **purpose: Any) -> "Request":
         remembered = {} if like is None else getattr(like, "read_options", like)
         if not isinstance(remembered, Mapping):
             raise InputError("`like` takes what `read` returned, or its `read_options`")
         given = {k: v for k, v in given.items() if not (v is None or _is_empty_list(v))}
-        hints = {k: v for k, v in remembered.items() if k not in _FACTS}
-        facts = {k: v for k, v in remembered.items() if k in _FACTS}
-        training = like is None and not whole
-        return cls(ReadOptions.of(hints | given), frozenset(given), facts, training, as_test, whole)
+        hints = {k: v for k, v in remembered.items() if k in _OPTIONS}
+        facts = {k: v for k, v in remembered.items() if k not in _OPTIONS}
+        return cls(
+            ReadOptions.of(hints | given), frozenset(given), facts, like is not None, **purpose
+        )
+
+    @property
+    def training(self) -> bool:
+        """Labels are wanted, and unusable cases may be left out."""
+        return not (self.has_model or self.whole)
+
+    @property
+    def layout(self) -> str | None:
+        """As given or remembered, else that of the first file."""
+        return self.options.layout or self.inferred.get("layout")
 
     @property
     def wants_symbols(self) -> bool:
         options = self.options
-        return bool(options.tokens or options.event or options.layout in _SYMBOL_LAYOUTS)
+        signs = (options.tokens, options.event, options.session, options.background)
+        return any(signs) or self.layout in _SYMBOL_LAYOUTS
 
     @property
     def wants_signals(self) -> bool:
         options = self.options
-        signs = (options.channels, options.window, options.rate, options.incidents is not None)
-        return any(signs) or options.layout in ("samples", "series")
+        signs = (options.channels, options.rate, options.metric, options.incidents is not None)
+        return any(signs) or self.layout in ("samples", "series")
+
+    @property
+    def is_partial(self) -> bool:
+        return "read" in self._shown
+
+    def has_seen_enough(self, size: int) -> bool:
+        """Whether a quick look may stop after `size` bytes of a file that has more."""
+        if self.most_bytes is None or size < self.most_bytes:
+            return False
+        self.show("read", f"only the first {size >> 20} MB or so of each large file")
+        return True
 
     def without(self, *names: str) -> "Request":
         """The same request, and the same findings, with some options unset."""
-        options = replace(self.options, **dict.fromkeys(names))  # type: ignore[arg-type]
+        unset = {name: getattr(ReadOptions(), name) for name in names}
+        options = replace(self.options, **unset)
         return replace(self, options=options, given=self.given.difference(names))
+
+    def use(self, *options: Any) -> None:
+        """Notes that these options, or ("ignore", name) pairs, had something to apply to."""
+        self._used.update(options)
+
+    def check_all_used(self, content: str) -> None:
+        idle = [name for name in self.options.ignore if ("ignore", name) not in self._used]
+        if idle and "ignore" in self.given:
+            raise InputError(f"`ignore` names {listing(idle)}, but there is no such column")
+        if unused := sorted(self.given - self._used - _ALWAYS_USED - {"ignore"}):
+            raise InputError(f"`{unused[0]}` has nothing to apply to: the data is {content}")
 
     def infer(self, **found: Any) -> None:
         """Keeps the first value found for each, so the first file speaks for the rest."""
@@ -77,13 +127,21 @@ class Request:
         self._shown.setdefault(topic, text)
 
     def remark(self, oddity: str, example: str) -> None:
-        """Notes an oddity. However many files have it, the user is told once."""
+        """Notes an oddity or a guess. However many files have it, the user is told once."""
         self._oddities.setdefault(oddity, []).append(example)
+
+    def leave_out(self, column: str, why: str, what: str, advice: str = "") -> None:
+        """Notes a column that proves, once all is read, to be of no use."""
+        self.remark(f"{what} that {why} is left out{advice}", repr(column))
+        self.show(f"left out {column!r}", f"it {why}")
+        self.columns[:] = [
+            (column, "unused", f"it {why}") if c[0] == column else c for c in self.columns
+        ]
 
     def notify_oddities(self) -> None:
         for oddity, examples in self._oddities.items():
-            more = f", and {len(examples) - 1} more" if len(examples) > 1 else ""
-            notify(f"{oddity} ({examples[0]}{more})")
+            others = len(set(examples)) - 1
+            notify(f"{oddity} ({examples[0]}{f', and {others} more' * bool(others)})")
 
     def summary(self) -> Iterable[str]:
         return (f"{topic}: {text}" for topic, text in self._shown.items())

@@ -1,36 +1,42 @@
-"""From what the user names to the files to read, with the classes that their places suggest."""
+"""From what the user names to the files to read, each with the annotation file beside it."""
 
-import itertools
 import os
 import re
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from amsapr.errors import InputError
+from amsapr.readers.files import byte_chunks, existing, stem, suffix
+from amsapr.readers.formats import FORMATS, SUFFIXES, TEXT
+from amsapr.readers.labels.places import classes_from_folders, classes_from_names
 from amsapr.readers.request import Request
-from amsapr.readers.text import numbered_lines, stem, suffix
 
-FASTA = {".fasta", ".fa", ".fna", ".faa", ".fas", ".ffn"}
-DATA = FASTA | {".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".log", ".asc", ".seq", ""}
-DATA |= {".ts", ".npy", ".npz", ".mat", ".edf", ".bdf", ".parquet"}
 _DOCUMENT = re.compile(
-    r"(readme|licen[cs]e|copying|notes?)(\.\w+)?|.*\.(md|rst|names)", re.IGNORECASE
+    r"(readme|licen[cs]e|copying|notes?|changes|records|annotators|(md5|sha\d+)sums)(\.\w+)?"
+    r"|.*\.(md|rst|names)",
+    re.IGNORECASE,
 )
-_MANY_FILES = 6
+_ANNOTATIONS = re.compile(
+    r"(.+?)[\W_](hypnogram|events|annot(ations?)?|labels?|incidents|scoring)", re.IGNORECASE
+)
+_MODALITY = re.compile(r"[\W_](psg|i?eeg|meg|emg|ecg|raw|signals?|data)$", re.IGNORECASE)
+_INTERVALS = re.compile(rb"(?im)^\W*(\w+\W+)?(onset|start|begin)|\A[\d.]+\t[\d.]+\t[^\W\d]")
+_MANY_FILES, _FILES_PREVIEWED = 6, 200
 _MANIFESTS = ("manifest", "labels", "metadata", "index", "files")
-_SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation", "dev"}
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file or a data frame.
+    """A file, or an object such as a data frame.
 
     Attributes:
         name: For messages; `short` is for ids.
         label: Given by a manifest.
         folder: The class that the file's folder suggests; `stem` is what its name suggests.
         is_member: The file is one of many, and so likely to be a single case.
+        annotations: The file that annotates this one.
     """
 
     origin: Any
@@ -41,10 +47,15 @@ class Source:
     folder: str | None = None
     stem: str | None = None
     is_member: bool = False
+    annotations: Path | None = None
 
     @property
     def has_class(self) -> bool:
         return self.label is not None or self.folder is not None
+
+    @property
+    def suffix(self) -> str:
+        return suffix(self.origin) if isinstance(self.origin, Path) else ""
 
 
 def find_sources(named: tuple[Any, ...], request: Request) -> list[Source]:
@@ -52,57 +63,146 @@ def find_sources(named: tuple[Any, ...], request: Request) -> list[Source]:
         named = tuple(named[0])
     if not named:
         raise InputError("there is nothing to read: name a file, a folder or a data frame")
-    if all(hasattr(item, "iloc") or hasattr(item, "to_pandas") for item in named):
-        names = [f"frame {n + 1}" if len(named) > 1 else "frame" for n in range(len(named))]
-        return [Source(frame, name, name) for frame, name in zip(named, names, strict=True)]
+    if all(any(hasattr(item, a) for a in ("iloc", "to_pandas", "ch_names")) for item in named):
+        kind = "recording" if hasattr(named[0], "ch_names") else "frame"
+        names = [f"{kind} {n + 1}" if len(named) > 1 else kind for n in range(len(named))]
+        return [Source(item, name, name) for item, name in zip(named, names, strict=True)]
     for item in named:
         if not isinstance(item, str | os.PathLike):
+            kind = type(item).__name__
             raise InputError(
-                f"expected paths, or else data frames, but got a {type(item).__name__}"
+                f"expected paths, or else data frames or MNE objects, but got a {kind}"
             )
     paths = [path for item in named for path in _files(Path(item), request)]
-    return _with_classes(paths, request)
+    # A shell pattern names a record once for each of its files.
+    paths = (
+        list(dict.fromkeys(paths))
+        if any(suffix(path) in (".hea", ".vhdr", ".set") for path in paths)
+        else paths
+    )
+    full = [Path(os.path.abspath(path)) for path in paths]
+    root = os.path.commonpath([path.parent for path in full])
+    shorts = [path.relative_to(root).as_posix() for path in full]
+    sources = [Source(path, str(path), short) for path, short in zip(paths, shorts, strict=True)]
+    sources = annotations_beside(sources, request)
+    sources = [replace(source, is_member=len(sources) >= _MANY_FILES) for source in sources]
+    if request.most_bytes and len(sources) > _FILES_PREVIEWED and request.options.labels is None:
+        request.show("read", f"only {_FILES_PREVIEWED} of the {len(sources):,} files")
+        sources = [sources[n * len(sources) // _FILES_PREVIEWED] for n in range(_FILES_PREVIEWED)]
+    if all(re.match(r"sub-[^\W_]+_.*(eeg|meg|emg)$", stem(source.origin)) for source in sources):
+        from amsapr.readers.formats.bids import with_subjects
 
-
-def existing(path: Path) -> Path:
-    if not path.exists():
-        raise InputError(f"{path}: no such file or folder")
-    if not (path.is_file() or path.is_dir()):
-        raise InputError(f"{path} is a pipe or a device; save the data to a file first")
-    return path
+        return with_subjects(sources, request)
+    return _with_classes(sources, request)
 
 
 def is_document(path: Path) -> bool:
-    return bool(_DOCUMENT.fullmatch(path.name))
+    return bool(_DOCUMENT.fullmatch(path.name)) and suffix(path) not in (".csv", ".tsv")
+
+
+def annotations_beside(sources: list[Source], request: Request) -> list[Source]:
+    """Pairs X.edf with X_events.tsv, X.csv or the like, which are then no recordings themselves."""
+    listed = request.options.incidents
+    elsewhere = (
+        Path(listed) if isinstance(listed, str | os.PathLike) and os.path.isdir(listed) else None
+    )
+    if listed is not None and elsewhere is None:
+        return sources
+    near: dict[Path, dict[str, list[Path]]] = {}
+    paired = []
+    for source in sources:
+        folder = elsewhere or source.origin.parent
+        if folder not in near:
+            near[folder] = _annotation_files(folder, is_all=elsewhere is not None)
+        name = _MODALITY.sub("", stem(source.origin))
+        # Sleep-EDF ends a hypnogram's name with its scorer, where the recording has a 0.
+        found = near[folder].get(name) or near[folder].get(name[:-1] + "?", [])
+        is_text = SUFFIXES.get(source.suffix) is TEXT
+        found = [
+            path
+            for path in found
+            if path != source.origin
+            if elsewhere
+            or (not (is_text and stem(path) == stem(source.origin)) and _lists_intervals(path))
+        ]
+        paired.append(replace(source, annotations=found[0]) if found else source)
+    taken = {source.annotations for source in paired}
+    if elsewhere and taken == {None}:
+        raise InputError(
+            f"no file in {elsewhere}, given as `incidents`, is named after a recording"
+        )
+    return [source for source in paired if source.origin not in taken]
+
+
+def _annotation_files(folder: Path, *, is_all: bool) -> dict[str, list[Path]]:
+    """By the name of the recording that each may belong to."""
+    found = defaultdict(list)
+    for path in sorted(folder.rglob("*") if is_all else folder.iterdir()):
+        is_text = suffix(path) in (".csv", ".tsv", ".txt")
+        match = _ANNOTATIONS.fullmatch(stem(path))
+        if match and (is_text or suffix(path) in (".edf", ".bdf")):
+            found[match[1]].append(path)
+            if match[2].lower() == "hypnogram":
+                found[match[1][:-1] + "?"].append(path)
+        elif is_text or (is_all and path.is_file()):
+            found[stem(path)].append(path)
+    return found
+
+
+def _lists_intervals(path: Path) -> bool:
+    return suffix(path) in (".edf", ".bdf") or bool(_INTERVALS.search(_top(path)[:1000]))
+
+
+def _top(path: Path) -> bytes:
+    return next(byte_chunks(path), b"")[:4000].replace(b"\0", b"")
 
 
 def _files(path: Path, request: Request) -> list[Path]:
-    if not existing(path).is_dir():
-        return [path]
+    header = path.with_name(f"{path.name}.hea")  # WFDB names a record without its extension
+    if not existing(header if header.exists() and not path.exists() else path).is_dir():
+        return [_main_file(header if not path.exists() else path)]
+    if (path / "dataset_description.json").exists():
+        from amsapr.readers.formats.bids import recordings
+
+        return recordings(path)
     sides = (request.options.labels, request.options.incidents)
     apart = {Path(side).resolve() for side in sides if isinstance(side, str | os.PathLike)}
     found = []
     for folder, folders, names in os.walk(path, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith((".", "__"))]
-        for file in (Path(folder, name) for name in names if not name.startswith(".")):
-            if is_document(file) or (apart and file.resolve() in apart):
+        folders[:] = [
+            n for n in folders if n[0] not in "._" and Path(folder, n).resolve() not in apart
+        ]
+        for file in (Path(folder, name) for name in names if not name.startswith((".", "_", "~$"))):
+            if is_document(file) or _main_file(file) != file or (apart and file.resolve() in apart):
                 continue
-            if suffix(file) in DATA:
+            if suffix(file) in SUFFIXES and SUFFIXES[suffix(file)].in_folders:
                 found.append(file)
             else:
                 request.remark("files of other kinds are passed over", str(file))
+    # Beside other data, a workbook is more often its summary.
+    found = [file for file in found if SUFFIXES[suffix(file)].module != "excel"] or found
     if not found:
         raise InputError(f"{path} holds no data files")
+    if "_SUCCESS" in os.listdir(path) and {suffix(file) for file in found} == {".parquet"}:
+        return [path]  # Spark's parts are one table
     manifests = [file for file in found if file.parent == path and _is_manifest(file, found)]
     return manifests or sorted(found, key=_natural_order)
+
+
+def _main_file(path: Path) -> Path:
+    """For a companion, such as WFDB's .dat, the file that names it."""
+    for kind in (kind for kind in FORMATS if suffix(path) in kind.companions):
+        if (main := path.with_suffix(kind.suffixes[0])).exists():
+            return main
+    return path
 
 
 def _is_manifest(path: Path, files: list[Path]) -> bool:
     """Whether the file is named like a list of the others, and does name one of them."""
     if stem(path).lower() not in _MANIFESTS or suffix(path) not in (".csv", ".tsv", ".txt"):
         return False
-    top = "\n".join(text for _, text in itertools.islice(numbered_lines(path), 20))
-    return any(file.name in top for file in files if file != path)
+    top = _top(path)
+    return any(os.fsencode(file.name) in top for file in files if file != path)
 
 
 def _natural_order(path: Path) -> list[list[Any]]:
@@ -111,61 +211,21 @@ def _natural_order(path: Path) -> list[list[Any]]:
     return [[int(p) if i % 2 else p for i, p in enumerate(piece)] for piece in pieces]
 
 
-def _with_classes(paths: list[Path], request: Request) -> list[Source]:
-    full = [Path(os.path.abspath(path)) for path in paths]
-    root = os.path.commonpath([path.parent for path in full])
-    below = [path.relative_to(root) for path in full]
-    sources = [
-        Source(path, str(path), short.as_posix(), is_member=len(paths) >= _MANY_FILES)
-        for path, short in zip(paths, below, strict=True)
-    ]
-    folders = [path.parts[:-1] for path in below]
+def _with_classes(sources: list[Source], request: Request) -> list[Source]:
+    folders = [tuple(source.short.split("/")[:-1]) for source in sources]
     if not any(folders):
-        return [
-            replace(s, stem=name) for s, name in zip(sources, _stems(paths, request), strict=True)
-        ]
+        stems = classes_from_names([source.origin for source in sources], request)
+        return [replace(source, stem=name) for source, name in zip(sources, stems, strict=True)]
     if not all(folders):
-        loose = [source for source, parts in zip(sources, folders, strict=True) if not parts]
         if request.training and len(set(folders)) > 2 and not request.options.label:
             raise InputError(
-                f"{loose[0].name} lies beside the class folders, so its class is unknown. If it "
-                "lists the files, read it instead; otherwise name only the class folders"
+                f"{sources[folders.index(())].name} lies beside the class folders, so its class is "
+                "unknown. If it lists the files, read it instead; otherwise name only the "
+                "class folders"
             )
         return sources
-    classes, groups = _classes_and_groups(folders)
+    classes, groups = classes_from_folders(folders, request)
     return [
         replace(source, folder=label, group=group, is_member=source.is_member or bool(label))
         for source, label, group in zip(sources, classes, groups, strict=True)
     ]
-
-
-def _stems(paths: list[Path], request: Request) -> list[str | None]:
-    """The files' names as classes: seizure_01 and seizure_02 are of one class."""
-    stems = [stem(path) for path in paths]
-    firsts = [re.split(r"[\W_]", name.lower())[0] for name in stems]
-    if sorted(firsts) == ["x", "y"] or (len(paths) == 2 and firsts.count("labels") == 1):
-        labels = paths[firsts.index("labels" if "labels" in firsts else "y")]
-        if request.training and request.options.labels is None:
-            raise InputError(f"{labels} seems to hold labels, not cases; give it as `labels`")
-    if all(_SPLITS.intersection(re.split(r"[\W_]+", name.lower())[-1:]) for name in stems):
-        stems = [re.sub(r"[A-Za-z]+$", "", name).rstrip("._- ") for name in stems]
-    unnumbered = [re.sub(r"[\W_]*\d+$", "", name) for name in stems]
-    if len(set(unnumbered)) > 1 and all(unnumbered):
-        return list(unnumbered)
-    return list(stems) if len(set(stems)) == 2 else [None] * len(stems)
-
-
-def _classes_and_groups(folders: list[tuple[str, ...]]) -> tuple[list[Any], list[Any]]:
-    """Folders may nest as class/subject or as subject/class, and train/test is neither."""
-    folders = [tuple(name for name in path if name.lower() not in _SPLITS) for path in folders]
-    nothing = [None] * len(folders)
-    if not all(folders):
-        return nothing, nothing
-    outer = [path[0] for path in folders]
-    if any(len(path) < 2 for path in folders):
-        return outer, nothing
-    inner = [path[1] for path in folders]
-    if len(set(inner)) == 1:
-        return outer, nothing
-    recurs = len(set(zip(outer, inner, strict=True))) > len(set(inner))
-    return (inner, outer) if recurs and len(set(inner)) <= len(set(outer)) else (outer, inner)

@@ -1,97 +1,123 @@
-"""Files as bytes or text, gzipped or not."""
+"""Text, from a file or from memory, as chunks of whole lines."""
 
-import gzip
+import codecs
 import io
+import itertools
 import math
-import shutil
-import tempfile
-import zlib
+import unicodedata
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any, TextIO
-
-import charset_normalizer
 
 from amsapr.errors import InputError
-from amsapr.readers.cells import tidy
+from amsapr.readers.files import byte_chunks
+from amsapr.readers.request import Request
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_ENCODING_SAMPLE = 1 << 22
+_LONGEST_LINE = 1 << 28
+_TOP_LINES, _FEWEST_TOP_LINES, _TOP_CHARACTERS = 2000, 12, 1 << 17
 
 
-def suffix(path: Path) -> str:
-    """The extension in lower case, apart from `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+class Text:
+    """Lines end in a newline, and are numbered from 1. Those that `skip` names are blank."""
+
+    def __init__(self, origin: Path | str, name: str, request: Request) -> None:
+        self.origin, self.name, self.request = origin, name, request
+        self._whole: str | None = None
+
+    @cached_property
+    def top(self) -> list[str]:
+        """The first lines, without their ends."""
+        skip, text = self.request.options.skip or 0, ""
+        for chunk in self.chunks():
+            text += chunk
+            if len(text) > _TOP_CHARACTERS and text.count("\n") > _FEWEST_TOP_LINES + skip:
+                break
+        else:
+            self._whole = text
+        if not text.strip():
+            raise InputError(f"{self.name} is empty" + " after `skip`" * bool(skip))
+        return text.split("\n", _TOP_LINES + skip)[:-1]
+
+    @property
+    def is_all_in_top(self) -> bool:
+        lines = len(self.top)
+        return self._whole is not None and self._whole.count("\n") == lines
+
+    @cached_property
+    def size(self) -> int:
+        return len(self.origin) if isinstance(self.origin, str) else self.origin.stat().st_size
+
+    def chunks(self) -> Iterator[str]:
+        return iter([self._whole]) if self._whole else self._chunks()
+
+    def numbered_lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, stripped."""
+        lines = itertools.chain.from_iterable(chunk[:-1].split("\n") for chunk in self.chunks())
+        return ((number, text) for number, line in enumerate(lines, 1) if (text := tidy(line)))
+
+    def _chunks(self) -> Iterator[str]:
+        skip, size = self.request.options.skip or 0, 0
+        self.request.use("skip")
+        for chunk in self._whole_lines():
+            if self.request.has_seen_enough(size):
+                return
+            if skip:
+                *skipped, rest = chunk.split("\n", skip)
+                chunk, skip = "\n" * len(skipped) + rest, skip - len(skipped)
+            size += len(chunk)
+            yield chunk
+
+    def _whole_lines(self) -> Iterator[str]:
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        pieces = [self.origin] if isinstance(self.origin, str) else _decoded(self.origin)
+        begun: list[str] = []
+        for piece in map(newlines.decode, pieces):
+            if end := piece.rfind("\n") + 1:
+                yield "".join([*begun, piece[:end]])
+                begun = []
+            begun.append(piece[end:])
+            if sum(map(len, begun)) > _LONGEST_LINE:
+                raise InputError(f"{self.name} has a line past the limit, {_LONGEST_LINE >> 20} MB")
+        if last := "".join(begun):
+            yield last + "\n"
 
 
-def stem(path: Path) -> str:
-    return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem
+def tidy(text: str) -> str:
+    """One form for texts that look the same."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return text.strip()
 
 
-def is_gzipped(path: Path) -> bool:
-    with path.open("rb") as file:
-        return file.read(2) == b"\x1f\x8b"
-
-
-@contextmanager
-def open_bytes(path: Path) -> Iterator[Any]:
+def _decoded(path: Path) -> Iterator[str]:
+    """The first chunk that is not plain ASCII settles the encoding."""
+    decoder = None
     try:
-        with gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
-            yield file
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{path}: the gzip file is cut off or damaged ({error})") from None
+        for data in byte_chunks(path):
+            if decoder is None and not (data.isascii() and b"\0" not in data):
+                decoder = codecs.getincrementaldecoder(_encoding(path, data))()
+            yield decoder.decode(data) if decoder else data.decode()
+        yield decoder.decode(b"", final=True) if decoder else ""
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path} starts as {error.encoding} text but later holds other bytes, "
+            f"{error.object[error.start : error.end]!r}; save it as UTF-8"
+        ) from None
 
 
-@contextmanager
-def unzipped(path: Path) -> Iterator[Path]:
-    """A path for libraries that map or seek a file. A mapping outlives the temporary copy."""
-    if not is_gzipped(path):
-        yield path
-        return
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        copy = Path(folder, "unzipped" + suffix(path))
-        with open_bytes(path) as packed, copy.open("wb") as plain:
-            shutil.copyfileobj(packed, plain)
-        yield copy
+def _encoding(path: Path, data: bytes) -> str:
+    import charset_normalizer
 
-
-@contextmanager
-def open_text(path: Path) -> Iterator[TextIO]:
-    """The file's text, with every kind of line end read as a newline."""
-    with open_bytes(path) as file:
-        encoding = _encoding(path, file.read(_ENCODING_SAMPLE))
-        file.seek(0)
-        try:
-            yield io.TextIOWrapper(file, encoding)
-        except UnicodeDecodeError as error:
-            raise InputError(
-                f"{path} starts as {error.encoding} text but later holds other bytes, "
-                f"{error.object[error.start : error.end]!r}; save it as UTF-8"
-            ) from None
-
-
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, stripped, with their numbers from 1."""
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            if line := tidy(line):
-                yield number, line
-
-
-def _encoding(path: Path, head: bytes) -> str:
-    if not head.strip():
-        raise InputError(f"{path} is empty")
-    if head.isascii() and b"\0" not in head:
-        return "utf_8"
-    if len(head) == _ENCODING_SAMPLE:
-        head = head[: head.rfind(b"\n")]  # never in the middle of a character
+    # A chunk may end inside a character, so the sample ends with its last whole line.
+    end = data.rfind(b"\n") + 1 + data.startswith(codecs.BOM_UTF16_LE)
+    sample = data[:end] if end > 1 and not data[:end].isascii() else data
     # Any text that decodes is accepted, however unlike prose; the first encoding that fits wins.
-    matches = charset_normalizer.from_bytes(head, cp_isolation=_ENCODINGS, threshold=math.inf)
+    matches = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if match is None or "\0" in str(match):
-        odd = max(head.find(b"\0"), 0)
-        line, column = head.count(b"\n", 0, odd) + 1, odd - head.rfind(b"\n", 0, odd)
+        odd = max(data.find(b"\0"), 0)
+        line, column = data.count(b"\n", 0, odd) + 1, odd - data.rfind(b"\n", 0, odd)
         raise InputError(
             f"{path}, line {line}, column {column}: this is a binary file, not text in UTF-8, "
             "UTF-16 or Windows-1252"

@@ -1,26 +1,23 @@
 """The order and spacing of samples, and durations as users write them."""
 
 import re
+from typing import Any
 
 import numpy as np
 
 from amsapr.data.clock import duration
 from amsapr.errors import InputError
 from amsapr.readers.buffer import blocks
-from amsapr.readers.clock import seconds
 
-_UNITS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60}
-_UNITS |= {
-    "h": 3600,
-    "hr": 3600,
-    "hour": 3600,
-    "d": 86400,
-    "day": 86400,
-    "w": 604800,
-    "week": 604800,
-}
+_UNITS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600}
+_UNITS |= {"hr": 3600, "hour": 3600, "d": 86400, "day": 86400, "w": 604800, "week": 604800}
 _RATE_SAMPLE = 1 << 18
 _LONGEST_HOLD = 8  # ticks
+
+
+def seconds(times: Any) -> Any:
+    """A difference of times, of either type, in seconds."""
+    return times / np.timedelta64(1, "s") if times.dtype.kind == "m" else times
 
 
 def steps_outside(times: np.ndarray, starts: np.ndarray, low: float, high: float) -> np.ndarray:

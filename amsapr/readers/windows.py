@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from amsapr.data.clock import duration
-from amsapr.data.labels import Labels
 from amsapr.data.sequences import Sequences
 from amsapr.data.windows import Ending, cut_windows
 from amsapr.errors import InputError, listing
 from amsapr.readers.buffer import blocks
-from amsapr.readers.cells import spelling
-from amsapr.readers.marking import UNANNOTATED
+from amsapr.readers.labels import spans as labelling
+from amsapr.readers.labels.marking import UNANNOTATED
 from amsapr.readers.parts import Runs
 from amsapr.readers.request import Request
 from amsapr.readers.timing import in_samples, spacing_of, steps_outside
@@ -31,46 +30,10 @@ class Cut:
 
     @classmethod
     def asked(cls, request: Request, rate: float | None) -> "Cut":
-        names = ("window", "stride", "lead")
+        request.use(*(names := ("window", "stride", "lead")))
         cut = cls(*(in_samples(getattr(request.options, name), rate, name) for name in names))
         is_stale = "window" in request.given and "stride" not in request.given
         return replace(cut, stride=None) if is_stale else cut
-
-
-def positive_labels(runs: Runs, rows: int, request: Request) -> list[str] | None:
-    """The labels that make an incident. None if there are many and the user names none."""
-    present = list(dict.fromkeys(runs.labels.tolist()))
-    if named := request.options.positive:
-        known = set(map(spelling, present))
-        if request.training and (absent := [name for name in named if spelling(name) not in known]):
-            raise InputError(
-                f"no sample has the label {listing(absent)}; there are {listing(present, 30)}"
-            )
-        return [label for label in present if spelling(label) in map(spelling, named)]
-    ordinary = request.options.negative or UNANNOTATED
-    others = [label for label in present if spelling(label) != spelling(ordinary)]
-    if request.options.negative and request.training and others == present:
-        raise InputError(f"no sample has the label {ordinary!r}; there are {listing(present, 30)}")
-    sizes = np.diff(runs.starts, append=rows)
-    # Annotations that leave only slivers between them are classes with no ordinary one.
-    has_background = 20 * sizes[runs.labels == UNANNOTATED].sum() > rows
-    if request.options.negative or has_background or (others != present and len(others) < 2):
-        return others
-    if {spelling(label) for label in present} <= {"0", "1"}:
-        return [label for label in present if spelling(label) == "1"]
-    if len(present) != 2:
-        return None
-    rarer, commoner = sorted(present, key=lambda label: sizes[runs.labels == label].sum())
-    return [Labels.choose([rarer, commoner, commoner]).positive]
-
-
-def spans_of(runs: Runs, positive: list[str], data: Sequences) -> np.ndarray:
-    """`[incidents, 2]` rows. Neighbours are merged, but not across two recordings."""
-    starts = np.union1d(runs.starts, data.starts)
-    stops = np.append(starts[1:], len(data.values))
-    inside = np.isin(runs.at(starts), np.array(positive, object))
-    goes_on = inside & np.append(False, inside[:-1]) & ~np.isin(starts, data.starts)
-    return np.stack([starts[inside & ~goes_on], stops[inside & ~np.append(goes_on[1:], False)]], 1)
 
 
 def stretches(data: Sequences, window: int | None) -> Sequences:
@@ -99,17 +62,17 @@ def stretches(data: Sequences, window: int | None) -> Sequences:
 
 
 def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
-    positive = None if runs is None else positive_labels(runs, len(data.values), request)
-    spans = None if runs is None or positive is None else spans_of(runs, positive, data)
+    positive = None if runs is None else labelling.positive_labels(runs, len(data.values), request)
+    spans = None if runs is None or positive is None else labelling.spans_of(runs, positive, data)
     asked = Cut.asked(request, data.rate)
     if asked.lead and request.training and spans is None:
         raise InputError("`lead` needs incidents: give `incidents`, or `label` and `positive`")
-    window = asked.window or _usual_window(data, runs, spans, asked.lead)
+    is_many = not request.options.positive and len(positive or ()) > 1
+    window = asked.window or _usual_window(data, runs, None if is_many else spans, asked.lead)
     stride = asked.stride or _usual_stride(data, window, asked.lead)
     request.infer(window=str(window), stride=str(stride), lead=asked.lead and str(asked.lead))
-    is_many = not request.options.positive and len(positive or ()) > 1
-    if is_many:
-        request.infer(negative=request.options.negative or UNANNOTATED)
+    if is_many and runs is not None:
+        request.infer(negative=labelling.ordinary_label(runs, request))
     elif not request.options.negative:
         request.infer(positive=list(request.options.positive or positive or ()) or None)
     request.show("window", f"{_length(window, data.rate)}, every {_length(stride, data.rate)}")
@@ -119,13 +82,15 @@ def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
     if runs is None:
         return windows
     if spans is None:
-        labels, is_clear = _by_middle(windows, runs)
+        labels, is_clear = labelling.by_middle(windows, runs)
     elif asked.lead:
-        labels, is_clear = _by_lead(windows, runs, spans, asked.lead, ends)
+        labels, is_clear = labelling.by_lead(windows, runs, spans, asked.lead, ends)
     else:
-        labels, is_clear = _by_overlap(windows, runs, spans)
+        labels, is_clear = labelling.by_overlap(windows, runs, spans)
     if is_many and not asked.lead:
-        is_clear &= _of_one_class(windows, runs, positive or [])
+        is_clear &= labelling.of_one_class(windows, runs, positive or [])
+    if spans is None:  # a sliver between annotations is no class
+        is_clear &= labels != UNANNOTATED
     windows = replace(windows, labels=labels)
     if not request.training:
         if not (request.as_test and is_clear.any()):
@@ -133,12 +98,39 @@ def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
     elif spans is not None and positive is not None:
         request.show("incidents", f"{len(spans):,}")
         _check_classes(windows[is_clear], positive, len(spans), window)
+        if is_many:
+            _check_labels_remain(windows[is_clear], runs, window)
     else:
         _check_labels_remain(windows[is_clear], runs, window)
     if unclear := np.count_nonzero(~is_clear):
         reason = "touch an incident or end too late" if asked.lead else "straddle a change of label"
         request.show("windows left out", f"{unclear:,} that {reason}")
     return windows[is_clear]
+
+
+def around(data: Sequences, points: Runs, request: Request) -> Sequences:
+    """One window centred on each point. In new data one near an edge is moved, not left out."""
+    asked = Cut.asked(request, data.rate)
+    usual = np.median(np.diff(points.starts)) if len(points.starts) > 1 else _SHORTEST
+    window = asked.window or 1 << (int(np.clip(usual, _SHORTEST, _LONGEST)).bit_length() - 1)
+    # A scan slides along, and must not step over the middle of a window.
+    request.infer(window=str(window), stride=str(asked.stride or max(window // 16, 1)), points=True)
+    request.show("window", f"{_length(window, data.rate)}, around each annotation")
+    parts = stretches(data, window)
+    part = np.maximum(np.searchsorted(parts.starts, points.starts, "right") - 1, 0)
+    cut = parts[part]
+    centred = points.starts - window // 2 - cut.starts
+    offsets = np.clip(centred, 0, np.maximum(cut.lengths - window, 0))
+    windows = _placed(
+        replace(cut, starts=cut.starts + offsets, lengths=np.minimum(cut.lengths, window)), offsets
+    )
+    fits = (offsets == centred) & (cut.lengths >= window)
+    if (request.training or request.as_test) and not fits.all():
+        request.show(
+            "annotations left out", f"{np.count_nonzero(~fits):,} too near an end or a gap"
+        )
+        return replace(windows, labels=points.labels)[fits]
+    return replace(windows, labels=points.labels)
 
 
 def _usual_window(
@@ -181,59 +173,13 @@ def _slide(
             )
     ending: Ending = "drop" if request.training else "cover"
     cut, case, offsets = cut_windows(parts, window, stride, ending=ending)
-    positions = np.asarray(cut.positions) + offsets
-    ids = np.asarray(cut.ids) + "@" + positions.astype(str).astype(object)
-    windows = replace(cut, positions=positions, ids=ids, windowed=True)
-    return windows, (parts.starts + parts.lengths)[case]
+    return _placed(cut, offsets), (parts.starts + parts.lengths)[case]
 
 
-def _by_middle(windows: Sequences, runs: Runs) -> tuple[np.ndarray, np.ndarray]:
-    """Like the other two ways to label: each window's label, and whether it is beyond doubt."""
-    starts, stops, changes = windows.starts, windows.starts + windows.lengths, runs.changes()
-    is_pure = np.searchsorted(changes, starts, "right") == np.searchsorted(changes, stops)
-    return runs.at((starts + stops) // 2), is_pure
-
-
-def _of_one_class(windows: Sequences, runs: Runs, positive: list[str]) -> np.ndarray:
-    """Whether each window touches incidents of at most one label."""
-    starts, stops = windows.starts, windows.starts + windows.lengths
-    spans = (spans_of(runs, [label], windows[:0]) for label in positive)
-    return sum(_covered(rows, stops) > _covered(rows, starts) for rows in spans) <= 1
-
-
-def _by_overlap(windows: Sequences, runs: Runs, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Positive: half the window is in incidents, or it holds half of one. Negative: none is."""
-    starts, stops = windows.starts, windows.starts + windows.lengths
-    overlap = _covered(spans, stops) - _covered(spans, starts)
-    if not len(spans):
-        return runs.at(starts), overlap == 0
-    met = spans[np.minimum(np.searchsorted(spans[:, 1], starts, "right"), len(spans) - 1)]
-    is_positive = 2 * overlap >= np.minimum(windows.lengths, met[:, 1] - met[:, 0])
-    outside = np.where(
-        overlap == 0, (starts + stops) // 2, np.where(met[:, 0] > starts, starts, met[:, 1])
-    )
-    rows = np.where(is_positive, np.maximum(met[:, 0], starts), outside)
-    return runs.at(rows), is_positive | (overlap == 0)
-
-
-def _by_lead(
-    windows: Sequences, runs: Runs, spans: np.ndarray, lead: int, ends: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Positive: an incident starts within `lead` of the window's end, with no long gap between."""
-    starts, stops = windows.starts, windows.starts + windows.lengths
-    onsets = np.append(spans[:, 0], np.iinfo(np.int64).max)
-    onset = onsets[np.searchsorted(onsets, stops)]
-    is_positive = (onset - stops < lead) & (onset < ends)
-    is_apart = _covered(spans, stops) == _covered(spans, starts)
-    labels = runs.at(np.where(is_positive, onset, (starts + stops) // 2))
-    return labels, is_apart & (is_positive | (stops + lead <= ends))
-
-
-def _covered(spans: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """How many rows before each of `rows` are in an incident."""
-    spans = np.concatenate([[[0, 0]], spans])
-    last = np.searchsorted(spans[:, 0], rows, "right") - 1
-    return np.cumsum(spans[:, 1] - spans[:, 0])[last] - np.maximum(spans[last, 1] - rows, 0)
+def _placed(windows: Sequences, offsets: np.ndarray) -> Sequences:
+    positions = np.asarray(windows.positions) + offsets
+    ids = np.asarray(windows.ids) + "@" + positions.astype(str).astype(object)
+    return replace(windows, positions=positions, ids=ids, windowed=True)
 
 
 def _holes(values: np.ndarray, shortest: int) -> np.ndarray:
@@ -251,7 +197,11 @@ def _holes(values: np.ndarray, shortest: int) -> np.ndarray:
 
 def _check_classes(windows: Sequences, positive: list[str], incidents: int, window: int) -> None:
     counts = Counter(label in positive for label in np.asarray(windows.labels).tolist())
-    if incidents and len(counts) < 2:
+    if (
+        incidents
+        and len(counts) < 2
+        and (len(positive) < 2 or len(set(np.asarray(windows.labels).tolist())) < 2)
+    ):
         raise InputError(
             f"no window of {window:,} samples lies {'outside' if counts[True] else 'in or before'} "
             "an incident; set a shorter `window` or `stride`"
@@ -260,7 +210,7 @@ def _check_classes(windows: Sequences, positive: list[str], incidents: int, wind
 
 def _check_labels_remain(windows: Sequences, runs: Runs, window: int) -> None:
     """A third label that is too brief for any window must not vanish; it may be a slip."""
-    present = list(dict.fromkeys(runs.labels.tolist()))
+    present = [label for label in dict.fromkeys(runs.labels.tolist()) if label != UNANNOTATED]
     if len(present) > 2 >= len(kept := set(np.asarray(windows.labels).tolist())):
         raise InputError(
             f"the samples have {len(present)} labels, {listing(present)}, of which "

@@ -25,14 +25,7 @@ def test_every_file_is_read_or_refused_with_the_true_reason(real_data):
         if path.name in REFUSED:
             with pytest.raises(InputError, match=REFUSED[path.name]):
                 read(path)
-        elif path.is_file() and not {
-            "bonn",
-            "archive",
-            "subjects",
-            "wfdb",
-            "bpi2012",
-            "loghub",
-        } & set(path.parts):
+        elif path.is_file() and not {"bonn", "archive", "bpi2012"} & set(path.parts):
             assert read(path).lengths.min() > 0, path
 
 

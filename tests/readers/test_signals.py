@@ -294,7 +294,7 @@ def test_edf_files_of_which_only_some_have_annotations(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "cause"),
-    [("a.xlsx", "save the sheet as CSV"), ("a.zip", "unpack"), ("README.md", "documentation")],
+    [("a.xlsx", "not a whole workbook"), ("a.zip", "unpack"), ("README.md", "documentation")],
 )
 def test_other_files_are_refused_with_advice(write, name, cause):
     with pytest.raises(InputError, match=cause):
@@ -329,12 +329,12 @@ def test_a_y_that_is_no_label_stays_a_channel():
     assert read(pd.DataFrame({"ds": stamps(40), "y": steps})).channels == ("y",)
 
 
-def test_a_channel_on_each_row_of_a_long_table_is_refused():
+def test_a_channel_on_each_row_of_a_long_table():
     frame = pd.DataFrame(
         {"time": np.repeat(range(9), 2), "sensor": ["a", "b"] * 9, "value": noise(18)}
     )
-    with pytest.raises(InputError, match="pivot"):
-        read(frame)
+    data = read(frame)
+    assert data.channels == ("a", "b") and numbers(data) == [noise(18).reshape(9, 2).tolist()]
 
 
 @pytest.mark.parametrize("dropped", [[], ["time"]])
@@ -415,8 +415,8 @@ def test_channels_are_chosen_from_a_ts_file(write):
 
 def test_a_row_of_totals_is_no_case(write):
     lines = ["case,time,a", *(f"r{n // 9},{n % 9},{n}.5" for n in range(27)), "Total,108,364.5"]
-    with pytest.raises(InputError, match="line 29: 'Total' starts a row of totals"):
-        read(write("a.csv", lines))
+    with pytest.warns(Notice, match="totals.*line 29: 'Total"):
+        assert read(write("a.csv", lines)).lengths.tolist() == [9] * 3
 
 
 @pytest.mark.parametrize("names", [None, ["instances", "timepoints"]])

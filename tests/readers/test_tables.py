@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amsapr import InputError, Notice, read
-from amsapr.readers import buffer, delimited
+from amsapr.readers import buffer, files
 from tests.readers.helpers import noise, numbers, rows, stamps, strings, tokens
 
 VALUES = noise(30, 2)
@@ -54,6 +54,11 @@ SAVED = {
     "dotted dates": CLEAN.replace("2024-01-30", "30.01.2024"),
     "month names": CLEAN.replace("2024-01-30", "30 Jan 2024"),
     "date and time apart": "date," + CLEAN.replace("2024-01-30 ", "2024-01-30,"),
+    "totals": f"{CLEAN}\nTotal,1.5,2.5\nExported by a logger\n",
+    "settings": "".join(f"Setting {n},{n},\n" for n in range(300)) + CLEAN,
+    "last column lacking": f"{HEADER},Comment\n{BODY.replace(chr(10), ',hm' + chr(10), 1)}",
+    "quoted units": f'{HEADER}\n"","bar","Deg C"\n"","Min","Avg"\n{BODY}',
+    "twelve hours": re.sub(r"2024-01-30 23(:..:..)", r"2024/01/30 11\1 PM", CLEAN),
     "newest first": "\n".join([HEADER, *BODY.splitlines()[::-1]]),
 }
 
@@ -94,12 +99,13 @@ def test_a_table_of_sequences_reads_the_same_however_it_is_saved(write, text):
             r"bad.csv, line 4, column 'b': 'oops' is not a num",
         ),
         ("a,b\n1.5,oops\n2.5,3\n3.5,4\n4.5,5\n", r"line 2, column 'b': 'oops' is not a number"),
-        ("a\n#DIV/0!\n2.5\n3.5\n4.5\n", r"line 2, column 'a': '#DIV/0!' is not a number"),
+        ("a,b\n1.5 s,1\n2.5 s,2\n900 ms,3\n", r"line 4, column 'a': '900 ms' has a unit"),
         ("a,b\n1.5,2\n\n2.5,inf\n", r"line 4, column 'b': 'inf' is infinite"),
         (CLEAN[:-12], r"line 31, column 'température'.*cut off"),
-        (CLEAN + "Total,1.5,2.5\n", r"line 32, column 'time': 'Total' is not a time"),
+        (CLEAN + "Total,1.5,2.5\n" + BODY, r"line 32, column 'time': 'Total' is not a time"),
         (CLEAN + "2024-01-31 00:00:00,1,5,2\n", r"line 32, column 4: the row .* has 4 cells"),
-        ("sequence,y\nAB,1\nBA,0\nBB,1\nTotal,2\n", r"line 5: 'Total' starts a row of totals"),
+        ("sequence,y\nAB,1\nBA,0\nsequence,y\nBB,1\n", r"line 4: the header comes again"),
+        ("1.5,2\n2.5,3\n3.5,1\nsecond,part\n" + "4.5,1\n5.5,2\n" * 9, r"line 4.*'second' is not"),
         ("sequence,y\nAB,1\nBA,\nBB,0\n", r"line 3, column 'y': the label is missing"),
         ("sequence,y\nAB,1\nBA,NA\nBB,0\n", r"line 3, column 'y': the label is missing"),
         ("sequence,y\nAB,1\n,0\n", r"line 3, column 'sequence': the sequence is empty"),
@@ -164,7 +170,7 @@ def test_blocks_and_spilling_change_nothing(write, monkeypatch):
     ]
     path = write("long.csv", lines)
     expected = read(path)
-    monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 5000)
+    monkeypatch.setattr(files, "CHUNK_BYTES", 5000)
     monkeypatch.setattr(buffer, "SPILL_BYTES", 2000)
     monkeypatch.setattr(buffer, "BLOCK_BYTES", 1000)
     data = read(path)
@@ -217,6 +223,8 @@ def test_utf8_is_never_taken_for_another_encoding(write):
     assert data.values.tolist() == [[-1.5, 1813.5]] * 40
 
 
-def test_numbers_with_units_are_not_dropped_in_silence(write):
-    with pytest.warns(Notice, match="units.*'45%' in column 'load'"):
-        assert read(write("a.csv", "flow,load\n1.5,45%\n2.5,50%\n")).channels == ("flow",)
+def test_numbers_with_units_and_spreadsheet_errors(write):
+    with pytest.warns(Notice, match="errors are read as gaps.*line 3, column 'heat'"):
+        data = read(write("a.csv", "heat,load\n20.1 °C,49.0%\n#DIV/0!,50%\n-3 °C,7%\n"))
+    np.testing.assert_array_equal(data.values, [[20.1, 49], [np.nan, 50], [-3, 7]])
+    assert data.channel_units == ("°C", "%")

@@ -7,10 +7,21 @@ from typing import Any
 
 from amsapr.readers import ReadOptions
 
+
+class _Once(argparse.Action):
+    """argparse would keep the last of two values in silence."""
+
+    def __call__(self, parser: Any, args: argparse.Namespace, value: Any, flag: Any = None) -> None:
+        if (earlier := getattr(args, self.dest)) not in (None, value):
+            parser.error(f"{flag} takes one value, but was given {earlier!r} and {value!r}")
+        setattr(args, self.dest, value)
+
+
 _READ_KINDS: dict[str, dict[str, Any]] = {
-    "text": {},
+    "text": {"action": _Once},
     "texts": {"action": "append"},
-    "number": {"type": float},
+    "number": {"action": _Once, "type": float},
+    "count": {"action": _Once, "type": int},
     "switch": {"action": argparse.BooleanOptionalAction},
 }
 

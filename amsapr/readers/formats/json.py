@@ -1,0 +1,122 @@
+"""JSON lines, a JSON list of records, or the answer to a Prometheus range query."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from amsapr.errors import InputError
+from amsapr.readers.files import MOST_NESTING, too_deep
+from amsapr.readers.labels.incidents import Incidents, from_pairs
+from amsapr.readers.request import Request
+from amsapr.readers.sources import Source
+from amsapr.readers.tables.frames import from_values, memory_table
+from amsapr.readers.tables.table import Table
+from amsapr.readers.text import Text
+
+_MOST_KEYS = 2000
+
+
+def read(source: Source, request: Request) -> Table:
+    text, lines = Text(source.origin, source.name, request), None
+    first = next(line.strip() for line in text.top if line.strip())
+    if first[0] == "{" and (
+        source.suffix != ".json" or (first[-1] == "}" and len([*filter(str.strip, text.top)]) > 1)
+    ):
+        numbers, texts = zip(*text.numbered_lines(), strict=True)
+        records, lines = _parsed_lines(texts, numbers, source.name), np.array(numbers)
+    else:
+        records = _parsed("".join(text.chunks()), source.name)
+    if isinstance(records, dict) or (
+        len(records) == 1
+        and isinstance(records[0], dict)
+        and "status" in records[0]
+        and "data" in records[0]
+    ):
+        records, lines = (
+            list(_samples(records if isinstance(records, dict) else records[0], source.name)),
+            None,
+        )
+    if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
+        raise _no_records(source.name)
+    columns = dict(_columns(records, source.name))
+    return memory_table(source.name, list(columns), list(columns.values()), request, lines=lines)
+
+
+def annotations(path: Path, request: Request) -> Incidents:
+    content = _parsed("".join(Text(path, str(path), request).chunks()), str(path))
+    return from_pairs(content, str(path), request)
+
+
+def _parsed(text: str, name: str, line: int = 1) -> Any:
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{name}, line {line + error.lineno - 1}, column {error.colno}: {error.msg}"
+        ) from None
+    except RecursionError:
+        raise too_deep(f"{name}, line {line}") from None
+    except ValueError as error:
+        raise InputError(f"{name}, line {line}: {error}") from None
+
+
+def _parsed_lines(texts: tuple[str, ...], numbers: tuple[int, ...], name: str) -> list[Any]:
+    """All at once, which is quicker; a fault is then looked for line by line."""
+    try:
+        if len(records := json.loads(f"[{','.join(texts)}]")) == len(texts):
+            return records
+    except (ValueError, RecursionError):
+        pass
+    return [_parsed(text, name, number) for text, number in zip(texts, numbers, strict=True)]
+
+
+def _columns(
+    records: list[dict], name: str, prefix: str = "", depth: int = 1
+) -> Iterator[tuple[str, Any]]:
+    """A field within a field is named a.b."""
+    keys = dict.fromkeys(key for layout in dict.fromkeys(map(tuple, records)) for key in layout)
+    if len(keys) > _MOST_KEYS:
+        raise InputError(f"{name} has {len(keys):,} different fields; the limit is {_MOST_KEYS:,}")
+    if depth > MOST_NESTING:
+        raise too_deep(name)
+    for key in keys:
+        values = [record.get(key) for record in records]
+        types = set(map(type, values))
+        if list in types:
+            _check_nesting(values, name, depth)
+        if dict in types:
+            inner = [value if isinstance(value, dict) else {} for value in values]
+            yield from _columns(inner, name, f"{prefix}{key}.", depth + 1)
+            values = [None if isinstance(value, dict) else value for value in values]
+        if types - {dict, type(None)}:
+            yield prefix + key, from_values(values)
+
+
+def _check_nesting(values: list[Any], name: str, depth: int) -> None:
+    while values := [
+        v
+        for value in values
+        if isinstance(value, list | dict)
+        for v in (value.values() if isinstance(value, dict) else value)
+    ]:
+        if (depth := depth + 1) > MOST_NESTING:
+            raise too_deep(name)
+
+
+def _samples(answer: dict, name: str) -> Iterator[dict]:
+    try:
+        for series in answer["data"]["result"]:
+            for time, value in series["values"]:
+                yield {"timestamp": time, "__name__": "value", **series["metric"], "value": value}
+    except (KeyError, TypeError, ValueError):
+        raise _no_records(name) from None
+
+
+def _no_records(name: str) -> InputError:
+    return InputError(
+        f"{name} holds no list of records; if it lists when incidents start and end, give it as "
+        "`incidents` for a recording"
+    )

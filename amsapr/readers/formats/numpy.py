@@ -1,0 +1,45 @@
+"""NumPy's `.npy` and `.npz`. Never a pickle."""
+
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from amsapr.errors import InputError
+from amsapr.readers.files import check_archive, unzipped
+from amsapr.readers.layouts.arrays import from_array
+from amsapr.readers.layouts.variables import from_variables
+from amsapr.readers.parts import Part
+from amsapr.readers.request import Request
+from amsapr.readers.roles.channels import with_chosen_channels
+from amsapr.readers.sources import Source
+from amsapr.readers.tables.table import Table
+
+
+def read(source: Source, request: Request) -> Part | Table:
+    loaded = load(source.origin)
+    if not isinstance(loaded, dict) and loaded.dtype.names:
+        loaded = {name: loaded[name] for name in loaded.dtype.names}
+    if isinstance(loaded, dict):
+        return from_variables(loaded, source, request)
+    return with_chosen_channels(from_array(loaded, source, request), request)
+
+
+def load(path: Path) -> Any:
+    """An array, mapped rather than read, or the arrays of an `.npz` by name."""
+    with unzipped(path) as plain:
+        try:
+            loaded = np.load(plain, mmap_mode="r", allow_pickle=False)
+            if isinstance(loaded, np.ndarray):
+                return loaded
+            with loaded:
+                check_archive(plain)
+                return dict(loaded)
+        except InputError:
+            raise
+        except (ValueError, EOFError, MemoryError, zipfile.BadZipFile) as error:
+            raise InputError(
+                f"{path} is not a whole NumPy file of plain arrays; it may be cut off, or hold "
+                f"Python objects, which are never loaded ({str(error).split('.')[0]})"
+            ) from None

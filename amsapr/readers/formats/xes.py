@@ -1,0 +1,104 @@
+"""XES event logs, as a table of events with the attributes of their cases."""
+
+from collections import Counter
+from xml.parsers import expat
+
+import numpy as np
+
+from amsapr.errors import InputError
+from amsapr.readers.files import MOST_NESTING, byte_chunks, too_deep
+from amsapr.readers.request import Request
+from amsapr.readers.sources import Source
+from amsapr.readers.tables.frames import memory_table
+from amsapr.readers.tables.table import Coded, Table
+
+_NAME, _CASE, _TIME = "concept:name", "case:concept:name", "time:timestamp"
+_MOST_KEYS = 2000
+
+
+def read(source: Source, request: Request) -> Table:
+    log, size = _Log(source.name), 0
+    try:
+        for data in byte_chunks(source.origin):
+            if request.has_seen_enough(size):
+                break
+            size += len(data)
+            log.parser.Parse(data)
+        else:
+            log.parser.Parse(b"", True)
+    except (expat.ExpatError, LookupError, ValueError) as error:
+        raise (
+            error
+            if isinstance(error, InputError)
+            else InputError(f"{source.name} is not a whole XES file: {error}")
+        ) from None
+    traces = [(own, events) for own, events in log.traces if events]
+    if len(traces) < len(log.traces):
+        request.remark(
+            "cases with no events are left out", f"{len(log.traces) - len(traces)} in {source.name}"
+        )
+    events = [event for _, found in traces for event in found]
+    lengths = [len(found) for _, found in traces]
+    of_events = dict.fromkeys(key for event in events for key in event if key)
+    of_cases = dict.fromkeys(key for own, _ in traces for key in own if key != _NAME)
+    if len(of_events) + len(of_cases) > _MOST_KEYS:
+        raise InputError(f"{source.name} has more attributes than the limit, {_MOST_KEYS:,}")
+    columns = {_CASE: _spread(_names(traces), lengths)}
+    columns |= {key: Coded.of(event.get(key, "") for event in events) for key in of_events}
+    for key in of_cases:
+        columns[f"case:{key}" if key in columns else key] = _spread(
+            [own.get(key, "") for own, _ in traces], lengths
+        )
+    lines = np.array([event[""] for event in events], np.int64)
+    table = memory_table(source.name, list(columns), list(columns.values()), request, lines=lines)
+    table.standard = {"case": _CASE, "activity": _NAME, "time": _TIME}
+    return table
+
+
+class _Log:
+    """Traces as their own attributes and their events'. An event's line is under the key ""."""
+
+    def __init__(self, name: str) -> None:
+        self.traces: list[tuple[dict, list[dict]]] = []
+        self._name, self._events = name, list[dict]()
+        self._open: list[dict | None] = []  # for each open element, the attributes that it takes
+        self.parser = expat.ParserCreate()
+        self.parser.StartElementHandler, self.parser.EndElementHandler = self._start, self._end
+        self.parser.StartDoctypeDeclHandler = self._refuse_doctype
+
+    def _start(self, tag: str, fields: dict[str, str]) -> None:
+        depth, own = len(self._open), None
+        if depth > 1 and (owner := self._open[-1]) is not None:
+            if tag == "event" and depth == 2:
+                self._events.append(own := {"": self.parser.CurrentLineNumber})
+            elif fields.get("key") and "value" in fields:
+                owner[fields["key"]] = fields["value"]
+        elif tag == "trace" and depth == 1:
+            own, self._events = {}, []
+        elif depth >= MOST_NESTING:
+            raise too_deep(f"{self._name}, line {self.parser.CurrentLineNumber}")
+        elif not depth and tag != "log":
+            raise InputError(f"{self._name} is XML, but no XES log: it starts with <{tag}>")
+        self._open.append(own)
+
+    def _end(self, tag: str) -> None:
+        if (own := self._open.pop()) is not None and tag == "trace":
+            self.traces.append((own, self._events))
+
+    def _refuse_doctype(self, *_: object) -> None:
+        """Without one there are no entities, so nothing expands and nothing is fetched."""
+        raise InputError(f"{self._name} has a DOCTYPE, which XES does not use; remove it")
+
+
+def _names(traces: list[tuple[dict, list[dict]]]) -> list[str]:
+    """Traces are apart even if their names are missing or alike."""
+    names = [own.get(_NAME, "") for own, _ in traces]
+    counts = Counter(names)
+    return [
+        name if name and counts[name] == 1 else f"{name}#{n}" for n, name in enumerate(names, 1)
+    ]
+
+
+def _spread(values: list[str], lengths: list[int]) -> Coded:
+    coded = Coded.of(values)
+    return Coded(np.repeat(coded.codes, lengths), coded.values)

@@ -1,0 +1,72 @@
+"""Labels from a second table, with a row for each case or for each sample."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError, listing
+from amsapr.readers.buffer import run_starts
+from amsapr.readers.files import stem
+from amsapr.readers.labels.values import checked_labels, checked_names
+from amsapr.readers.parts import Part, Runs
+from amsapr.readers.roles.columns import first
+from amsapr.readers.tables.table import Coded, Table
+
+
+def labelled_by_table(part: Part, table: Table) -> Part:
+    """With the table's labels, and any groups."""
+    _assign(table)
+    roles, data = table.roles, part.data
+    loaded = table.load(texts=map(roles.get, ("label", "case", "group")))
+    labels, given = checked_labels(table, loaded), loaded.texts[roles["label"]]
+    table.request.show("label", f"column {roles['label'].title} of {table.name}")
+    rows = np.arange(len(loaded.lines))
+    if "case" in roles:
+        rows = _rows_by_id(data, loaded.texts[roles["case"]].at().tolist(), given, table)
+    elif len(rows) != len(data):
+        is_steady = part.kind == "recordings" and 5 * len(run_starts(given.codes)) <= len(rows)
+        if len(rows) != len(data.values) or not (is_steady or part.is_stream):
+            raise InputError(
+                f"{table.name} has {len(rows)} labels for {len(data)} cases; check `layout`"
+            )
+        return replace(part, runs=Runs.of(labels) if labels else None).with_data(labels=None)
+    if groups := checked_names(table, loaded, "group"):
+        part = part.with_data(groups=groups.at(rows))
+    return replace(part, runs=None).with_data(labels=labels.at(rows) if labels else None)
+
+
+def _assign(table: Table) -> None:
+    """The label, the case (named as in the data, if it is) and the group."""
+    request = table.request
+    for role in ("label", "group"):
+        if role in request.given and (role == "label" or role not in request.inferred):
+            table.take(role, table.require(getattr(request.options, role), role), "its option")
+            request.use(role)
+    table.take("label", first(table.named("label")) or table.columns[-1], "its name or place")
+    same = table.find(request.inferred.get("case", "")) if table.has_header else None
+    cases = [same, *table.named("case"), *table.named("file"), *table.free]
+    table.take("case", first(c for c in cases if c and not c.role), "its name or place")
+    table.take("group", first(table.named("group")), "its name")
+
+
+def _rows_by_id(data: Sequences, names: list[str], labels: Coded, table: Table) -> np.ndarray:
+    row_of: dict[str, int] = {}
+    for row, name in enumerate(names):
+        if labels.codes[row_of.setdefault(name, row)] != labels.codes[row]:
+            raise InputError(f"{table.name} gives the case {name!r} two different labels")
+
+    def find(name: str) -> int | None:
+        if name in row_of:
+            return row_of[name]
+        return row_of.get(Path(name).name, row_of.get(stem(Path(name))))
+
+    ids = [data.name(index) for index in range(len(data))]
+    rows = [find(name) for name in ids]
+    if bare := [name for name, row in zip(ids, rows, strict=True) if row is None]:
+        raise InputError(
+            f"{table.name} has no label for the cases {listing(bare, 5)}; "
+            f"it names {listing(row_of, 5)}"
+        )
+    return np.array(rows)

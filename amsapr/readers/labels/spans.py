@@ -1,0 +1,136 @@
+"""From a label on every sample to incidents, and to a label for each window."""
+
+import numpy as np
+
+from amsapr.data.labels import Labels
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError, listing
+from amsapr.readers.labels.marking import UNANNOTATED
+from amsapr.readers.names import ORDINARY
+from amsapr.readers.parts import Runs
+from amsapr.readers.request import Request
+from amsapr.readers.tables.cells import spelling
+
+
+def with_one_background(runs: Runs, request: Request) -> Runs:
+    """What nobody annotated is ordinary, like what is annotated as background."""
+    present = set(runs.labels.tolist())
+    usual = [label for label in present if spelling(label).lower() in ORDINARY]
+    ordinary = request.options.negative or (usual[0] if len(usual) == 1 else None)
+    if ordinary not in present or ordinary in request.options.positive:
+        return runs
+    return Runs(runs.starts, np.where(runs.labels == UNANNOTATED, str(ordinary), runs.labels))
+
+
+def points_of(runs: Runs, rows: int, request: Request) -> Runs | None:
+    """The annotations, if they are instants of several kinds, as heartbeats are."""
+    is_marked = runs.labels != UNANNOTATED
+    is_brief = np.diff(runs.starts, append=rows) == 1
+    if (
+        request.options.lead
+        or is_marked.all()
+        or not is_marked.any()
+        or is_brief[is_marked].mean() < 0.9
+    ):
+        return None
+    points = Runs(runs.starts[is_marked & is_brief], runs.labels[is_marked & is_brief])
+    counts = np.unique(points.labels, return_counts=True)[1]
+    is_known = not request.training and request.facts.get("points")
+    is_new = "classes" not in request.facts and len(counts) > 1 and counts.max() > 1
+    return points if is_known or is_new else None
+
+
+def ordinary_label(runs: Runs, request: Request) -> str:
+    """As `negative` names it, else the one label of several that says so, else none."""
+    present = set(runs.labels.tolist())
+    usual = [label for label in present if label.lower() in ORDINARY - {"0"}]
+    is_plain = len(usual) == 1 and len(present) > 2
+    if is_plain:  # a label on one sample alone may be a slip, and is to be refused as such
+        sizes = np.diff(runs.starts, append=runs.starts[-1] + 2)
+        is_plain = all(sizes[runs.labels == label].sum() > 1 for label in present)
+    return request.options.negative or (usual[0] if is_plain else UNANNOTATED)
+
+
+def positive_labels(runs: Runs, rows: int, request: Request) -> list[str] | None:
+    """The labels that make an incident. None if there are many and the user names none."""
+    present = list(dict.fromkeys(runs.labels.tolist()))
+    if named := request.options.positive:
+        known = set(map(spelling, present))
+        if request.training and (absent := [name for name in named if spelling(name) not in known]):
+            raise InputError(
+                f"no sample has the label {listing(absent)}; there are {listing(present, 30)}"
+            )
+        return [label for label in present if spelling(label) in map(spelling, named)]
+    ordinary = ordinary_label(runs, request)
+    others = [label for label in present if spelling(label) != spelling(ordinary)]
+    if request.options.negative and request.training and others == present:
+        raise InputError(f"no sample has the label {ordinary!r}; there are {listing(present, 30)}")
+    sizes = np.diff(runs.starts, append=rows)
+    # Annotations that leave only slivers between them are classes with no ordinary one.
+    has_background = 20 * sizes[runs.labels == UNANNOTATED].sum() > rows
+    if ordinary != UNANNOTATED or has_background or (others != present and len(others) < 2):
+        return others
+    if {spelling(label) for label in present} <= {"0", "1"}:
+        return [label for label in present if spelling(label) == "1"]
+    if len(present) != 2:
+        return None
+    rarer, commoner = sorted(present, key=lambda label: sizes[runs.labels == label].sum())
+    return [Labels.choose([rarer, commoner, commoner]).positive]
+
+
+def spans_of(runs: Runs, positive: list[str], data: Sequences) -> np.ndarray:
+    """`[incidents, 2]` rows. Neighbours are merged, but not across two recordings."""
+    starts = np.union1d(runs.starts, data.starts)
+    stops = np.append(starts[1:], len(data.values))
+    inside = np.isin(runs.at(starts), np.array(positive, object))
+    goes_on = inside & np.append(False, inside[:-1]) & ~np.isin(starts, data.starts)
+    return np.stack([starts[inside & ~goes_on], stops[inside & ~np.append(goes_on[1:], False)]], 1)
+
+
+def by_middle(windows: Sequences, runs: Runs) -> tuple[np.ndarray, np.ndarray]:
+    """Like the other two ways to label: each window's label, and whether it is beyond doubt."""
+    starts, stops, changes = windows.starts, windows.starts + windows.lengths, runs.changes()
+    is_pure = np.searchsorted(changes, starts, "right") == np.searchsorted(changes, stops)
+    return runs.at((starts + stops) // 2), is_pure
+
+
+def of_one_class(windows: Sequences, runs: Runs, positive: list[str]) -> np.ndarray:
+    """Whether each window touches incidents of at most one label."""
+    starts, stops = windows.starts, windows.starts + windows.lengths
+    spans = (spans_of(runs, [label], windows[:0]) for label in positive)
+    return np.sum([_covered(rows, stops) > _covered(rows, starts) for rows in spans], axis=0) <= 1
+
+
+def by_overlap(windows: Sequences, runs: Runs, spans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Positive: half the window is in incidents, or it holds half of one. Negative: none is."""
+    starts, stops = windows.starts, windows.starts + windows.lengths
+    overlap = _covered(spans, stops) - _covered(spans, starts)
+    if not len(spans):
+        return runs.at(starts), overlap == 0
+    met = spans[np.minimum(np.searchsorted(spans[:, 1], starts, "right"), len(spans) - 1)]
+    is_positive = 2 * overlap >= np.minimum(windows.lengths, met[:, 1] - met[:, 0])
+    outside = np.where(
+        overlap == 0, (starts + stops) // 2, np.where(met[:, 0] > starts, starts, met[:, 1])
+    )
+    rows = np.where(is_positive, np.maximum(met[:, 0], starts), outside)
+    return runs.at(rows), is_positive | (overlap == 0)
+
+
+def by_lead(
+    windows: Sequences, runs: Runs, spans: np.ndarray, lead: int, ends: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Positive: an incident starts within `lead` of the window's end, with no long gap between."""
+    starts, stops = windows.starts, windows.starts + windows.lengths
+    onsets = np.append(spans[:, 0], np.iinfo(np.int64).max)
+    onset = onsets[np.searchsorted(onsets, stops)]
+    is_positive = (onset - stops < lead) & (onset < ends)
+    is_apart = _covered(spans, stops) == _covered(spans, starts)
+    labels = runs.at(np.where(is_positive, onset, (starts + stops) // 2))
+    return labels, is_apart & (is_positive | (stops + lead <= ends))
+
+
+def _covered(spans: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """How many rows before each of `rows` are in an incident."""
+    spans = np.concatenate([[[0, 0]], spans])
+    last = np.searchsorted(spans[:, 0], rows, "right") - 1
+    return np.cumsum(spans[:, 1] - spans[:, 0])[last] - np.maximum(spans[last, 1] - rows, 0)

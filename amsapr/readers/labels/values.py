@@ -1,0 +1,91 @@
+"""Labels as cells give them: checked, their spellings merged, and given their final type."""
+
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from amsapr.errors import InputError
+from amsapr.readers.buffer import blocks, gathered
+from amsapr.readers.parts import line_details
+from amsapr.readers.request import Request
+from amsapr.readers.sources import Source
+from amsapr.readers.tables.cells import PLAIN_NUMBER, is_missing, spelling
+from amsapr.readers.tables.table import Coded, Loaded, Table
+
+
+def checked_labels(table: Table, loaded: Loaded) -> Coded | None:
+    """A missing label is refused in training data. In new data it makes the labels unusable."""
+    if (column := table.roles.get("label")) is None:
+        return None
+    labels = loaded.texts[column]
+    missing = [code for code, value in enumerate(labels.values) if is_missing(value)]
+    if not (missing and (is_bare := np.isin(labels.codes, missing)).any()):
+        return _merged(labels, table.request)
+    if not table.request.training:
+        if len(missing) < len(labels.values) and not table.request.as_sent:
+            table.request.remark("some labels are missing, so none are used", table.name)
+        return None
+    raise InputError(f"{table.place(loaded.lines[is_bare.argmax()], column)}: the label is missing")
+
+
+def checked_names(table: Table, loaded: Loaded, role: str) -> Coded | None:
+    """A column of case or group names. "NA" is a name, but an empty cell is refused."""
+    if (column := table.roles.get(role)) is None:
+        return None
+    names = loaded.texts[column]
+    if "" in names.values:
+        row = np.argmax(names.codes == names.values.index(""))
+        raise InputError(f"{table.place(loaded.lines[row], column)}: the {role} is missing")
+    return names
+
+
+def row_details(table: Table, source: Source, loaded: Loaded) -> dict[str, Any]:
+    """The labels, groups, ids and places of a table with a case on each row."""
+    labels, groups = checked_labels(table, loaded), checked_names(table, loaded, "group")
+    ids = loaded.texts[table.roles["case"]].at() if "case" in table.roles else None
+    details = {"labels": labels and labels.at(), "groups": groups and groups.at()}
+    return details | line_details(source, loaded.lines, ids)
+
+
+def typed(labels: np.ndarray, request: Request) -> np.ndarray:
+    """Text as numbers or booleans, where all of it is."""
+    merged = _merged(Coded.of(labels.tolist()), request)
+    return np.array(list(map(_converter(merged.values) or str, merged.values)))[merged.codes]
+
+
+def _merged(labels: Coded, request: Request) -> Coded:
+    """Spellings of one label, such as 1 and 1.0 or "Normal" and "normal", become the commonest."""
+    meanings = list(map(_meaning, labels.values))
+    if len(set(meanings)) == len(meanings):
+        return labels
+    counts = sum(
+        np.bincount(labels.codes[b], minlength=len(meanings)) for b in blocks(labels.codes)
+    )
+    usual: dict[str, str] = {}
+    for code in np.argsort(-counts, kind="stable"):
+        text = labels.values[code]
+        if usual.setdefault(meanings[code], text) != text:
+            request.remark(
+                "spellings of a label are read as one", f"{text!r} as {usual[meanings[code]]!r}"
+            )
+    recoded = np.array([list(usual).index(meaning) for meaning in meanings], np.int32)
+    return Coded(
+        gathered(recoded[labels.codes[b]] for b in blocks(labels.codes)), list(usual.values())
+    )
+
+
+def _meaning(label: str) -> str:
+    plain = spelling(unicodedata.normalize("NFKC", label))
+    return plain.casefold().removesuffix(".") if len(plain) > 1 else plain
+
+
+def _converter(texts: list[str]) -> Callable[[str], object] | None:
+    if set(texts) <= {"True", "False"}:
+        return "True".__eq__
+    if not all(map(PLAIN_NUMBER.fullmatch, texts)):
+        return None
+    if all(text.lstrip("+-").isdigit() for text in texts):
+        return int
+    return lambda text: float(spelling(text))

@@ -1,0 +1,122 @@
+"""Tables with a row for each event: of a process's cases, or the lines of a log."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError, listing
+from amsapr.readers.labels.values import checked_labels, checked_names
+from amsapr.readers.names import is_label, may_be_label
+from amsapr.readers.parts import Part, Runs, repeated
+from amsapr.readers.roles.columns import SEARCHED, clock_of, report
+from amsapr.readers.roles.keys import combined
+from amsapr.readers.sources import Source
+from amsapr.readers.symbols.sessions import sessions_of
+from amsapr.readers.symbols.templates import masked
+from amsapr.readers.tables.cells import is_missing, spelling
+from amsapr.readers.tables.table import Coded, Column, Loaded, Table
+from amsapr.readers.timing import hour_repeats, steps_outside
+
+
+def read(table: Table, source: Source) -> Part:
+    request, roles, clock = table.request, table.roles, clock_of(table)
+    content = roles.get("activity") or roles.get("message")
+    if content is None:
+        raise InputError(
+            f"{table.name}: name the log's columns with `case` and `activity`, or `message`; "
+            f"it has {listing((column.name for column in table.columns), 40)}"
+        )
+    order = [] if clock else [c for c in table.named("order") if c.kind == "number"][:1]
+    for column in order:
+        column.role, column.why = "order", "it numbers the steps"
+    attributes = _attribute_columns(table)
+    named = map(roles.get, ("case", "label", "group"))
+    loaded = table.load(texts=[content, *named, *attributes], time=clock or order)
+    for role in ("case", "activity", "group"):
+        checked_names(table, loaded, role)
+    report(table, "case", "activity", "message", "time", "label", "group")
+    symbols, names = loaded.texts[content], [source.short]
+    cases = np.zeros(len(loaded.lines), np.int64)
+    if "case" in roles:
+        cases = combined([loaded.texts[roles["case"]]], len(cases))
+        names = loaded.texts[roles["case"]].at(np.unique(cases, return_index=True)[1]).tolist()
+    elif request.options.session:
+        rows, cases, names = sessions_of(symbols.at().tolist(), request, table.name)
+        loaded = loaded[rows]
+    rows, lengths = np.argsort(cases, kind="stable"), np.bincount(cases)
+    starts = np.cumsum(lengths) - lengths
+    if (
+        loaded.times is not None
+        and not request.as_sent
+        and (back := steps_outside(loaded.times[rows], starts, 0, np.inf)).size
+    ):
+        place = table.place(loaded.lines[rows[back[0]]])
+        if not (loaded.zone is None and hour_repeats(loaded.times[rows], starts, back)):
+            request.remark("times run backwards, so the rows are put in time order", place)
+            rows = np.lexsort((loaded.times, cases))
+    loaded = loaded[rows]
+    is_message = content.role == "message"
+    data = Sequences.packed(
+        loaded.texts[content].codes[:, None],
+        lengths,
+        vocabulary=tuple(masked(symbols.values) if is_message else symbols.values),
+        times=loaded.times if clock else None,
+        zone=loaded.zone,
+        ids=np.array(names, object),
+        groups=loaded.texts[roles["group"]].at(starts) if "group" in roles else None,
+        sources=repeated(source.name, len(names)),
+        positions=loaded.lines[starts],
+        lines=loaded.lines,
+        step_attributes={column.name: loaded.texts[column].at() for column in attributes} or None,
+    )
+    is_stream = "case" not in roles and not request.options.session
+    part = Part("events", data, has_messages=is_message, is_stream=is_stream)
+    return _labelled(part, table, loaded) if "label" in roles else part
+
+
+def _attribute_columns(table: Table) -> list[Column]:
+    """What else is known of a case or an event. A raw message's other columns restate it."""
+    if not table.has_header or "case" not in table.roles or "message" in table.roles:
+        return []
+    found = []
+    for column in table.free[:SEARCHED]:
+        if is_label(column.header) or may_be_label(column.header):
+            column.why = "another label"
+        elif column.header and column.kind != "date":
+            column.role, column.why = "attribute", "it describes a case or an event"
+            found.append(column)
+    return found
+
+
+def _labelled(part: Part, table: Table, loaded: Loaded) -> Part:
+    """A case's label may stand on all of its rows, or on just some; or each line has its own."""
+    column, data, options = table.roles["label"], part.data, table.request.options
+    labels = loaded.texts[column]
+    meanings = Coded.of(spelling(value).casefold() for value in labels.values)
+    rows = np.flatnonzero(~np.array([is_missing(value) for value in labels.values])[labels.codes])
+    case = np.searchsorted(data.starts, rows, "right") - 1
+    row_of = np.full(len(data), -1)
+    row_of[case[::-1]] = rows[::-1]
+    meaning = meanings.codes[labels.codes]
+    clashes = np.flatnonzero(meaning[rows] != meaning[row_of[case]])
+    is_by_line = (
+        options.negative or options.window or table.named("message") or "-" in labels.values
+    )
+    if part.is_stream or (
+        clashes.size and (is_by_line or part.has_messages or "normal" in meanings.values)
+    ):
+        by_line = checked_labels(table, loaded)
+        return replace(part, runs=Runs.of(by_line) if by_line else None)
+    if clashes.size and table.request.training:
+        line = max(loaded.lines[rows[clashes[0]]], loaded.lines[row_of[case[clashes[0]]]])
+        raise InputError(
+            f"{table.place(line, column)}: the case "
+            f"{data.name(case[clashes[0]])!r} has two different labels; if each event has its "
+            "own, name the ordinary one as `negative`"
+        )
+    if (row_of < 0).any() and table.request.training:
+        bare = int(np.argmax(row_of < 0))
+        place = table.place(loaded.lines[data.starts[bare]], column)
+        raise InputError(f"{place}: the label of the case {data.name(bare)!r} is missing")
+    return part if clashes.size or (row_of < 0).any() else part.with_data(labels=labels.at(row_of))

@@ -1,0 +1,126 @@
+"""Sequences as text: in a table's column, a symbol to a column, or one a line."""
+
+from typing import Any
+
+import numpy as np
+
+from amsapr.data.convert import as_sequences
+from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError, listing
+from amsapr.readers.labels.values import row_details
+from amsapr.readers.names import may_be_id
+from amsapr.readers.parts import Part, line_details
+from amsapr.readers.roles.columns import are_classes, first, report
+from amsapr.readers.sources import Source
+from amsapr.readers.tables.cells import is_missing, spelling
+from amsapr.readers.tables.rows import BLANKS
+from amsapr.readers.tables.table import Column, Loaded, Table
+from amsapr.readers.text import Text
+
+
+def read(table: Table, source: Source) -> Part:
+    content = [column for column in table.columns if column.role == "step"]
+    content = [table.roles["sequence"]] if "sequence" in table.roles else content
+    if not content:
+        raise InputError(f"{table.name}: name the column of sequences with `sequence`")
+    table.take("case", first(table.named("case") + table.named("name")), "its name")
+    others = [] if {"label", "case"} <= set(table.roles) else table.free
+    loaded = table.load(
+        texts=[*map(table.roles.get, ("label", "group", "case")), *others, *content]
+    )
+    if "label" not in table.roles:
+        _find_label(table, loaded, source)
+    named = (
+        c for c in table.free if (may_be_id(c.header) if table.has_header else c.kind == "text")
+    )
+    distinct = (
+        c for c in named if c in others and 2 * len(loaded.texts[c].values) > len(loaded.lines)
+    )
+    table.take("case", first(distinct), "it names each row")
+    report(table, "sequence", "label", "group", "case")
+    details = row_details(table, source, loaded)
+    if cases := (table.lists or {}).get(content[0].index):
+        data = as_sequences(cases)
+        return Part("sequences" if data.is_symbolic else "series", data).with_data(**details)
+    texts = _texts(table, loaded, content)
+    if "" in texts:
+        place = table.place(loaded.lines[texts.index("")], content[0])
+        raise InputError(f"{place}: the sequence is empty")
+    return unsplit(texts, **details)
+
+
+def read_lines(text: Text, separator: str, source: Source) -> Part:
+    request, numbered = text.request, list(text.numbered_lines())
+    comments = next((i for i, (_, line) in enumerate(numbered) if not line.startswith("# ")), 0)
+    lines, texts = map(list, zip(*numbered[comments:], strict=True))
+    request.infer(layout="lines")
+    if _is_one_case(texts, source, text):
+        request.infer(tokens="\n")
+        return unsplit(
+            ["\n".join(texts)], **line_details(source, np.array(lines[:1]), [source.short])
+        )
+    labels = None
+    if request.options.label == "1":
+        pairs = [[*line.split(None if separator == BLANKS else separator, 1), ""] for line in texts]
+        firsts = [pair[0].strip() for pair in pairs]
+        was_first = request.options.layout == "lines" and are_classes(
+            {*map(spelling, firsts)}, len(firsts), request
+        )
+        if "label" in request.given or was_first:
+            labels, texts = np.array(firsts, object), [pair[1] for pair in pairs]
+            request.use("label")
+            request.show("label", "the first token of each line")
+    elif "label" in request.given and request.options.labels is None:
+        raise InputError(
+            f"{source.name} has a case on each line and no columns, so `label` can only be 1, "
+            "the first token"
+        )
+    return unsplit(texts, labels=labels, **line_details(source, np.array(lines)))
+
+
+def unsplit(texts: list[str], **details: Any) -> Part:
+    nothing = np.empty((0, 1), np.int8)
+    return Part("sequences", Sequences.packed(nothing, np.zeros(len(texts)), **details), texts)
+
+
+def _is_one_case(texts: list[str], source: Source, text: Text) -> bool:
+    """Whether the file has a token on each line, as one of a class's many files may."""
+    request = text.request
+    if known := request.inferred.get("tokens", request.options.tokens):
+        return known == "\n"
+    are_tokens = all(len(line.split()) == 1 for line in texts)
+    are_numbers = len(texts) >= 20 and all(line.isdecimal() and len(line) < 5 for line in texts)
+    recur = source.has_class and source.is_member and 2 * len(set(texts)) <= len(texts)
+    return request.training and are_tokens and (recur or are_numbers)
+
+
+def _texts(table: Table, loaded: Loaded, content: list[Column]) -> list[str]:
+    if len(content) == 1:
+        return loaded.texts[content[0]].at().tolist()
+    table.request.show("sequence", f"columns {content[0].title} to {content[-1].title}")
+    are_letters = all(len(value) < 2 for c in content for value in loaded.texts[c].values)
+    rows = zip(*(loaded.texts[column].at() for column in content), strict=True)
+    return list(map(("" if are_letters else "\t").join, rows))
+
+
+def _find_label(table: Table, loaded: Loaded, source: Source) -> None:
+    """The one column with few values. In a class's own file, a named column is something else."""
+    request = table.request
+    if request.options.labels is not None or request.options.event:
+        return
+    if request.training and table.has_header and (source.stem or source.folder):
+        return
+    found = []
+    for column in (column for column in table.free if not column.has_fractions):
+        distinct = {
+            spelling(value) for value in loaded.texts[column].values if not is_missing(value)
+        }
+        if are_classes(distinct, len(loaded.lines), request) and len(distinct) > request.training:
+            found.append(column)
+    if len(found) > 1 and request.training:
+        raise InputError(
+            f"{table.name}: the columns {listing(column.name for column in found)} could each be "
+            "the label; name it with `label`"
+        )
+    if len(found) == 1:
+        (table.guess if table.has_header else table.take)("label", found[0], "it has few values")

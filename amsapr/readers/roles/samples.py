@@ -1,0 +1,76 @@
+"""In a table of samples: the columns of measurements, and the roles that only values show."""
+
+import numpy as np
+
+from amsapr.errors import InputError
+from amsapr.readers.buffer import run_starts
+from amsapr.readers.names import NAMES, is_id, is_label, may_be_label
+from amsapr.readers.roles.columns import SEARCHED, first, rises, wanted_channels
+from amsapr.readers.sources import Source
+from amsapr.readers.tables.table import MOST_CLASSES, Column, Loaded, Table
+
+
+def channel_columns(table: Table) -> list[Column]:
+    """Those that are asked for, else every free column of numbers that is no id or second label."""
+    wanted = [table.find(name) for name in wanted_channels(table)]
+    if wanted and all(wanted) and "metric" not in table.roles:
+        return list(filter(None, wanted))
+    found = []
+    for column in table.columns:
+        if column.role not in ("", "channel") or column.kind in ("text", "date"):
+            continue
+        is_coordinate = column.key == "y" and any(other.key == "x" for other in table.columns)
+        is_flag = may_be_label(column.header) and column.is_discrete and len(column.distinct) <= 4
+        if (is_label(column.header) or is_flag) and not is_coordinate:
+            column.why = "another label"
+        elif table.has_header and is_id(column.header) and not column.has_fractions:
+            column.why = "an id"
+        elif column.header or column.kind == "number":
+            found.append(column)
+    # InfluxDB numbers its tables, and Prometheus's labels may be numbers.
+    if table.named("metric") or "metric" in table.roles:
+        others = [c for c in found if c.key not in NAMES["value"] and c.has_fractions]
+        found = found if others else [c for c in found if c.key in NAMES["value"]] or found
+    return found or [c for c in table.free if c.why == "another label" and c.kind == "number"][:1]
+
+
+def order_column(table: Table) -> Column | None:
+    """With no clock, whole numbers that may order the rows or show where they start again."""
+    named = (c for c in table.named("order") if c.kind == "number" and not c.has_fractions)
+    unnamed = (c for c in table.free[:4] if c.kind == "number" and not c.recurs and rises(c))
+    return first(named) or (first(unnamed) if len(table.columns) > 2 else None)
+
+
+def unnamed_label(table: Table, loaded: Loaded, keys: list[Column], source: Source) -> None:
+    """With no header, a column of a few words that last for many samples is their label."""
+    options = table.request.options
+    if (
+        table.has_header
+        or source.has_class
+        or options.labels is not None
+        or options.incidents is not None
+    ):
+        return
+    for column in (c for c in table.free if c.kind == "text" and c in loaded.texts):
+        text = loaded.texts[column]
+        is_steady = 5 * len(run_starts(text.codes)) < len(text.codes)
+        if 1 < len(text.values) <= MOST_CLASSES and is_steady and column not in keys:
+            table.guess("label", column, "its few words last for many samples")
+
+
+def refuse_interleaved(table: Table) -> None:
+    """Where most times repeat, whole numbers that take turns may be hosts or parts of a second."""
+    time = table.roles.get("time")
+    for column in table.columns[:SEARCHED] if time and "case" not in table.roles else ():
+        if (
+            column.role == "channel"
+            and "channels" not in table.request.given
+            and column.recurs
+            and not column.has_fractions
+        ):
+            cycle, numbers = len(column.distinct), column.numbers
+            if 1 < cycle < len(numbers) and np.array_equal(numbers[cycle:], numbers[:-cycle]):
+                raise InputError(
+                    f"{table.name}: the times repeat for each value of column {column.title}. If "
+                    "those are recordings, name it as `case`; if not, leave it out with `ignore`"
+                )

@@ -1,0 +1,1 @@
+"""What is done to symbols once every file is in."""

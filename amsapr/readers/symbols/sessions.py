@@ -1,0 +1,117 @@
+"""The cases of a log: sessions that its lines name, or windows; and labels from those of lines."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from amsapr.data.sequences import Sequences
+from amsapr.data.windows import cut_windows
+from amsapr.errors import InputError, listing
+from amsapr.readers.names import ORDINARY
+from amsapr.readers.parts import Runs
+from amsapr.readers.request import Request
+from amsapr.readers.tables.cells import spelling
+from amsapr.readers.timing import in_seconds, seconds
+
+USUAL_WINDOW = "20"  # lines
+
+
+def sessions_of(
+    lines: list[str], request: Request, name: str
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    """The rows that name a session, each one's session, and the names. A row may name several."""
+    given = str(request.options.session)
+    request.use("session")
+    request.show("sessions", f"by {given!r}")
+    is_key = re.fullmatch(r"[\w.-]+", given)
+    try:
+        keyed = rf"\b{re.escape(given)}\"?(?:\s*[=:]\s*\"?|\[| )([^\s,;\"'\])}}]+)"
+        pattern = re.compile(keyed if is_key else given)
+    except re.error as error:
+        raise InputError(f"`session` is no regular expression: {error}") from None
+    rows, cases, known = [], [], dict[str, int]()
+    for row, line in enumerate(lines):
+        for session in dict.fromkeys(m[min(pattern.groups, 1)] for m in pattern.finditer(line)):
+            rows.append(row)
+            cases.append(known.setdefault(str(session), len(known)))
+    if not rows:
+        raise InputError(f"`session` is {given!r}, which no line of {name} holds")
+    if bare := len(lines) - len(set(rows)):
+        request.remark("lines that name no session are left out", f"{bare:,} in {name}")
+    return np.array(rows), np.array(cases), list(known)
+
+
+def windowed(data: Sequences, request: Request) -> Sequences:
+    """Windows of lines or of time. Unless `stride` is set they do not overlap."""
+    window = request.options.window or USUAL_WINDOW
+    is_stale = "window" in request.given and "stride" not in request.given
+    stride = window if is_stale else request.options.stride or window
+    request.use("window", "stride")
+    request.infer(window=window, stride=stride)
+    length, step = in_seconds(window, "window"), in_seconds(stride, "stride")
+    if (length is None) != (step is None):
+        raise InputError("in a log, `window` and `stride` must both be times, or both count lines")
+    if len(set(np.asarray(data.sources).tolist())) < len(data):
+        data = replace(data, sources=np.asarray(data.sources) + ":" + data.ids)
+    if length is None or step is None:
+        request.show("window", f"{window} lines, every {stride}")
+        windows, _, offsets = cut_windows(data, int(window), int(stride))
+    else:
+        request.show("window", f"{window}, every {stride}")
+        windows, offsets = _by_time(data, length, step)
+    ids = np.asarray(windows.ids) + "@" + offsets.astype(str).astype(object)
+    return replace(windows, positions=offsets, ids=ids, windowed=True)
+
+
+def labels_from_lines(data: Sequences, runs: Runs, request: Request) -> np.ndarray:
+    """A case is positive if any of its lines is. Lines of many kinds share a case, so no more."""
+    options, sizes = request.options, Counter[str]()
+    for label, size in zip(runs.labels, np.diff(runs.starts, append=len(data.values)), strict=True):
+        sizes[label] += size
+    asked = [*options.positive, *filter(None, [options.negative])]
+    if request.training and (absent := set(map(spelling, asked)) - set(map(spelling, sizes))):
+        raise InputError(f"no line has the label {listing(absent)}; there are {listing(sizes, 30)}")
+    usual = max(sizes, key=lambda label: (spelling(label).lower() in ORDINARY, sizes[label]))
+    if options.positive:
+        positive = [label for label in sizes if spelling(label) in map(spelling, options.positive)]
+        others = [label for label in sizes if label not in positive]
+        ordinary = others[0] if len(others) == 1 else "other"
+    else:
+        ordinary = options.negative or usual
+        positive = [label for label in sizes if spelling(label) != spelling(ordinary)]
+        request.infer(negative=ordinary)
+    inside = np.isin(runs.labels, np.array(positive, object))
+    firsts = np.append(runs.starts[inside], len(data.values))
+    met = firsts[np.searchsorted(firsts, data.starts)]
+    starts_inside = inside[np.searchsorted(runs.starts, data.starts, "right") - 1]
+    is_positive = starts_inside | (met < data.starts + data.lengths)
+    labels = runs.at(np.where(starts_inside, data.starts, np.minimum(met, len(data.values) - 1)))
+    if not options.positive and (
+        len(positive) > 1 or f"not {ordinary}" in request.facts.get("classes", ())
+    ):
+        labels = np.full(len(data), f"not {ordinary}", object)
+    request.show("labels of lines", f"a case is positive if any line is not {ordinary!r}")
+    return np.where(is_positive, labels, ordinary).astype(object)
+
+
+def _by_time(data: Sequences, length: float, step: float) -> tuple[Sequences, np.ndarray]:
+    """Windows start at whole multiples of `step`. Those with no line in them are no cases."""
+    if data.times is None:
+        raise InputError("`window` is a time, but the lines have no times; give a number of lines")
+    zero = np.datetime64(0, "us") if data.times.dtype.kind == "M" else 0.0
+    cases, firsts, stops = [], [], []
+    for case, (start, size) in enumerate(zip(data.starts, data.lengths, strict=True)):
+        times = np.maximum.accumulate(seconds(data.times[start : start + size] - zero))
+        latest = np.unique(times // step)
+        opens = np.unique(latest[:, None] - np.arange(np.ceil(length / step))) * step
+        first, stop = np.searchsorted(times, opens), np.searchsorted(times, opens + length)
+        bounds = np.unique(np.c_[first, stop][first < stop], axis=0)
+        cases.append(np.full(len(bounds), case))
+        firsts.append(bounds[:, 0])
+        stops.append(bounds[:, 1])
+    windows, offsets = data[np.concatenate(cases)], np.concatenate(firsts)
+    return replace(
+        windows, starts=windows.starts + offsets, lengths=np.concatenate(stops) - offsets
+    ), offsets

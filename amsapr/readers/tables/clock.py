@@ -1,0 +1,294 @@
+"""A column of times, from text or numbers to datetime64 or seconds."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from amsapr.errors import InputError
+from amsapr.readers.buffer import Buffer, blocks, gathered
+from amsapr.readers.names import key, words
+from amsapr.readers.request import Request
+from amsapr.readers.tables import cells
+
+Locate = Callable[[int], str]
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?")
+# Any text matches; what is no time of day is left in `date`, where it fails to parse.
+_PARTS = (
+    r"(?is)^\s*(?P<date>.*?)(?:(?:^|[\sT,_:-]+)(?P<hours>\d{1,3}):(?P<minutes>\d\d)"
+    r"(?::(?P<seconds>\d\d))?(?:[.,:](?P<fraction>\d+))? ?(?P<half>[AP]M)?"
+    r" ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?(?: UTC)?(?P<year> \d{4})?)?\s*$"
+)
+_WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.IGNORECASE)
+_DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
+_PLAIN_FORMS = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%Y %b %d", "%Y%m%d", "%Y %m")
+SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
+_UNIT_WORDS = {
+    "ms": "ms msec millis milliseconds timems timestampms",
+    "us": "us µs μs usec micros microseconds timeus timestampus",
+    "ns": "ns nsec nanos nanoseconds timens timestampns",
+    "min": "min minutes",
+    "h": "h hours",
+}
+_UNIX_YEARS = (9.5e8, 4e9)  # 2000 to 2096
+_SPREADSHEET_YEARS = (25569, 73050)  # 1970 to 2099
+_ROUND_STEPS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600, 7200, 14400)
+_DAY = 86400
+
+
+class Clock:
+    """Parses a column block by block, in every spelling that its first cell allows.
+
+    A spelling is given up where it fails. If two last to the end and differ, that is refused.
+    """
+
+    def __init__(
+        self, name: str, decimal: str | None, request: Request, *, are_instants: bool = False
+    ) -> None:
+        """`are_instants`: the times are no clock's ticks, so their steps say nothing."""
+        self._name, self._decimal, self._request = name, decimal, request
+        self._are_instants = are_instants
+        self._readings: dict[str, Buffer] = {}
+        self._first = self._first_place = ""
+        self._zones: set[str | None] = set()
+        self.zone: str | None = None
+
+    def add(self, texts: pa.Array | Sequence[str], locate: Locate) -> None:
+        """`locate` says where cell `i` is, for a refusal."""
+        texts = texts if isinstance(texts, pa.Array) else _arrow_strings(texts)
+        if not self._readings:
+            self._first, self._first_place = texts[0].as_py().strip(), locate(0)
+            self.zone = _zone_of(self._first)
+            self._readings = {form: Buffer() for form in self._forms()}
+        if self.zone:
+            some = range(0, len(texts), len(texts) // 50 + 1)
+            self._zones.update(_zone_of(texts[row].as_py()) for row in [*some, -1])
+        failed_at = 0
+        for form, times in self._parsed(texts).items():
+            if (failed := np.flatnonzero(~np.isfinite(times))).size:
+                failed_at = max(failed_at, int(failed[0]))
+                del self._readings[form]
+            else:
+                self._readings[form].append(times)
+        if not self._readings:
+            raise InputError(
+                f"{locate(failed_at)}: {self._fault(texts[failed_at].as_py().strip())}"
+            )
+
+    def times(self) -> np.ndarray:
+        times, *others = (buffer.array() for buffer in self._readings.values())
+        if others and any((times[b] != others[0][b]).any() for b in blocks(times)):
+            raise InputError(
+                f"{self._first_place}: {self._first!r} and all the dates below it can be read "
+                "day-first or month-first; set `dates` to 'day-first' or 'month-first'"
+            )
+        if len(self._zones) > 1:
+            self._request.remark(
+                "times are in several zones, and are read as UTC", self._first_place
+            )
+        if "clock" in self._readings:  # a fall of nearly a day is the next day
+            return times + _DAY * np.cumsum(np.diff(times, prepend=times[0]) < -0.9 * _DAY)
+        if "number" in self._readings:
+            return from_numbers(times, self._name, self._request, self._are_instants)
+        return times
+
+    def _forms(self) -> list[str]:
+        first, order = self._first, self._request.options.dates
+        if cells.TIME_OF_DAY.fullmatch(first):
+            return ["clock"]
+        if cells.kind(first) in ("number", "missing"):
+            is_date = "date" in key(self._name) and re.fullmatch(r"(19|20)\d{6}", first)
+            return ["%Y%m%d"] if is_date else ["number"]
+        if _ISO.fullmatch(first):
+            return ["%Y %m %d"]
+        is_day_first = order == "day-first" or (not order and re.match(r"\d+\.\d+\.", first))
+        either = _DAY_FIRST * (order != "month-first") + _MONTH_FIRST * (not is_day_first)
+        return [*_PLAIN_FORMS, *either]
+
+    def _parsed(self, texts: pa.Array) -> dict[str, np.ndarray]:
+        """For each spelling that is left, the times: NaN or NaT where a cell is not so spelt."""
+        try:
+            if "number" in self._readings and self._decimal != ",":
+                return {"number": np.from_dlpack(texts.cast(pa.float64()))}
+            if _ISO.fullmatch(self._first):
+                stamps = texts.cast(pa.timestamp("us", self.zone and "UTC"))
+                return {"%Y %m %d": np.from_dlpack(stamps.view(pa.int64())).view("M8[us]")}
+        except pa.ArrowInvalid:
+            pass  # Arrow is quick but strict, and does not say which cell it refused.
+        if "number" in self._readings:
+            return {
+                "number": np.array([_number(text, self._decimal) for text in texts.to_pylist()])
+            }
+        dates, codes, seconds = _dates_and_seconds(
+            texts, bool(self.zone), "clock" in self._readings
+        )
+        if "clock" in self._readings:
+            matches = [re.fullmatch(r"(?:(\d+) days?)?", date) for date in dates]
+            days = np.array([int(match[1] or 0) if match else np.nan for match in matches])
+            return {"clock": _DAY * days[codes] + seconds}
+        of_day = np.rint(seconds * 1e6).astype("m8[us]")
+        return {form: _days(dates, form)[codes] + of_day for form in self._readings}
+
+    def _fault(self, text: str) -> str:
+        if cells.is_missing(text):
+            return "the time is missing"
+        if cells.kind(text) == "date" and bool(_zone_of(text)) != bool(self.zone):
+            return f"of {text!r} and {self._first!r}, one has a time zone and the other has none"
+        hint = "; check `dates`" if self._request.options.dates else ""
+        if text != self._first:
+            return f"{text!r} is not a time like the first one, {self._first!r}{hint}"
+        advice = hint or "; write times like 2024-01-31 14:05:00, or as seconds"
+        return f"{text!r} is not a time that can be read{advice}"
+
+
+def from_numbers(
+    numbers: np.ndarray, name: str, request: Request, are_instants: bool = False
+) -> np.ndarray:
+    """Seconds, unless the name gives a unit; Unix times and spreadsheet dates become dates."""
+    request.use("time_unit")
+    unit, first = request.options.time_unit or time_unit_in(name), float(numbers[0])
+    if unit == "spreadsheet" or (
+        not unit
+        and (not are_instants or "date" in name.lower())
+        and _are_spreadsheet_dates(numbers, name, request)
+    ):
+        return gathered(from_spreadsheet(numbers[block]) for block in blocks(numbers))
+    for scale in [SECONDS[unit]] if unit else (1.0, 1e-3, 1e-6, 1e-9):
+        if is_unix(first * scale):
+            micros = (np.rint(numbers[block] * (scale * 1e6)) for block in blocks(numbers))
+            return gathered(block.astype("M8[us]") for block in micros)
+    if unit:
+        return gathered(numbers[block] * SECONDS[unit] for block in blocks(numbers))
+    if (
+        name
+        and not are_instants
+        and "sec" not in key(name)
+        and "s" not in words(name)
+        and not (numbers[:20] % 1).any()
+    ):
+        request.show("time unit", "taken to be seconds; if it is not, set `time_unit`")
+    return numbers
+
+
+def time_unit_in(name: str) -> str | None:
+    last = "".join(words(name)[-1:])
+    return next((unit for unit, spelt in _UNIT_WORDS.items() if last in spelt.split()), None)
+
+
+def is_unix(seconds: float) -> bool:
+    return _UNIX_YEARS[0] < seconds < _UNIX_YEARS[1]
+
+
+def from_spreadsheet(days: np.ndarray) -> np.ndarray:
+    milliseconds = np.rint((days - _SPREADSHEET_YEARS[0]) * _DAY * 1000)
+    return milliseconds.astype("M8[ms]").astype("M8[us]")
+
+
+def zone_name(zone: Any) -> str | None:
+    """An offset as "+09:00", else "UTC" or the zone's own name."""
+    if not zone:
+        return None
+    if offset := re.fullmatch(r"(?:UTC|GMT)?([-+]\d\d):?(\d\d)?", str(zone)):
+        return f"{offset[1]}:{offset[2] or '00'}"
+    return "UTC" if str(zone).upper() in ("Z", "GMT", "UTC") else str(zone)
+
+
+def _are_spreadsheet_dates(numbers: np.ndarray, name: str, request: Request) -> bool:
+    """Seconds since midnight look the same, but seldom step by a round part of a day."""
+    if not _SPREADSHEET_YEARS[0] < numbers[0] < _SPREADSHEET_YEARS[1]:
+        return False
+    steps = np.abs(np.diff(numbers[:200]))
+    steps = (
+        steps[(steps > 0) & (steps < 1.5 * np.median(steps[steps > 0]))] if steps.any() else steps
+    )
+    step = steps.mean() if steps.any() else 1.0
+    is_round = np.isclose(step * _DAY, _ROUND_STEPS, rtol=0.005).any()
+    if (
+        is_round
+        or step < 2e-5
+        or "date" in name.lower()
+        or ("stamp" in name.lower() and step < 0.05)
+    ):
+        request.remark("numbers are read as spreadsheet dates; see `time_unit`", f"column {name!r}")
+        return True
+    request.remark(
+        "numbers are read as seconds; if they are spreadsheet dates, set `time_unit` or name "
+        "the column 'date'",
+        f"column {name!r}",
+    )
+    return False
+
+
+def _dates_and_seconds(
+    texts: pa.Array, is_zoned: bool, is_clock: bool
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The distinct dates, each cell's date among them, and its seconds from midnight in UTC."""
+    import pyarrow.compute as pc
+
+    if re.match(r"\d{8}T\d{6}", texts[0].as_py()):
+        texts = pc.replace_substring_regex(texts, r"T(\d\d)(\d\d)(\d\d)", r" \1:\2:\3")
+    parts = pc.extract_regex(texts, _PARTS)
+
+    def mapped(field: str, convert: Callable[[str], float]) -> np.ndarray:
+        coded = parts.field(field).dictionary_encode()
+        values = np.array([convert(text) for text in coded.dictionary.to_pylist()], float)
+        return values[np.from_dlpack(coded.indices).astype(int)]
+
+    hours, minutes = (mapped(field, lambda text: int(text or 0)) for field in ("hours", "minutes"))
+    seconds = mapped("seconds", lambda text: int(text) if text else np.nan)
+    fraction = mapped("fraction", lambda text: float(f"0.{text}") if text else np.nan)
+    half = mapped("half", lambda text: {"am": 0, "pm": 12}.get(text.lower(), np.nan))
+    hours = np.where(np.isnan(half), hours, hours % 12 + half)
+    total = 3600 * hours + 60 * minutes
+    total = np.where(np.isnan(seconds) & ~np.isnan(fraction), total / 60, total)  # 05:31.2
+    total += np.nan_to_num(seconds) + np.nan_to_num(fraction)
+    total[np.isnan(mapped("minutes", lambda text: 0 if text or not is_clock else np.nan))] = np.nan
+    total[(minutes > 59) | (seconds > 60) | ((hours > 24) & (not is_clock))] = np.nan
+    total -= mapped("zone", lambda zone: _offset(zone) if bool(zone) == is_zoned else np.nan)
+    dates = parts.field("date").dictionary_encode()
+    names, codes = dates.dictionary.to_pylist(), np.from_dlpack(dates.indices).astype(int)
+    if (years := mapped("year", lambda text: int(text or 0))).any():  # Mon Jan 1 08:00:00 2024
+        pairs, codes = np.unique(np.c_[codes, years].astype(int), axis=0, return_inverse=True)
+        names = [f"{names[code]} {year}" for code, year in pairs]
+    return names, codes.ravel(), total
+
+
+def _days(dates: list[str], form: str) -> np.ndarray:
+    days = np.full(len(dates), "NaT", "M8[us]")
+    for index, date in enumerate(dates):
+        pieces = re.findall(r"\d+|[^\W\d_]+", _WEEKDAY.sub("", date))
+        try:
+            days[index] = datetime.strptime(
+                " ".join(p if p.isdigit() else p[:3] for p in pieces), form
+            )
+        except ValueError:
+            break
+    return days
+
+
+def _zone_of(text: str) -> str | None:
+    return zone_name(len(text) < 80 and (match := re.match(_PARTS, text)) and match["zone"])
+
+
+def _offset(zone: str) -> float:
+    hours, _, minutes = (zone_name(zone.upper()) or "UTC").partition(":")
+    return 3600 * int(hours) + 60 * int(hours[0] + minutes) if minutes else 0.0
+
+
+def _number(text: str, decimal: str | None) -> float:
+    try:
+        return cells.number(text.strip(), decimal)
+    except ValueError:
+        return np.nan
+
+
+def _arrow_strings(texts: Sequence[str]) -> pa.Array:
+    """As `pa.array(texts)`, which would import pandas."""
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    return pa.LargeStringArray.from_buffers(len(texts), *buffers)
