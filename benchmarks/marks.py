@@ -41,7 +41,7 @@ def planted(cause, width, seed):
 def overlap(cause, width, seed=0):
     """On new positives: the mean intersection over union, and the marks on the right channel."""
     model = MultiScaleClassifier(random_state=0).fit(*planted(cause, width, seed)[:2])
-    X, y, truth = (part[1::4] for part in planted(cause, width, seed + 1))
+    X, _, truth = (part[1::4] for part in planted(cause, width, seed + 1))
     evidence = model.explain(X).evidence
     marked = np.array([marked_steps(spans, LENGTH) for spans in evidence])
     shares = (marked & truth).sum(axis=1) / (marked | truth).sum(axis=1)

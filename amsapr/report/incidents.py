@@ -5,20 +5,29 @@ from dataclasses import dataclass
 import numpy as np
 
 from amsapr.data.clock import duration, moment
+from amsapr.data.moments import FILL
 from amsapr.data.sequences import Sequences
 from amsapr.report.cases import file_name
 from amsapr.report.words import channel_name, number
 
-_MOST_LISTED, _CHANNELS_NAMED = 16, 3
+_MOST_LISTED, _CHANNELS_NAMED = 16, 2
 _WINDOWS_MEASURED, _ORDINARY_MEASURED, _FEWEST_ORDINARY = 40, 2000, 20
 _VALUES_MEASURED = 4_000_000
 _RARE = 0.02  # of the ordinary windows lie beyond each limit
 _CLEAR = 0.1  # of the ordinary range
+_WORDS = [
+    (1, "rises to {} (ordinarily below {})"),
+    (-1, "falls to {} (ordinarily above {})"),
+    (-1, "goes flat, moving {} in a window (ordinarily over {})"),
+    (1, "drops by {} in one step (ordinarily under {})"),
+    (1, "jumps by {} in one step (ordinarily under {})"),
+]
+_FALL = 3
 
 
 @dataclass(frozen=True)
 class Incident:
-    """A run of overlapping windows of one class. `changes` names the furthest channels first."""
+    """A run of overlapping windows of one class. `changes` describes the first of `channels`."""
 
     windows: np.ndarray
     start: str
@@ -41,37 +50,50 @@ def incidents(data: Sequences, y: np.ndarray) -> tuple[list[Incident], int]:
         is_apart |= data.sources[inside[1:]] != data.sources[inside[:-1]]
     runs = np.split(inside, np.flatnonzero(is_apart) + 1)
     longest = np.sort(np.argsort([-len(run) for run in runs], kind="stable")[:_MOST_LISTED])
-    usual = _extremes(data, ordinary, _ORDINARY_MEASURED)
-    limits = _quantiles(usual, 1 - _RARE)
+    limits = _quantiles(_figures(data, ordinary, _ORDINARY_MEASURED), 1 - _RARE)
     return [_incident(data, runs[number], limits) for number in longest], len(runs)
 
 
 def _incident(data: Sequences, run: np.ndarray, limits: np.ndarray) -> Incident:
-    reached = _quantiles(_extremes(data, run, _WINDOWS_MEASURED), 0.75)
-    extent = np.maximum(limits.sum(axis=0, keepdims=True), 0.05 * np.abs(reached - limits))
-    beyond = np.nan_to_num((reached - limits) / np.where(extent > 0, extent, np.nan))
-    furthest = np.argsort(-beyond.max(axis=0), kind="stable")[:_CHANNELS_NAMED]
-    channels = [int(channel) for channel in furthest if beyond[:, channel].max() > _CLEAR]
+    figures = _figures(data, run, _WINDOWS_MEASURED)
+    # A level or a flat line must last; a sudden step comes once.
+    reached = np.r_[_quantiles(figures, 0.75)[:_FALL], np.fmax.reduce(figures)[_FALL:]]
+    beyond = _beyond(reached, limits)
+    order = np.argsort(-beyond.max(axis=0), kind="stable")
+    channels = [int(channel) for channel in order if beyond[:, channel].max() > 1]
     changes = []
-    for channel in channels:
-        side = int(beyond[:, channel].argmax())
-        value, limit = (x[side, channel] * (1 - 2 * side) + 0.0 for x in (reached, limits))
-        verb, usually = ("falls", "above") if side else ("rises", "below")
-        changes.append(
-            f"{channel_name(data, channel, quoted=True)} {verb} to {number(value, limit)} "
-            f"(ordinarily {usually} {number(limit, value)})"
-        )
+    for channel in channels[:_CHANNELS_NAMED]:
+        kind = int(beyond[:, channel].argmax())
+        sign, words = _WORDS[kind]
+        value, limit = (sign * x[kind, channel] + 0.0 for x in (reached, limits))
+        name = channel_name(data, channel, quoted=True)
+        changes.append(f"{name} {words.format(number(value, limit), number(limit, value))}")
     steps = data.starts[run[-1]] + data.lengths[run[-1]] - data.starts[run[0]]
     is_one_file = data.sources is None or (data.sources == data.sources[0]).all()
     start = ("" if is_one_file else f"{file_name(data, run[0])}, ") + moment(data, run[0], 0)
     return Incident(run, start, duration(steps, data.rate), changes, channels)
 
 
-def _extremes(data: Sequences, windows: np.ndarray, most: int) -> np.ndarray:
-    """`[windows, 2, channels]`: the highest value and minus the lowest, of some windows."""
+def _beyond(reached: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """`[figures, channels]`, above 1 where a figure is clearly past its limit."""
+    extent, excess = limits[0] + limits[1], reached - limits
+    clear = np.tile(_CLEAR * extent, (len(limits), 1))
+    clear[2], clear[_FALL:] = -0.6 * limits[2], np.maximum(clear[_FALL:], limits[_FALL:])
+    # A channel that ordinarily never moves has no scale, and any move of it is clear.
+    clear = np.maximum(clear, np.abs(excess) / 10)
+    return np.nan_to_num(excess / np.where(clear > 0, clear, np.nan))
+
+
+def _figures(data: Sequences, windows: np.ndarray, most: int) -> np.ndarray:
+    """`[windows, figures, channels]` of some windows, signed as in `_WORDS`: high is unusual."""
     most = min(most, max(_VALUES_MEASURED // (data.lengths.max() * data.values.shape[1]), 20))
-    some = data[windows[:: len(windows) // most + 1]]
-    return np.array([(np.fmax.reduce(x), -np.fmin.reduce(x).astype(float)) for x in some], float)
+    rows = []
+    for case in data[windows[:: len(windows) // most + 1]]:
+        x = np.where(np.abs(case) < np.float64(FILL), case, np.nan).astype(float)
+        steps = np.diff(x, axis=0, prepend=x[:1])
+        high, low, fall, rise = (np.fmax.reduce(values) for values in (x, -x, -steps, steps))
+        rows.append((high, low, -(high + low), fall, rise))
+    return np.array(rows)
 
 
 def _quantiles(values: np.ndarray, share: float) -> np.ndarray:

@@ -40,3 +40,8 @@ def test_each_channel_and_stretch_that_matters_is_marked():
 def test_even_evidence_marks_everything_and_contrary_evidence_nothing():
     assert places(marks(heat_at(96, 144, 0.002))) == [(0, 400, None)]
     assert marks(-heat_at(96, 144, 1)) == marks(np.zeros((0, 1))) == []
+
+
+def test_evidence_in_every_beat_marks_the_whole_rhythm():
+    heat = 1 + 3.0 * (np.arange(3000) % 100 < 30)[:, None]
+    assert places(marks(heat)) == [(0, 3000, None)]

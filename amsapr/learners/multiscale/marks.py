@@ -10,6 +10,7 @@ from amsapr.data.spans import Span
 _MOST_SPANS, _MOST_CHANNELS = 5, 3
 _HEIGHT = 0.3  # between the floor and the peak, above which a step is marked
 _EVEN = 0.7  # a floor this near the peak means that the evidence is everywhere
+_LEAST_CARRIED, _SHARP = 0.25, 4.5  # so do a small part of the score and a low peak together
 _WORTH_MARKING = 0.33  # of the strongest stretch, or channel
 _MARGIN = 16  # the model pools its evidence in blocks of at least this many steps
 _CONTEXT = 2048
@@ -28,18 +29,9 @@ def marks(heat: np.ndarray, signal: np.ndarray | None = None) -> list[Span]:
     total = uniform_filter1d(heat.sum(axis=1), width, mode="nearest")
     if not len(total) or total.max() <= 0:
         return []
-    floor = max(np.quantile(total, 0.25), 0)
-    floor = 0 if floor > _EVEN * total.max() else floor
-    runs = [
-        run for (run,) in find_objects(label(total > floor + _HEIGHT * (total.max() - floor))[0])
-    ]
-    runs.sort(key=lambda run: -(total[run] - floor).sum())
-    least, spans = _WORTH_MARKING * (total[runs[0]] - floor).sum(), []
-    is_marked = np.zeros(len(total), bool)
-    for run in runs[:_MOST_SPANS]:
+    spans, is_marked = [], np.zeros(len(total), bool)
+    for run in _runs(total):
         by_channel = heat[run].sum(axis=0)
-        if (total[run] - floor).sum() < least:
-            break
         if by_channel.max() <= 0:
             continue
         channels = np.argsort(-by_channel, kind="stable")[:_MOST_CHANNELS]
@@ -55,6 +47,20 @@ def marks(heat: np.ndarray, signal: np.ndarray | None = None) -> list[Span]:
             named = channel if heat.shape[1] > 1 else None
             spans.append(Span(run.start, run.stop, strength, reason, named))
     return sorted(spans, key=lambda span: -span.strength)
+
+
+def _runs(total: np.ndarray) -> list[slice]:
+    """The few that rise most above the floor; the whole case if those would leave out too much."""
+    floor, peak, whole = max(np.quantile(total, 0.25), 0), total.max(), [slice(0, len(total))]
+    if floor > _EVEN * peak:
+        return whole
+    found = find_objects(label(total > floor + _HEIGHT * (peak - floor))[0])
+    sizes = np.array([(total[run] - floor).sum() for run in found])
+    best = np.argsort(-sizes, kind="stable")[:_MOST_SPANS]
+    runs = [found[index][0] for index in best if sizes[index] >= _WORTH_MARKING * sizes.max()]
+    carried = sum(total[run].sum() for run in runs)
+    is_spread = carried < _LEAST_CARRIED * total.sum() and peak < _SHARP * total.mean()
+    return whole if is_spread else runs
 
 
 def _to_the_sample(signal: np.ndarray, run: slice) -> slice:

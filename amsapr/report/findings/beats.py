@@ -191,6 +191,7 @@ class OfOneBeat(OfBeats):
 
     def __init__(self, beats: Beats, which: str) -> None:
         self.which = which
+        self.preference += 0.05 * (which == "middle")  # one beat for all of a cause's findings
         super().__init__(beats)
         pairs = zip(beats.trains, beats.traces.cases, strict=True)
         self._places = np.array(

@@ -127,6 +127,23 @@ class Spread(Plain):
         return x.std()
 
 
+class Fall(Plain):
+    family, preference, directions = "activity", -0.15, (1,)
+    noun, verbs = "largest fall in one step", ("drops suddenly", "")
+    side = -1
+
+    def figure(self, x: np.ndarray) -> float:
+        return (self.side * np.diff(x)).max()
+
+    def is_apt(self, ours: np.ndarray, theirs: np.ndarray, direction: int) -> np.ndarray:
+        usual = self.traces.measured(lambda x: np.abs(np.diff(x)).mean() or np.nan, shortest=2)
+        return gain(np.log((self.values / usual).clip(0.1)), ours, theirs) > 0.3
+
+
+class Rise(Fall):
+    noun, verbs, side = "largest rise in one step", ("jumps suddenly", ""), 1
+
+
 class Stretch(OfChannel):
     """The mean over fixed stretches of cases of one length, such as beats cut out alike."""
 
@@ -263,7 +280,7 @@ class Coupling(Measure):
 
 
 def measures_in_time(traces: Traces) -> Iterator[Measure]:
-    for kind in (Level, Highest, Lowest, Trend, Spread, Missing):
+    for kind in (Level, Highest, Lowest, Trend, Spread, Fall, Rise, Missing):
         yield kind(traces)
     if traces.length >= 6:
         yield from (Peak(traces, side) for side in (1, -1))
