@@ -1,6 +1,6 @@
 """The rule learner's speed, memory and recovery of random rules.
 
-python -m benchmarks.rules [speed] [scaling] [memory] [clean] [noisy]
+python -m benchmarks.rules [speed] [scaling] [memory] [clean] [noisy] [biological]
 """
 
 import re
@@ -8,8 +8,10 @@ import sys
 from functools import partial
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 
-from amsapr import Rule, RuleClassifier
+from amsapr import MultiScaleClassifier, Rule, RuleClassifier
 from benchmarks import rules_peers, symbol_tasks
 from benchmarks.measure import (
     best_time,
@@ -41,6 +43,15 @@ def strings(count: int) -> list[str]:
     return letters.view("S50").ravel().astype(str).tolist()
 
 
+def long_traces() -> tuple[list[list[str]], np.ndarray]:
+    """About 400 tokens of 150 kinds each, with 5% of labels flipped."""
+    rng, shares = np.random.default_rng(0), 1 / np.arange(1, 151)
+    names = np.array([f"e{n}" for n in range(150)], object)
+    lengths = np.minimum(rng.lognormal(5.7, 0.8, 1200).astype(int) + 1, 3000)
+    cases = [rng.choice(names, length, p=shares / shares.sum()).tolist() for length in lengths]
+    return cases, Rule.parse("e5-e9 in sequence").matches(cases) ^ (rng.random(1200) < 0.05)
+
+
 def speed() -> None:
     folder, rows = data_folder(), []
     for number in range(1, 5):
@@ -52,6 +63,12 @@ def speed() -> None:
         ours = best_time(partial(fit, cases, labels), 2)
         theirs = timed(partial(rules_peers.ripper, rules_peers.by_position(cases), labels, 0))[1]
         rows.append([f"Fit, splice {kind}, beside RIPPER", ours, theirs, f"{theirs / ours:.1f}×"])
+    traces = long_traces()
+    models = (kind(random_state=0) for kind in (RuleClassifier, MultiScaleClassifier))
+    ours, theirs = (best_time(partial(model.fit, *traces), 2) for model in models)
+    rows.append(
+        ["Fit, 1,200 traces, beside the default model", ours, theirs, f"{theirs / ours:.1f}×"]
+    )
     cases = strings(1_000_000)
     for text, search in REGEXES.items():
         works = (
@@ -116,6 +133,21 @@ def recovery(flipped: float) -> None:
     )
 
 
+def biological() -> None:
+    """On each set's own test split, and then the three classes of splice by cross-validation."""
+    folder, rows = data_folder(), []
+    for name, load in symbol_tasks.BIOLOGICAL.items():
+        model = RuleClassifier(random_state=0).fit(*load(folder, "train"))
+        cases, labels = load(folder, "test")
+        rows.append([name, roc_auc_score(labels, model.decision_function(cases)), model.rule_.size])
+        print(f"{name}:\n{model.scorecard_}\n")
+    print_table(["Task", "Test AUROC", "Size"], rows)
+    cases, labels = symbol_tasks.splice_classes(folder)
+    model, splits = RuleClassifier(random_state=0), StratifiedKFold(5, shuffle=True, random_state=0)
+    scores = cross_val_score(model, cases, labels, cv=splits, scoring="balanced_accuracy")
+    print(f"Splice, balanced accuracy {scores.mean():.3f}:\n{model.fit(cases, labels).rule_}")
+
+
 WORKLOADS = {"1,000,000 sequences of 50": many_cases, "100,000 of 50, 1,000 tokens": many_tokens}
 PARTS = {
     "speed": speed,
@@ -123,6 +155,7 @@ PARTS = {
     "memory": memory,
     "clean": partial(recovery, 0.0),
     "noisy": partial(recovery, 0.05),
+    "biological": biological,
 }
 
 if __name__ == "__main__":

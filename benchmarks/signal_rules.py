@@ -1,6 +1,7 @@
-"""Rules on signals beside the default model: `python -m benchmarks.signal_rules [PART...]`.
+"""Rules on signals: `python -m benchmarks.signal_rules [PART...]`.
 
-The parts are `real`, `nab`, `planted` and `growth`; by default all run.
+The parts are `real`, `default` (the default model on the same splits), `planted` and `growth`; by
+default all run.
 """
 
 import tracemalloc
@@ -19,20 +20,17 @@ from experiments.nab import data as nab_data
 
 SEEDS, PLANTED_SEEDS, NOISE_SEEDS = 3, 10, 100
 BONN_RATE = 173.61
-HEADER = ["Task", "Rule", "Default model", "Difference", "Mean size", "Largest"]
 
 Fit = tuple[Sequences, Sequences, int]  # to train on, to test on, and the seed
 
 
-def compared(fits: Iterable[Fit]) -> tuple[list[object], str]:
-    """The columns of `HEADER` after the first, and the first fit's rule."""
-    scores, rules = [], []
+def measured(kind: type, fits: Iterable[Fit]) -> tuple[float, list]:
+    """The mean balanced accuracy, and the models."""
+    scores, models = [], []
     for train, test, seed in fits:
-        models = [k(random_state=seed).fit(train) for k in (RuleClassifier, MultiScaleClassifier)]
-        scores.append([balanced_accuracy_score(test.labels, m.predict(test)) for m in models])
-        rules.append(models[0].rule_)
-    (ours, default), sizes = np.mean(scores, axis=0), [rule.size for rule in rules]
-    return [ours, default, ours - default, f"{np.mean(sizes):.1f}", max(sizes)], str(rules[0])
+        models.append(kind(random_state=seed).fit(train))
+        scores.append(balanced_accuracy_score(test.labels, models[-1].predict(test)))
+    return float(np.mean(scores)), models
 
 
 def labelled(data: Sequences, is_positive: np.ndarray) -> Sequences:
@@ -53,22 +51,34 @@ def cross_validation(data: Sequences, count: int) -> Iterator[Fit]:
             yield data[train], data[test], seed
 
 
-def real() -> None:
+def tasks() -> dict[str, Iterable[Fit]]:
     skab = read(data_folder() / "skab" / "valve1", label="anomaly")
-    results = {
-        "Bonn E against the rest": compared(bonn("E", "ABCD")),
-        "Bonn C+D against A+B": compared(bonn("CD", "AB")),
-        "SKAB": compared(cross_validation(labelled(skab, skab.labels == 1), 4)),
+    files = nab_data.load(data_folder() / "nab").values()
+    return {
+        "Bonn E against the rest": bonn("E", "ABCD"),
+        "Bonn C+D against A+B": bonn("CD", "AB"),
+        "SKAB": cross_validation(labelled(skab, skab.labels == 1), 4),
+        "NAB, mean of 12 files": (fit for data in files for fit in cross_validation(data, 2)),
     }
-    print_table(HEADER, [[task, *row] for task, (row, _) in results.items()])
-    print(*(f"{task}: {rule}" for task, (_, rule) in results.items()), sep="\n")
 
 
-def nab() -> None:
-    files = nab_data.load(data_folder() / "nab")
-    rows = [[name, *compared(cross_validation(data, 2))[0]] for name, data in files.items()]
-    means = np.mean([row[1:4] for row in rows], axis=0)
-    print_table(HEADER, [*rows, ["**Mean**", *means, "", ""]])
+def real() -> None:
+    rows, printed = [], []
+    for task, fits in tasks().items():
+        score, models = measured(RuleClassifier, fits)
+        sizes = [model.rule_.size for model in models]
+        guesses = sum(model.model_.scorer.is_guess for model in models)
+        rows.append(
+            [task, score, f"{np.mean(sizes):.1f}", max(sizes), f"{guesses} of {len(sizes)}"]
+        )
+        printed.append(f"{task}: {models[0].rule_}")
+    print_table(["Task", "Balanced accuracy", "Mean size", "Largest", "Guesses"], rows)
+    print(*printed, sep="\n")
+
+
+def default() -> None:
+    rows = [[task, measured(MultiScaleClassifier, fits)[0]] for task, fits in tasks().items()]
+    print_table(["Task", "Default model's balanced accuracy"], rows)
 
 
 def planted_causes() -> None:
@@ -121,7 +131,7 @@ def _costs(cases: int, length: int) -> list[object]:
     return [f"{cases:,} × {length:,}", *row]
 
 
-PARTS = {"real": real, "nab": nab, "planted": planted_causes, "growth": growth}
+PARTS = {"real": real, "default": default, "planted": planted_causes, "growth": growth}
 
 
 if __name__ == "__main__":

@@ -11,9 +11,14 @@ import numpy as np
 Task = tuple[list[Any], np.ndarray]
 
 
-def splice(folder: Path, kind: str) -> Task:
+def splice_classes(folder: Path) -> Task:
     rows = _rows(folder / "splice" / "splice.data")
-    return _distinct((sequence.upper(), label == kind) for label, _, sequence in rows)
+    return _distinct((sequence.upper(), label) for label, _, sequence in rows)
+
+
+def splice(folder: Path, kind: str) -> Task:
+    cases, labels = splice_classes(folder)
+    return cases, labels == kind
 
 
 def promoters(folder: Path) -> Task:
@@ -93,9 +98,9 @@ def _rows(path: Path) -> list[list[str]]:
     return [[cell.strip() for cell in row] for row in csv.reader(lines) if row]
 
 
-def _distinct(pairs: Iterable[tuple[Any, bool]]) -> Task:
+def _distinct(pairs: Iterable[tuple[Any, Any]]) -> Task:
     """A sequence that repeats keeps its first label."""
-    labels: dict[Any, bool] = {}
+    labels: dict[Any, Any] = {}
     for sequence, label in pairs:
         labels.setdefault(sequence, label)
     return list(labels), np.array(list(labels.values()))

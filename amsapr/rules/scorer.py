@@ -117,7 +117,8 @@ class RuleScorer:
 
     def used_channels(self, channels: tuple[str, ...] | None) -> set[int]:
         """The channels that a rule on signals reads."""
-        conditions = itertools.chain(*self.rule.clauses)
+        grading = (margin.condition for terms in self.margins for margin in terms)
+        conditions = itertools.chain(*self.rule.clauses, grading)
         named = {c.measure.channel for condition in conditions for c in crossings(condition)}
         return {(channels or ()).index(n) if isinstance(n, str) else n or 0 for n in named}
 

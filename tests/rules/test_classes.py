@@ -129,9 +129,18 @@ def test_scores_follow_how_strongly_the_rule_holds():
     assert (model.predict(cases) == model.rule_.matches(cases)).all()
 
 
+def test_a_condition_outside_the_rule_may_grade_it_within_the_size_limit():
+    cases, rng = strings(4000), np.random.default_rng(0)
+    strong, weak = Rule.parse("A-B in sequence or C at t").clause_matches(cases)
+    y = rng.random(4000) < np.where(strong, 0.9, np.where(weak, 0.25, 0.03))
+    model = fit(cases, y)
+    assert model.rule_ == Rule.parse("A-B in sequence") and "(C at t)" in str(model.scorecard_)
+    assert model.predict_proba(cases)[weak & ~strong, 1].mean() == pytest.approx(0.25, abs=0.06)
+    assert "C at t" not in str(fit(cases, y, max_size=2).scorecard_)
+
+
 def test_splice_with_its_three_classes(real_data):
-    cases, is_donor = symbol_tasks.splice(real_data, "EI")
-    y = np.where(is_donor, "EI", np.where(symbol_tasks.splice(real_data, "IE")[1], "IE", "N"))
+    cases, y = symbol_tasks.splice_classes(real_data)
     model = fit(cases[::2], y[::2])
     assert balanced_accuracy_score(y[1::2], model.predict(cases[1::2])) > 0.93
     assert model.rule_.default == "N" and model.rule_.size <= 30

@@ -4,14 +4,18 @@ import itertools
 import subprocess
 import sys
 
+import jax
 import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 from amsapr import InputError, Notice, Rule, RuleClassifier, read
+from amsapr.data.labels import examples_of
+from amsapr.data.units import with_units
+from amsapr.learners.rules import fitting
 from benchmarks import symbol_tasks
 from experiments.rules_synthetic.experiment import FORMS, world_for
-from experiments.rules_synthetic.motifs import DNA, PROTEIN, Motif
+from experiments.rules_synthetic.motifs import DNA, MOTIFS, PROTEIN, Motif
 from experiments.rules_synthetic.planted import PAPER_FORMS, World, random_task
 
 WORLD = World()
@@ -151,6 +155,16 @@ def test_a_fit_that_the_search_settles_needs_no_jax():
         "assert 'jax' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_network_finds_a_spaced_motif_that_the_search_misses_also_in_64_bits():
+    data, labels = MOTIFS["DNA, 9 in 120, every 4th step"].task(2000, np.random.default_rng(0))
+    examples = examples_of(with_units(data[:1000], labels[:1000]), labels[:1000])
+    alone = fitting.fit(examples, max_size=None, seed=0, propose=None).rule
+    with jax.enable_x64():
+        model = fit(data[:1000], labels[:1000])
+    assert model.score(data[1000:], labels[1000:]) > 0.88
+    assert np.mean(alone.matches(data[1000:]) == labels[1000:]) < 0.7
 
 
 def test_peptides_have_no_strands():

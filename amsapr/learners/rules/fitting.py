@@ -55,7 +55,7 @@ def fit(
     learnt, fold_rules = _learn(examples, chosen, splits, learner)
     if len(more := _overlooked(learnt.rule, examples, chosen)):
         learnt, fold_rules = _learn(examples, np.r_[chosen, more], splits, learner)
-    scorer = graded(learnt.rule, fold_rules, examples, seed=seed)
+    scorer = graded(learnt.rule, fold_rules, examples, further=learnt.further, seed=seed)
     if not learnt.rule.clauses:
         notify("no rule was found that tells the classes apart better than chance would")
         return replace(scorer, unproven=candidates(learnt.nearest, examples, scorer.classes))

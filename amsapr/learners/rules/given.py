@@ -22,7 +22,9 @@ def grade(rule: Rule, examples: Examples, *, seed: int) -> RuleScorer:
         notify(f"the rule names symbols that the data never holds: {listing(unseen)}")
     splits = folds(examples.data, examples.y, FOLDS, seed=seed)
     usable = [(train, held) for train, held in splits if len(np.unique(examples.y[train])) > 1]
-    scorer = graded(numbered, [FoldRule(numbered, *split) for split in usable], examples, seed=seed)
+    scorer = graded(
+        numbered, [FoldRule(numbered, *split) for split in usable], examples, further={}, seed=seed
+    )
     reports = dict(
         zip(
             zip(scorer.rule.clauses, scorer.rule.outcomes, strict=True), scorer.clauses, strict=True

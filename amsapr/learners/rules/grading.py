@@ -1,6 +1,6 @@
 """A rule's scores: one for each clause, and points for how strongly its conditions hold."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,9 +17,11 @@ from amsapr.rules.pieces import pieces
 from amsapr.rules.rule import first_holding
 from amsapr.rules.scorer import RuleScorer
 
+Further = Mapping[int, Sequence[Condition]]  # by class, conditions that are not in the rule
 _MOST_CASES = 20_000
 _TAIL = 0.01  # the share of cases at each end over which a margin is flat
-_DEVIATIONS = 1.5  # by which a margin must improve on the clauses alone
+# By which a margin must improve on the clauses alone. A further one was picked for doing so.
+_DEVIATIONS, _FURTHER_DEVIATIONS = 1.5, 4.0
 _SHRINKAGES = np.linspace(1, 0.3, 15)
 _LEAST_GAP = 0.01
 
@@ -39,7 +41,9 @@ class _Fit:
         return regression.logits(columns, self.owners, self.intercepts, self.weights)
 
 
-def graded(rule: Rule, folds: Sequence[FoldRule], examples: Examples, *, seed: int) -> RuleScorer:
+def graded(
+    rule: Rule, folds: Sequence[FoldRule], examples: Examples, *, further: Further, seed: int
+) -> RuleScorer:
     """From a rule whose outcomes are class numbers. Each class's most precise clause comes first.
 
     The scores are drawn towards the class shares as far as the folds' scores needed to be.
@@ -49,7 +53,7 @@ def graded(rule: Rule, folds: Sequence[FoldRule], examples: Examples, *, seed: i
         return _scorer(_Fit(rule, [], np.zeros(0, int), prior, np.zeros(0)), folds, examples)
     chosen = thinned(examples.y, _MOST_CASES, units=examples.data.units, seed=seed)
     some = replace(examples[chosen], weights=_weights(examples, chosen))
-    fit = _fitted(rule, some)
+    fit = _fitted(rule, further, some)
     kept = _shrinkage(folds, some, chosen, prior)
     intercepts = np.round(prior + kept * (fit.intercepts - prior), 2) + 0.0
     fit = replace(fit, intercepts=intercepts, weights=kept * fit.weights)
@@ -78,14 +82,18 @@ def _weights(examples: Examples, chosen: np.ndarray) -> np.ndarray:
     return effective * relative * (examples.shares / np.bincount(y, relative))[y]
 
 
-def _fitted(rule: Rule, examples: Examples) -> _Fit:
+def _fitted(rule: Rule, further: Further, examples: Examples) -> _Fit:
     plain = _regressed(rule, [], examples)
     probabilities = softmax(plain.logits(examples), axis=1)
     group = first_holding(rule.clause_matches(examples.data))
+    bars = {(c, k): _FURTHER_DEVIATIONS for k, conditions in further.items() for c in conditions}
+    for outcome, clause in zip(rule.outcomes, rule.clauses, strict=True):
+        bars |= {(c, int(outcome)): _DEVIATIONS for own in clause for c in _degrees(own)}
     telling = [
         (margin, owner)
-        for margin, owner, values in _possible_margins(rule, examples)
-        if _deviations(values, group, probabilities[:, owner], owner, examples) > _DEVIATIONS
+        for (condition, owner), bar in bars.items()
+        for margin, values in _margin_of(condition, examples)
+        if _deviations(values, group, probabilities[:, owner], owner, examples) > bar
     ]
     return _regressed(rule, telling, examples) if telling else plain
 
@@ -116,18 +124,17 @@ def _columns(rule: Rule, margins: Sequence[Margin], examples: Examples) -> np.nd
     return np.concatenate(parts, axis=1).T.astype(np.float64)
 
 
-def _possible_margins(rule: Rule, examples: Examples) -> Iterator[tuple[Margin, int, np.ndarray]]:
-    """Each with its class and its points, which span about 1."""
-    for outcome, entry in rule.entries:
-        conditions = (other for clause in entry.clauses for c in clause for other in _degrees(c))
-        for condition in dict.fromkeys(conditions):
-            values = np.concatenate([condition.margins(piece) for piece in pieces(examples.data)])
-            if len(finite := values[np.isfinite(values)]):
-                ends = np.quantile(finite, [_TAIL, 1 - _TAIL], method="nearest")
-                low, high = (_rounded(end, 2) for end in ends)
-                if low < high:
-                    margin = Margin(condition, 1 / (high - low), low, high)
-                    yield margin, int(outcome), margin.weight * np.clip(values, low, high)
+def _margin_of(condition: Condition, examples: Examples) -> Iterator[tuple[Margin, np.ndarray]]:
+    """With its points, which span 1; nothing if it hardly varies."""
+    values = np.concatenate([condition.margins(piece) for piece in pieces(examples.data)])
+    if len(finite := values[np.isfinite(values)]):
+        ends = np.quantile(finite, [_TAIL, 1 - _TAIL], method="nearest")
+        low, high = (_rounded(end, 2) for end in ends)
+        if low < high:
+            yield (
+                Margin(condition, 1 / (high - low), low, high),
+                np.clip(values, low, high) / (high - low),
+            )
 
 
 def _degrees(condition: Condition) -> list[Condition]:
@@ -157,7 +164,7 @@ def _shrinkage(
     for fold in folds:
         train, held = (examples[np.isin(chosen, part)] for part in (fold.train, fold.held))
         if fold.rule.clauses and len(train.y) and len(held.y):
-            leaning = _fitted(fold.rule, train).logits(held) - prior
+            leaning = _fitted(fold.rule, {}, train).logits(held) - prior
             log_p = log_softmax(prior + _SHRINKAGES[:, None, None] * leaning, axis=2)
             losses -= log_p[:, np.arange(len(held.y)), held.y] @ np.asarray(held.weights)
     return float(_SHRINKAGES[losses.argmin()])

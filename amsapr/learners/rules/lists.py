@@ -22,6 +22,7 @@ from amsapr.rules import Condition, Rule
 from amsapr.rules.conditions import negation
 
 _SIGNAL_SIZE, _SYMBOL_SIZE = 6, 100  # for each class, unless the user sets a limit
+_FURTHER_SIZE = 6  # of the conditions that only grade the scores
 _ENOUGH_BITS = 16.0  # of labels, to pay for one condition on signals
 _MARGIN_BITS, _MARGIN_SHARE = 5.0, 0.1
 _EFFORT = 12e6  # neighbourhoods times steps of data
@@ -41,6 +42,7 @@ class Listing:
         found: Each class's clauses as the search left them.
         pruned: For each class of a fold, the cases covered at each level of pruning.
         proposed: For each class, the conditions that the gradient stage gave.
+        further: For each class, conditions outside the rule that may grade its scores.
         guessed: The classes whose clauses are a guess.
         nearest: For each class that got no clause, the best candidates.
     """
@@ -49,6 +51,7 @@ class Listing:
     found: dict[int, Clauses] = field(default_factory=dict)
     pruned: dict[int, list[np.ndarray]] = field(default_factory=dict)
     proposed: dict[int, Sequence[Condition]] = field(default_factory=dict)
+    further: dict[int, list[Condition]] = field(default_factory=dict)
     guessed: list[int] = field(default_factory=list)
     nearest: dict[int, list[Clauses]] = field(default_factory=dict)
 
@@ -81,7 +84,7 @@ class ListLearner:
         unlisted = list(order)
         for target in order:
             is_last = len(unlisted) == 1 or (self._has_ordinary and target == 0)
-            room = self._room(learnt.rule, order[order.index(target) :])
+            room = self._room(learnt, order[order.index(target) :])
             if is_last or not room or len(set(y[included] == target)) < 2:
                 continue
             about = (target, self._code(target, included), room, learnt)
@@ -121,11 +124,12 @@ class ListLearner:
         least = min((least_cost(slot, family) for family in self._catalogue.seeds), default=np.inf)
         return least / max(code.bits_without_rule, 1)
 
-    def _room(self, rule: Rule, waiting: Sequence[int]) -> int:
+    def _room(self, learnt: Listing, waiting: Sequence[int]) -> int:
         """The size that the next class may have: its share of what the limit leaves."""
         if self._max_size is None:
             return _SIGNAL_SIZE if isinstance(self._space, SignalSpace) else _SYMBOL_SIZE
-        return math.ceil((self._max_size - rule.size) / max(len(waiting) - 1, 1))
+        used = learnt.rule.size + sum(c.size for c in itertools.chain(*learnt.further.values()))
+        return math.ceil((self._max_size - used) / max(len(waiting) - 1, 1))
 
     def _trial_entry(self, target: int, code: LabelCode, room: int, learnt: Listing) -> Clauses:
         """A quick search, as a fold makes it."""
@@ -171,7 +175,11 @@ class ListLearner:
         level = pruning.held_out_level(
             [(fold.pruned[target], held) for fold, held in folds_with], code
         )
-        return catalogue.space.finish(pruning.path(search, found, level)[-1], code)
+        pruned = pruning.path(search, found, level)[-1]
+        further = search.refinements(pruned, min(room - Rule(pruned).size, _FURTHER_SIZE))
+        finished = (catalogue.space.finish(((condition,),), code) for condition in further)
+        learnt.further[target] = [condition for (clause,) in finished for condition in clause]
+        return catalogue.space.finish(pruned, code)
 
     def _first_found(
         self, search: Search, code: LabelCode, starts: Sequence[Clauses], room: int

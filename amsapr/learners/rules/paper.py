@@ -17,6 +17,7 @@ from amsapr.rules import Clause, Condition, Element, Found, Length, Pattern, Rul
 
 Labelled = tuple[Sequences, np.ndarray]
 BATCH = 100
+_PATIENCE = 15  # epochs
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,14 +40,24 @@ class Network:
 def train(
     training: Labelled, validation: Labelled, *, length: int, epochs: int = 200, seed: int
 ) -> Network:
-    """On cases of up to `length` steps, each with whether it is positive."""
+    """On cases of up to `length` steps, each with whether it is positive.
+
+    A network that is stuck with validation errors in the first half of its training draws new
+    weights. The schedule runs on, and the best weights so far are kept.
+    """
     symbols, size = training[0].vocabulary or (), min(BATCH, len(training[0]))
     count = len(training[0]) // size
     config = paper.Config(length=length, features=len(symbols), steps=epochs * count)
     parts = [(*_encoded(data, symbols, length), y) for data, y in (training, validation)]
     cases, held = (Batch(*jax.device_put(part)) for part in parts)
     state, rng = paper.init(config, jax.random.key(seed)), np.random.default_rng(seed)
-    for _ in range(epochs):
+    for epoch in range(epochs):
+        is_stuck = epoch % _PATIENCE == 0 and 0 < epoch < epochs / 2 and state.merit < len(held.x)
+        if is_stuck:
+            fresh = paper.init(config, jax.random.key(rng.integers(2**31)))
+            state = state._replace(
+                params=fresh.params, optimizer=fresh.optimizer, threshold=fresh.threshold
+            )
         rows = rng.permutation(len(training[0]))[: count * size].reshape(count, size)
         state = _epoch(config, state, cases, rows, held)
     return Network(config, state, symbols)

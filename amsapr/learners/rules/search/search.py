@@ -64,6 +64,31 @@ class Search:
             rule = self._extended(better)
         return rule
 
+    def refinements(self, rule: Clauses, room: int) -> list[Condition]:
+        """Conditions, of `room` in all, that pay for telling apart cases that the rule treats alike.
+
+        Each splits the part of the cases, so far, where that saves most, as in a small tree.
+        """
+        parts, found = [self.covered(rule), self._left(rule)[0]], list[Condition]()
+        while room := room - (found[-1].size if found else 0):
+            options = [
+                (i, c)
+                for i, cases in enumerate(parts)
+                for c in self._splits(cases, room, _LATER_TRIES)
+            ]
+            if not options:
+                break
+            index, condition = max(options, key=lambda pair: self._saving(parts[pair[0]], pair[1]))
+            cases, bits = parts.pop(index), self._catalogue.bits(condition)
+            parts += [cases & bits, cases & ~bits]
+            found.append(condition)
+        return found
+
+    def _saving(self, cases: np.ndarray, condition: Condition) -> float:
+        total = self._code.counts(cases)
+        slot = Slot(self._code, cases, (0, 0), total, self._max_size)
+        return float(self._code.side(*total)) - self._chooser.exact(condition, slot).cost
+
     def simplified(self, rule: Clauses, price: float) -> Clauses:
         """After the single changes that pay when the rule's bits cost `price` times as much."""
         code = LabelCode(self._code.sides[0], self._code.weights / price)
