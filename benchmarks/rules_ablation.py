@@ -15,8 +15,8 @@ from amsapr.data.convert import as_sequences
 from amsapr.data.labels import examples_of
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import with_units
+from amsapr.learners.rules.entries import Proposer
 from amsapr.learners.rules.fitting import fit
-from amsapr.learners.rules.lists import Proposer
 from amsapr.learners.rules.proposals import propose
 from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.rulenet import Config
@@ -50,7 +50,7 @@ def with_network(**settings: object) -> Learner:
 
 
 LEARNERS: dict[str, Learner] = {
-    "Network alone": network_alone,
+    "Brief network alone": network_alone,
     "Search alone": searching(None),
     "Both, one scale": with_network(scales=(1,)),
     "Both, AMS (default)": with_network(),

@@ -1,4 +1,4 @@
-"""Rules on event logs with times and attributes: `python -m benchmarks.rules_logs [planted] [loans]`."""
+"""Rules with times and attributes: `python -m benchmarks.rules_logs [planted] [loans]`."""
 
 import sys
 

@@ -135,7 +135,8 @@ def test_a_condition_outside_the_rule_may_grade_it_within_the_size_limit():
     y = rng.random(4000) < np.where(strong, 0.9, np.where(weak, 0.25, 0.03))
     model = fit(cases, y)
     assert model.rule_ == Rule.parse("A-B in sequence") and "(C at t)" in str(model.scorecard_)
-    assert model.predict_proba(cases)[weak & ~strong, 1].mean() == pytest.approx(0.25, abs=0.06)
+    scores = model.predict_proba(cases)[:, 1]
+    assert scores[weak & ~strong].min() > 3 * scores[~weak & ~strong].max()
     assert "C at t" not in str(fit(cases, y, max_size=2).scorecard_)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from amsapr import Notice, RuleClassifier
 from amsapr.data.convert import as_sequences
-from amsapr.learners.rules.lists import ListLearner
+from amsapr.learners.rules.entries import EntryLearner
 from amsapr.learners.rules.search.signals import SignalSpace
 from amsapr.learners.rules.search.symbols import SymbolSpace
 from amsapr.learners.rules.weights import Sample
@@ -102,6 +102,5 @@ def test_held_out_labels_change_nothing_in_a_folds_rule(task):
     rules = []
     for labels in (y, np.where(included, y, 1 - y)):
         sample = Sample(labels, np.arange(120), np.ones(120))
-        learner = ListLearner(space(data), sample, has_ordinary=True, max_size=None, seed=0)
-        rules.append(learner.learn(included).rule)
-    assert rules[0].clauses and rules[0] == rules[1]
+        rules.append(EntryLearner(space(data), sample, seed=0).quick(1, included, 6).clauses)
+    assert rules[0] and rules[0] == rules[1]

@@ -1,6 +1,6 @@
 """From examples to a scored rule: a search without each fold, then one on all cases."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,8 +11,9 @@ from amsapr.data.sampling import thinned
 from amsapr.data.sequences import Sequences
 from amsapr.data.splits import folds
 from amsapr.errors import listing, notify
+from amsapr.learners.rules.entries import EntryLearner, Proposer
 from amsapr.learners.rules.grading import graded
-from amsapr.learners.rules.lists import Listing, ListLearner, Proposer
+from amsapr.learners.rules.lists import DecisionList, learn_list
 from amsapr.learners.rules.reports import FoldRule, candidates
 from amsapr.learners.rules.search.logs import LogSpace
 from amsapr.learners.rules.search.signals import SignalSpace
@@ -46,42 +47,46 @@ def fit(
     propose: Proposer | None = network_proposals,
 ) -> RuleScorer:
     """Searches a sample, and once more if its rule makes a few mistakes on the other cases."""
-    has_ordinary = examples.labels.has_ordinary
-    learner = partial(
-        ListLearner, has_ordinary=has_ordinary, max_size=max_size, seed=seed, propose=propose
-    )
     splits = folds(examples.data, examples.y, FOLDS, seed=seed)
+    learn = partial(_learn, examples, splits, max_size=max_size, seed=seed, propose=propose)
     chosen = thinned(examples.y, _affordable(examples), units=examples.data.units, seed=seed)
-    learnt, fold_rules = _learn(examples, chosen, splits, learner)
+    learnt, fold_rules = learn(chosen)
     if len(more := _overlooked(learnt.rule, examples, chosen)):
-        learnt, fold_rules = _learn(examples, np.r_[chosen, more], splits, learner)
-    scorer = graded(learnt.rule, fold_rules, examples, further=learnt.further, seed=seed)
+        learnt, fold_rules = learn(np.r_[chosen, more])
+    further = {number: entry.further for number, entry in learnt.entries.items()}
+    scorer = graded(learnt.rule, fold_rules, examples, further=further, seed=seed)
     if not learnt.rule.clauses:
         notify("no rule was found that tells the classes apart better than chance would")
-        return replace(scorer, unproven=candidates(learnt.nearest, examples, scorer.classes))
-    if guessed := [number for number in learnt.guessed if number in learnt.rule.outcomes]:
+        nearest = {number: entry.nearest for number, entry in learnt.entries.items()}
+        return replace(scorer, unproven=candidates(nearest, examples, scorer.classes))
+    if guessed := [k for k, entry in learnt.entries.items() if entry.is_guess and entry.clauses]:
         notify(_about_guess(examples, guessed))
     return replace(scorer, is_guess=bool(guessed))
 
 
 def _learn(
     examples: Examples,
-    chosen: np.ndarray,
     splits: list[tuple[np.ndarray, np.ndarray]],
-    make_learner: Callable[[ConditionSpace, Sample], ListLearner],
-) -> tuple[Listing, list[FoldRule]]:
+    chosen: np.ndarray,
+    *,
+    max_size: int | None,
+    seed: int,
+    propose: Proposer | None,
+) -> tuple[DecisionList, list[FoldRule]]:
     """The splits are of all cases, so that one left out of the sample stays with its unit."""
     chosen = chosen[_counting_order(Sample.of(examples[chosen]))]
-    data, y = examples.data[chosen], examples.y[chosen]
-    learner = make_learner(_space(data), Sample.of(examples[chosen]))
-    everyone, trials, fold_rules = np.ones(len(chosen), bool), [], []
-    if all(learner.is_too_few(number, everyone) for number in np.unique(y)):
+    some, everyone = examples[chosen], np.ones(len(chosen), bool)
+    learner = EntryLearner(_space(some.data), Sample.of(some), seed=seed, propose=propose)
+    learn = partial(learn_list, learner, has_ordinary=some.labels.has_ordinary, max_size=max_size)
+    if all(learner.is_too_few(number, everyone) for number in np.unique(some.y)):
         splits = []
+    lists, fold_rules = [], []
     for train, held in splits:
-        if len(np.unique(y[included := np.isin(chosen, train)])) > 1:
-            trials.append((learner.learn(included), np.isin(chosen, held)))
-            fold_rules.append(FoldRule(trials[-1][0].rule, train, held))
-    return learner.learn(everyone, trials), fold_rules
+        included = np.isin(chosen, train)
+        if len(np.unique(some.y[included])) > 1:
+            lists.append((learn(included), np.isin(chosen, held)))
+            fold_rules.append(FoldRule(lists[-1][0].rule, train, held))
+    return learn(everyone, lists), fold_rules
 
 
 def _space(data: Sequences) -> ConditionSpace:

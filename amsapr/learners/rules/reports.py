@@ -58,7 +58,7 @@ def clause_reports(
 
 
 def candidates(
-    nearest: dict[int, list[tuple[Clause, ...]]], examples: Examples, names: Sequence[Label]
+    nearest: dict[int, Sequence[tuple[Clause, ...]]], examples: Examples, names: Sequence[Label]
 ) -> tuple[Candidate, ...]:
     """The best few of each class's near misses."""
     found = []

@@ -65,7 +65,7 @@ class Search:
         return rule
 
     def refinements(self, rule: Clauses, room: int) -> list[Condition]:
-        """Conditions, of `room` in all, that pay for telling apart cases that the rule treats alike.
+        """Conditions, of `room` in all, that pay for parting cases that the rule treats alike.
 
         Each splits the part of the cases, so far, where that saves most, as in a small tree.
         """
