@@ -50,7 +50,7 @@ def with_network(**settings: object) -> Learner:
 
 
 LEARNERS: dict[str, Learner] = {
-    "Brief network alone": network_alone,
+    "Gradient stage alone": network_alone,
     "Search alone": searching(None),
     "Both, one scale": with_network(scales=(1,)),
     "Both, AMS (default)": with_network(),

@@ -42,5 +42,6 @@ MOTIFS = {
     "DNA, 10 in 250, either strand": Motif(DNA, 250, 10, 0.05, either_strand=True),
     "DNA, 9 in 120, every 2nd step": Motif(DNA, 120, 9, 0.1, stride=2),
     "DNA, 9 in 120, every 4th step": Motif(DNA, 120, 9, 0.1, stride=4),
+    "DNA, 10 in 250, every 4th step": Motif(DNA, 250, 10, 0.1, stride=4),
     "protein, 7 in 120": Motif(PROTEIN, 120, 7, 0.3),
 }

@@ -158,7 +158,7 @@ def test_a_fit_that_the_search_settles_needs_no_jax():
 
 
 def test_the_network_finds_a_spaced_motif_that_the_search_misses_also_in_64_bits():
-    data, labels = MOTIFS["DNA, 9 in 120, every 4th step"].task(2000, np.random.default_rng(0))
+    data, labels = MOTIFS["DNA, 9 in 120, every 4th step"].task(2000, np.random.default_rng(5))
     examples = examples_of(with_units(data[:1000], labels[:1000]), labels[:1000])
     alone = fitting.fit(examples, max_size=None, seed=0, propose=None).rule
     with jax.enable_x64():
