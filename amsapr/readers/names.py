@@ -19,7 +19,7 @@ ROLES = {
     "signal series tag tagname parameter kpi",
     "value": "value val values reading",
     "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
-    "seconds secs elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus timens "
+    "seconds secs sec elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus timens "
     "timestampms timestampus timestampns timemin timeh",
     "order": "step timestep sample samples index idx frame cycle row rownumber position order "
     "timepoint timepoints",

@@ -11,6 +11,8 @@ from amsapr.readers.parts import Runs
 from amsapr.readers.request import Request
 from amsapr.readers.tables.cells import spelling
 
+_BACKGROUND = ("background", "bckg")
+
 
 def with_one_background(runs: Runs, request: Request) -> Runs:
     """What nobody annotated is ordinary, like what is annotated as background."""
@@ -44,7 +46,7 @@ def ordinary_label(runs: Runs, request: Request) -> str:
     """As `negative` names it, else the one label of several that says so, else none."""
     present = set(runs.labels.tolist())
     usual = [label for label in present if label.lower() in ORDINARY - {"0"}]
-    is_plain = len(usual) == 1 and len(present) > 2
+    is_plain = len(usual) == 1 and (len(present) > 2 or usual[0].lower() in _BACKGROUND)
     if is_plain:  # a label on one sample alone may be a slip, and is to be refused as such
         sizes = np.diff(runs.starts, append=runs.starts[-1] + 2)
         is_plain = all(sizes[runs.labels == label].sum() > 1 for label in present)

@@ -22,7 +22,7 @@ def checked_labels(table: Table, loaded: Loaded) -> Coded | None:
     labels = loaded.texts[column]
     missing = [code for code, value in enumerate(labels.values) if is_missing(value)]
     if not (missing and (is_bare := np.isin(labels.codes, missing)).any()):
-        return _merged(labels, table.request)
+        return merged(labels, table.request)
     if not table.request.training:
         if len(missing) < len(labels.values) and not table.request.as_sent:
             table.request.remark("some labels are missing, so none are used", table.name)
@@ -51,13 +51,13 @@ def row_details(table: Table, source: Source, loaded: Loaded) -> dict[str, Any]:
 
 def typed(labels: np.ndarray, request: Request) -> np.ndarray:
     """Text as numbers or booleans, where all of it is."""
-    merged = _merged(Coded.of(labels.tolist()), request)
-    return np.array(list(map(_converter(merged.values) or str, merged.values)))[merged.codes]
+    coded = merged(Coded.of(labels.tolist()), request)
+    return np.array(list(map(_converter(coded.values) or str, coded.values)))[coded.codes]
 
 
-def _merged(labels: Coded, request: Request) -> Coded:
+def merged(labels: Coded, request: Request, what: str = "label") -> Coded:
     """Spellings of one label, such as 1 and 1.0 or "Normal" and "normal", become the commonest."""
-    meanings = list(map(_meaning, labels.values))
+    meanings = list(map(meaning_of, labels.values))
     if len(set(meanings)) == len(meanings):
         return labels
     counts = sum(
@@ -68,15 +68,16 @@ def _merged(labels: Coded, request: Request) -> Coded:
         text = labels.values[code]
         if usual.setdefault(meanings[code], text) != text:
             request.remark(
-                "spellings of a label are read as one", f"{text!r} as {usual[meanings[code]]!r}"
+                f"spellings of a {what} are read as one", f"{text!r} as {usual[meanings[code]]!r}"
             )
-    recoded = np.array([list(usual).index(meaning) for meaning in meanings], np.int32)
+    places = {meaning: index for index, meaning in enumerate(usual)}
+    recoded = np.array([places[meaning] for meaning in meanings], np.int32)
     return Coded(
         gathered(recoded[labels.codes[b]] for b in blocks(labels.codes)), list(usual.values())
     )
 
 
-def _meaning(label: str) -> str:
+def meaning_of(label: str) -> str:
     plain = spelling(unicodedata.normalize("NFKC", label))
     return plain.casefold().removesuffix(".") if len(plain) > 1 else plain
 

@@ -1,12 +1,13 @@
 """Tables with a row for each event: of a process's cases, or the lines of a log."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers.labels.values import checked_labels, checked_names
+from amsapr.readers.labels.values import checked_labels, checked_names, meaning_of
 from amsapr.readers.names import is_label, may_be_label
 from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.roles.columns import SEARCHED, clock_of, report
@@ -57,6 +58,9 @@ def read(table: Table, source: Source) -> Part:
             rows = np.lexsort((loaded.times, cases))
     loaded = loaded[rows]
     is_message = content.role == "message"
+    spelt = Counter(map(meaning_of, () if is_message else symbols.values))
+    for name in (name for name in symbols.values if spelt and spelt[meaning_of(name)] > 1):
+        request.remark("activities that differ only in spelling are kept apart", repr(name))
     data = Sequences.packed(
         loaded.texts[content].codes[:, None],
         lengths,

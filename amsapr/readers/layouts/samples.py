@@ -8,15 +8,17 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.buffer import run_starts, with_columns
-from amsapr.readers.labels.values import checked_labels, checked_names
+from amsapr.readers.labels.values import checked_labels, checked_names, merged
 from amsapr.readers.layouts.metrics import pivoted
 from amsapr.readers.names import NAMES
 from amsapr.readers.parts import Part, Runs, repeated
+from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import with_chosen_channels
 from amsapr.readers.roles.columns import SEARCHED, clock_of, report, wanted_channels
 from amsapr.readers.roles.keys import combined, find_keys, may_be_key, metric_keys
 from amsapr.readers.roles.samples import (
     channel_columns,
+    ends_in_sums,
     order_column,
     refuse_interleaved,
     unnamed_label,
@@ -37,7 +39,12 @@ def read(table: Table, source: Source) -> Part:
     named = [roles.get(role) for role in ("label", "group", "case", "metric")]
     numbers = list(dict.fromkeys(filter(None, [*values, order])))
     loaded = table.load(numbers=numbers, texts=[*named, *possible], time=clock)
+    if not clock and ends_in_sums(loaded.numbers):
+        request.remark("a last row of totals is passed over", table.place(loaded.lines[-1]))
+        loaded = loaded[np.arange(len(loaded.lines) - 1)]
     ticks = loaded.times if order is None else loaded.numbers[:, numbers.index(order)]
+    for column in (c for c in loaded.texts if c.key in NAMES["metric"] or c.role == "metric"):
+        loaded.texts[column] = merged(loaded.texts[column], request, "name")
     keys = find_keys(table, loaded.texts, ticks, loaded.texts.get(roles.get("label")))  # type: ignore[arg-type]
     values = [column for column in values if column not in keys]
     unnamed_label(table, loaded, keys, source)
@@ -75,7 +82,7 @@ def read(table: Table, source: Source) -> Part:
         rate=_rate(loaded, starts, table) if clock and not request.as_sent else table.rate,
         times=loaded.times if clock else None,
         zone=loaded.zone,
-        ids=_ids(loaded, starts, keys, source) if keys or not request.as_sent else None,
+        ids=_ids(loaded, starts, keys, source, request),
         groups=loaded.texts[roles["group"]].at(starts) if "group" in roles else None,
         sources=repeated(source.name, len(starts)),
         positions=loaded.lines[starts],
@@ -94,7 +101,7 @@ def read(table: Table, source: Source) -> Part:
 def _assign(table: Table, keys: list[Column], metrics: list[Column]) -> None:
     for role, columns in (("metric", metrics), ("case", keys)):
         for column in (column for column in columns if not column.role):
-            if column.key in NAMES[role]:
+            if column.key in NAMES[role] + NAMES["host"]:
                 table.take(role, column, "its name")
             table.guess(role, column, "it tells the series apart")
             column.role, column.why = role, column.why or "it tells the series apart"
@@ -190,9 +197,12 @@ def _rate(loaded: Loaded, starts: np.ndarray, table: Table) -> float | None:
     return rate
 
 
-def _ids(loaded: Loaded, starts: np.ndarray, keys: list[Column], source: Source) -> np.ndarray:
-    if not keys or (len(starts) == 1 and source.is_member):
-        return repeated(source.short, 1)
+def _ids(
+    loaded: Loaded, starts: np.ndarray, keys: list[Column], source: Source, request: Request
+) -> np.ndarray | None:
+    is_file = not keys or (len(starts) == 1 and (source.is_member or keys[-1].key in NAMES["host"]))
+    if is_file and not (keys and request.as_sent):
+        return None if request.as_sent else repeated(source.short, 1)
     names = [loaded.texts[key].at(starts) for key in keys]
     if len(set(names[-1])) == len(starts):
         return names[-1]

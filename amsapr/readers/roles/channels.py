@@ -62,10 +62,10 @@ def counts(column: np.ndarray, *, evenly: bool) -> bool:
     for values in (column[:_GLANCE], column):
         steps = np.diff(values)
         moves = steps[np.isfinite(steps) & (steps != 0)]
-        if values is not column and len(moves) <= _MOST_CODES:
+        if len(moves) <= _MOST_CODES:  # too few to judge, unless each is one up
+            if values is column:
+                return len(moves) > 2 and bool((moves == 1).all())
             continue
-        if len(moves) <= _MOST_CODES:
-            return False
         usual = np.median(moves)
         is_even = (np.abs(moves - usual) <= 0.3 * abs(usual)).mean() >= 0.85
         is_even = is_even and (np.sign(moves) == np.sign(usual)).mean() >= 0.85

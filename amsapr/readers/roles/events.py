@@ -13,109 +13,112 @@ _FEW_ROWS = 8
 
 
 def find_events(table: Table, *, is_sure: bool) -> bool:
+    """Gives out the roles of a log, if it is one. `is_sure`: the user says so."""
     request, roles = table.request, table.roles
-    is_sure = (
-        is_sure
-        or bool(table.standard)
-        or not request.given.isdisjoint(["activity", "message", "session"])
-    )
+    is_sure |= bool(table.standard or request.given & {"activity", "message", "session"})
     if not is_sure and ("sequence" in roles or request.wants_signals):
         return False
-    message = roles.get("message") or first(filter(_is_prose, table.named("message")))
+    is_sure |= bool(request.options.event) or request.layout == "events"
+    case, activity, message = _by_names(table)
+    others = [c for c in table.free[:SEARCHED] if c not in (case, activity, message)]
+    is_timed = "time" in roles or bool(table.named("order"))
+    is_measured = any(
+        c.has_fractions or (c.kind == "number" and not (c.recurs or _is_id(c))) for c in others
+    )
+    if message and (
+        is_sure or ((is_timed or activity) and (message.changes_often or not is_measured))
+    ):
+        case = None if case is roles.get("group") else case
+    elif not (activity and case):
+        return (is_timed or is_sure) and _by_values(table, case, activity, others, is_sure)
+    elif not is_sure:
+        # An activity that lasts for many rows of measurements is a recording's label.
+        is_one_row_each = len(set(case.cells)) == len(case.cells) and not is_timed
+        if is_one_row_each or (is_measured and not activity.changes_often):
+            return False
+    table.take("case", case, "its name")
+    table.take("activity" if activity else "message", activity or message, "its name")
+    return True
+
+
+def _by_names(table: Table) -> tuple[Column | None, Column | None, Column | None]:
+    """The case, the activity and the message."""
+    roles = table.roles
+    named = [c for c in table.named("case") if c.recurs or c.key != "id" or len(c.cells) < 20]
+    case = roles.get("case") or first(c for c in named if c.recurs) or first(named)
     activity = roles.get("activity")
-    if not (activity or "message" in roles or request.options.session):
+    if not (activity or "message" in roles):
         activity = first(
             c for c in table.named("activity") if _is_filled(c) and not c.has_fractions
         )
-    named = [c for c in table.named("case") if c.recurs or c.key != "id" or len(c.cells) < 20]
-    case = (
-        roles.get("case") or first(sorted(named, key=lambda c: not c.recurs)) or roles.get("group")
-    )
-    is_timed = "time" in roles or bool(table.named("order"))
-    is_sure = is_sure or bool(request.options.event) or request.layout == "events"
-    others = [c for c in table.free[:SEARCHED] if c not in (case, activity, message)]
-    is_measured = any(column.has_fractions for column in others)
-    if (
-        message
-        and (is_sure or is_timed or activity)
-        and (is_sure or message.changes_often or not is_measured)
-    ):
-        table.take("case", case if case is not roles.get("group") else None, "its name")
-        table.take("activity" if activity else "message", activity or message, "its name")
-        return True
-    if not (activity and case):
-        return _by_values(table, case, activity, others, is_sure) if is_timed or is_sure else False
-    # An activity that lasts for many rows of measurements is a recording's label.
-    is_measured = is_measured or any(
-        c.kind == "number" and not c.recurs and not _is_id(c) for c in others
-    )
-    is_one_row_each = len(set(case.cells)) == len(case.cells) and not is_timed
-    if not is_sure and (is_one_row_each or (is_measured and not activity.changes_often)):
-        return False
-    table.take("case", case, "its name")
-    table.take("activity", activity, "its name")
-    return True
+    message = roles.get("message") or first(filter(_is_prose, table.named("message")))
+    if message and table.request.options.session:
+        activity = None
+    return case or roles.get("group"), activity, message
 
 
 def _by_values(
     table: Table, case: Column | None, activity: Column | None, others: list[Column], is_sure: bool
 ) -> bool:
-    """A case is an id that recurs, and an activity is a word that changes within it."""
-    is_tiny = len(table.columns[0].cells) < _FEW_ROWS
-    time = table.roles.get("time")
-    if not is_sure and (
-        (table.named("value") and table.named("metric")) or table.named("sequence")
-    ):
+    """A case is an id that recurs, and an activity is a word that keeps changing within it."""
+    is_tiny, time = len(table.columns[0].cells) < _FEW_ROWS, table.roles.get("time")
+    numbers = [column for column in others if column.kind == "number" and not _is_id(column)]
+    are_series = numbers and (is_tiny or table.named("metric") or (time and time.recurs))
+    if not is_sure and (are_series or table.named("sequence")):
         return False
-    has_numbers = any(c.kind == "number" and not _is_id(c) for c in others)
-    if not is_sure and has_numbers and time and time.recurs and not is_tiny:
-        return False  # measurements at shared times are several series
-    ids = [c for c in others if _is_id(c) and (len(set(c.cells)) < len(c.cells) or is_tiny)]
-    if not is_tiny:
-        ids.sort(key=lambda c: (c.changes >= len(c.distinct), -len(c.distinct)))
+    ids = [c for c in others if _is_id(c) and (is_tiny or 1 < len(c.distinct) < len(c.cells))]
+    ids = [c for c in ids if is_tiny or _is_named_id(c) or _looks_like_ids(c)]
     found = case or first(filter(_is_named_id, ids)) or first(ids)
-    steps = [
-        column
-        for column in others
-        if column is not found and column.kind == "text" and _is_filled(column)
-        if is_tiny or (column.recurs and column.changes_often and column.key not in NAMES["host"])
+    changing = [
+        c for c in others if c is not found and _is_filled(c) and c.key not in NAMES["host"]
     ]
+    changing = [c for c in changing if is_tiny or (c.recurs and c.changes_often)]
+    steps = [column for column in changing if column.kind == "text"]
     steps = (
         [activity] if activity else [c for c in steps if _STEP_WORDS & {*words(c.header)}] or steps
     )
-    is_measured = any(c.has_fractions and c.changes_often for c in others if c is not found)
-    if not steps or not (found or (activity and (is_sure or not has_numbers))):
+    # Short runs of ids beside whole numbers may be cases of coded events.
+    are_codes = found and not (case or steps) and found.changes > 10 and changing == numbers
+    steps = changing if are_codes and len(changing) == 1 else steps
+    if not steps or not (found or (activity and (is_sure or not numbers))):
         return False
-    if is_tiny and has_numbers and not is_sure:
-        return False
-    if len(steps) > 1 or (is_measured and not (is_sure or activity)):
+    is_measured = any(column.has_fractions and column.changes_often for column in numbers)
+    if len(steps) > 1 or ((is_measured or are_codes) and not (is_sure or activity)):
         raise InputError(
             f"{table.name} may be a log of the events in {listing(c.name for c in steps)}, or a "
             "recording; set `activity` and `case`, or set `layout` to 'samples'"
         )
-    (table.take if case else table.guess)(
-        "case", found, "its name" if case else "its values recur as ids do"
-    )
-    (table.take if activity else table.guess)(
-        "activity", steps[0], "its name" if activity else "its few words keep changing"
-    )
+    table.take("case", case, "its name")
+    table.take("activity", activity, "its name")
+    table.guess("case", found, "its values recur as ids do")
+    table.guess("activity", steps[0], "its few words keep changing")
     return True
 
 
 def _is_id(column: Column) -> bool:
-    """Text, or whole numbers that are named as ids or are handed out in order."""
     if column.kind != "number" or column.has_fractions:
         return column.kind == "text" and _is_filled(column)
-    firsts = np.array(list(dict.fromkeys(column.numbers.tolist())))
-    is_in_blocks = column.changes < len(firsts) < len(column.cells)
-    is_in_order = 2 < len(firsts) < len(column.cells) and (np.diff(firsts) > 0).mean() > 0.9
-    return _is_named_id(column) or is_in_blocks or bool(is_in_order)
+    return _is_named_id(column) or _looks_like_ids(column)
+
+
+def _looks_like_ids(column: Column) -> bool:
+    """They come in blocks, or are handed out in order, or are long and numbered."""
+    firsts = list(dict.fromkeys(column.cells))
+    if not 2 < len(firsts) < len(column.cells):
+        return False
+    if column.kind == "text":
+        return column.changes < len(firsts) or any(map(str.isdigit, firsts[0])) or len(firsts) > 20
+    rises = np.diff(list(dict.fromkeys(column.numbers.tolist()))) > 0
+    is_in_order = rises.size > 0 and rises.mean() > 0.9
+    return (
+        column.changes < len(firsts)
+        or bool(is_in_order)
+        or (column.recurs and column.mean_length >= 5)
+    )
 
 
 def _is_named_id(column: Column) -> bool:
-    return bool(column.header) and (
-        is_id(column.header) or bool(_ID_WORDS & {*words(column.header)})
-    )
+    return bool(column.header and (is_id(column.header) or _ID_WORDS & {*words(column.header)}))
 
 
 def _is_filled(column: Column) -> bool:

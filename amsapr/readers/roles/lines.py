@@ -13,36 +13,38 @@ from amsapr.readers.tables.rows import BLANKS
 from amsapr.readers.tables.structure import Structure
 from amsapr.readers.text import Text
 
-_LOG_SIGN = re.compile(r"\d\d[:.]\d\d[:.]\d\d|\b(INFO|WARN(ING)?|ERROR|DEBUG|FATAL|TRACE)\b")
-_WORD = re.compile(r"(?<![^\s\[=\"])[A-Za-z][A-Za-z_.$-]+(?![^\s\]=:,])")
+_LEVEL = re.compile(r"\b(INFO|WARN(ING)?|ERROR|DEBUG|FATAL|TRACE)\b")
+_TIME_OF_DAY = re.compile(r"\d\d[:.]\d\d[:.]\d")
+_WORD = re.compile(r"(?<![^\s\[(=\"|])[A-Za-z][A-Za-z_.$-]+(?![^\s\]=:,;|/])")
 
 
 def is_log(text: Text, source: Source) -> bool:
     """Lines of words, with times or levels or in a file named so, and under no table's header."""
     request = text.request
-    if "layout" in request.given or "session" in request.given:
-        return (
-            request.options.layout in ("log", None) and source.suffix not in (".csv", ".tsv")
-        ) or request.options.layout == "log"
-    if request.wants_signals or request.options.tokens or source.suffix in (".csv", ".tsv", ".tab"):
+    if "layout" in request.given:
+        return request.options.layout == "log"
+    lines = [line[:1000] for line in text.top[:200] if line[:1].strip()]
+    if not lines or source.suffix in (".csv", ".tsv", ".tab"):
         return False
-    lines = [line[:1000] for line in text.top[:200] if line.strip() and not line[0].isspace()]
-    if not lines or (
-        sum(key(cell) in KNOWN for cell in re.split(r"[\s,;|]", lines[0])) >= 2
-        and not re.search(r"\d", lines[0])
+    names = sum(key(cell) in KNOWN for cell in re.split(r"[\s,;|]", lines[0]))
+    if (
+        request.wants_signals
+        or request.options.tokens
+        or (names > 1 and not re.search(r"\d", lines[0]))
     ):
         return False
-    if request.layout == "log":
+    if request.layout == "log" or request.options.session:
         return True
-    worded = [line for line in lines if " " in line and len(_WORD.findall(line)) >= 2]
+    worded = [line for line in lines if " " in line and len(_WORD.findall(line)) > 1]
     if len(worded) < 0.6 * len(lines):
         return False
-    if source.suffix in (".log", ".out") and (
+    is_named = source.suffix in (".log", ".out") and (
         source.is_member or re.search(r"\d", "".join(worded))
-    ):
+    )
+    if is_named or 2 * sum(map(bool, map(_LEVEL.search, worded))) > len(lines):
         return True
     is_table = any(len({line.count(s) for line in lines}) == 1 < lines[0].count(s) for s in "\t;,")
-    return not is_table and 2 * sum(bool(_LOG_SIGN.search(line)) for line in worded) > len(lines)
+    return not is_table and 2 * sum(map(bool, map(_TIME_OF_DAY.search, worded))) > len(lines)
 
 
 def lines_layout(structure: Structure, text: Text, source: Source) -> str | None:

@@ -9,6 +9,8 @@ from amsapr.readers.roles.columns import SEARCHED, first, rises, wanted_channels
 from amsapr.readers.sources import Source
 from amsapr.readers.tables.table import MOST_CLASSES, Column, Loaded, Table
 
+_SHEET_ROWS = 1 << 20
+
 
 def channel_columns(table: Table) -> list[Column]:
     """Those that are asked for, else every free column of numbers that is no id or second label."""
@@ -37,8 +39,18 @@ def channel_columns(table: Table) -> list[Column]:
 def order_column(table: Table) -> Column | None:
     """With no clock, whole numbers that may order the rows or show where they start again."""
     named = (c for c in table.named("order") if c.kind == "number" and not c.has_fractions)
-    unnamed = (c for c in table.free[:4] if c.kind == "number" and not c.recurs and rises(c))
-    return first(named) or (first(unnamed) if len(table.columns) > 2 else None)
+    unnamed = (c for c in table.free[:4] if c.kind == "number" and c.changes_often and rises(c))
+    return first(named) or (
+        first(unnamed) if len(table.columns) > 2 and not table.has_header else None
+    )
+
+
+def ends_in_sums(numbers: np.ndarray) -> bool:
+    """A spreadsheet's row of totals may have no word to mark it."""
+    above, is_filled = numbers[:-1], np.isfinite(numbers[-1])
+    if not 10 <= len(above) <= _SHEET_ROWS or not (is_filled.any() and (above[:50] % 1).any()):
+        return False
+    return np.allclose(np.nansum(above, axis=0)[is_filled], numbers[-1, is_filled], 1e-4, 1e-12)
 
 
 def unnamed_label(table: Table, loaded: Loaded, keys: list[Column], source: Source) -> None:

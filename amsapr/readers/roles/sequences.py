@@ -4,6 +4,7 @@ import re
 
 from amsapr.readers.names import may_be_id
 from amsapr.readers.roles.columns import SEARCHED, first
+from amsapr.readers.tables.cells import kind
 from amsapr.readers.tables.table import Column, Table
 
 _STEP_NAME = re.compile(r"(\D*)(\d+)")
@@ -41,6 +42,8 @@ def step_runs(columns: list[Column]) -> list[list[Column]]:
     for column in columns:
         match = _STEP_NAME.fullmatch(column.key or column.name)
         step = match and (match[1], int(match[2]) - column.index)
+        if kind(column.header) in ("number", "date"):  # such as wavelengths or days
+            step = ("", 0)
         if step and step == previous:
             runs[-1].append(column)
         elif step:

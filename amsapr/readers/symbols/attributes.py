@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from amsapr.data.sequences import Sequences
+from amsapr.errors import InputError
 from amsapr.readers.names import may_be_id, words
 from amsapr.readers.request import Request
-from amsapr.readers.tables.cells import MISSING, kind, number
+from amsapr.readers.tables.cells import MISSING, decimal_mark, kind, to_numbers, without_unit
 from amsapr.readers.tables.table import Coded
 
 # An export writes these on every row of a case, though they are known only once it is over.
@@ -18,26 +19,18 @@ _NAMES_SOMEONE = re.compile(r"resource|code$|group$|role$")
 
 def with_attributes(data: Sequences, request: Request) -> Sequences:
     """`data` has all its attributes as text on each step. New data follows the training data."""
-    known, of_cases, of_steps = request.facts.get("attributes"), {}, {}
-    found = {}
+    known, found = request.facts.get("attributes"), {}
+    scopes: dict[str, dict[str, np.ndarray]] = {"case": {}, "step": {}}
     for name, texts in (data.step_attributes or {}).items():
-        text = Coded.of(texts.tolist())
         if known is not None and name not in known:
             continue
-        scope, form = found[name] = (
-            known[name] if known else [_scope(text, data), _form(name, text)]
-        )
-        values = (
-            np.array([_number(v) for v in text.values])
-            if form == "number"
-            else np.array(text.values, object)
-        )
-        if scope == "step":
-            of_steps[name] = values[text.codes]
-        else:
-            of_cases[name] = values[text.codes[data.starts]]
+        scope, form = known[name] if known else (None, None)
+        values = texts if form == "text" else _numbers(name, texts, request, is_sure=bool(form))
+        scope = scope or _scope(values, data)
+        scopes[scope][name] = values[data.starts] if scope == "case" else values
+        found[name] = [scope, "text" if values is texts else "number"]
     request.infer(attributes=None if known else found or None)
-    data = replace(data, case_attributes=of_cases or None, step_attributes=of_steps or None)
+    data = replace(data, case_attributes=scopes["case"], step_attributes=scopes["step"] or None)
     return without_telling_attributes(data, request)
 
 
@@ -51,20 +44,28 @@ def without_telling_attributes(data: Sequences, request: Request) -> Sequences:
     return replace(data, case_attributes=kept or None)
 
 
-def _scope(text: Coded, data: Sequences) -> str:
+def _scope(values: np.ndarray, data: Sequences) -> str:
     """A case's attribute is there from its first event, and never changes."""
-    firsts = np.repeat(text.codes[data.starts], data.lengths)
-    is_missing = np.array([value == "" for value in text.values])[text.codes]
-    return "case" if ((text.codes == firsts) | is_missing).all() else "step"
+    is_missing = values == "" if values.dtype == object else np.isnan(values)
+    is_as_first = values == np.repeat(values[data.starts], data.lengths)
+    return "case" if (is_as_first | is_missing).all() else "step"
 
 
-def _form(name: str, text: Coded) -> str:
-    present = [value for value in text.values if value not in MISSING]
-    are_numbers = all(
-        kind(v) == "number" and not v.isalpha() and not np.isnan(_number(v)) for v in present
-    )
-    is_name = may_be_id(name) or _NAMES_SOMEONE.search(name.lower())
-    return "number" if present and are_numbers and not is_name else "text"
+def _numbers(name: str, texts: np.ndarray, request: Request, *, is_sure: bool) -> np.ndarray:
+    """The texts as numbers, if they all are and they name nothing; else the same array."""
+    coded = Coded.of(texts.tolist())
+    present = [value for value in coded.values if value not in MISSING]
+    are_numbers = present and all(kind(v) == "number" and not v.isalpha() for v in present)
+    if not is_sure and (not are_numbers or may_be_id(name) or _NAMES_SOMEONE.search(name.lower())):
+        return texts
+    try:
+        decimal = request.options.decimal or decimal_mark(present, name)
+        unit = without_unit(present[0])[1] if present else ""
+        return to_numbers(coded.values, decimal, lambda _: f"attribute {name!r}", unit)[coded.codes]
+    except InputError:
+        if is_sure:
+            raise
+        return texts
 
 
 def _tells(name: str, values: np.ndarray, data: Sequences) -> str | None:
@@ -80,10 +81,3 @@ def _tells(name: str, values: np.ndarray, data: Sequences) -> str | None:
         if len(pairs) == distinct and len({p[1] for p in pairs}) > 1
         else None
     )
-
-
-def _number(text: str) -> float:
-    try:
-        return number(text, "," if "," in text and "." not in text else ".")
-    except ValueError:
-        return np.nan

@@ -16,6 +16,7 @@ from amsapr.readers.tables.cells import spelling
 from amsapr.readers.timing import in_seconds, seconds
 
 USUAL_WINDOW = "20"  # lines
+_AFTER_KEY = (r'"? ?[=:] ?["\']?', r"\[", " ", "_")
 
 
 def sessions_of(
@@ -25,12 +26,7 @@ def sessions_of(
     given = str(request.options.session)
     request.use("session")
     request.show("sessions", f"by {given!r}")
-    is_key = re.fullmatch(r"[\w.-]+", given)
-    try:
-        keyed = rf"\b{re.escape(given)}\"?(?:\s*[=:]\s*\"?|\[| )([^\s,;\"'\])}}]+)"
-        pattern = re.compile(keyed if is_key else given)
-    except re.error as error:
-        raise InputError(f"`session` is no regular expression: {error}") from None
+    pattern = _pattern(given, lines)
     rows, cases, known = [], [], dict[str, int]()
     for row, line in enumerate(lines):
         for session in dict.fromkeys(m[min(pattern.groups, 1)] for m in pattern.finditer(line)):
@@ -94,6 +90,18 @@ def labels_from_lines(data: Sequences, runs: Runs, request: Request) -> np.ndarr
         labels = np.full(len(data), f"not {ordinary}", object)
     request.show("labels of lines", f"a case is positive if any line is not {ordinary!r}")
     return np.where(is_positive, labels, ordinary).astype(object)
+
+
+def _pattern(session: str, lines: list[str]) -> re.Pattern[str]:
+    """A plain word is a key, which stands before its value in the way that most lines have."""
+    if re.fullmatch(r"[\w.-]+", session):
+        forms = (rf"\b{re.escape(session)}{link}([\w.:@/-]*\w)" for link in _AFTER_KEY)
+        patterns = list(map(re.compile, forms))
+        return max(patterns, key=lambda pattern: sum(map(bool, map(pattern.search, lines[:5000]))))
+    try:
+        return re.compile(session)
+    except re.error as error:
+        raise InputError(f"`session` is no regular expression: {error}") from None
 
 
 def _by_time(data: Sequences, length: float, step: float) -> tuple[Sequences, np.ndarray]:

@@ -161,17 +161,23 @@ def from_numbers(
         if is_unix(first * scale):
             micros = (np.rint(numbers[block] * (scale * 1e6)) for block in blocks(numbers))
             return gathered(block.astype("M8[us]") for block in micros)
-    if unit:
-        return gathered(numbers[block] * SECONDS[unit] for block in blocks(numbers))
-    if (
-        name
-        and not are_instants
-        and "sec" not in key(name)
-        and "s" not in words(name)
-        and not (numbers[:20] % 1).any()
-    ):
-        request.show("time unit", "taken to be seconds; if it is not, set `time_unit`")
-    return numbers
+    if not (unit or are_instants or {"s", "sec", "secs", "seconds"} & {*words(name)}):
+        unit = _likely_unit(numbers, name, request)
+    return gathered(numbers[b] * SECONDS[unit] for b in blocks(numbers)) if unit else numbers
+
+
+def _likely_unit(numbers: np.ndarray, name: str, request: Request) -> str | None:
+    """Whole numbers are seconds, unless samples would then come weeks apart."""
+    steps = np.abs(np.diff(numbers[:200]))
+    if not name or not steps.any() or (numbers[:200] % 1).any():
+        return None
+    step = np.median(steps[steps > 0])
+    unit = "ns" if step >= 10**6 and step % _DAY else None
+    request.show("time unit", f"taken to be {unit or 'seconds'}; if it is not, set `time_unit`")
+    if step > 1 and not (request.has_model or request.options.rate):
+        oddity = f"times are taken to count {unit or 'seconds'}; see `time_unit`"
+        request.remark(oddity, f"column {name!r}")
+    return unit
 
 
 def time_unit_in(name: str) -> str | None:

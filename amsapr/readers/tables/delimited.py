@@ -20,7 +20,7 @@ import pyarrow.csv
 from amsapr.errors import InputError
 from amsapr.readers.names import key
 from amsapr.readers.tables import cells
-from amsapr.readers.tables.rows import BLANKS, ends_rows, find_separator, split
+from amsapr.readers.tables.rows import BLANKS, find_separator, plain_dialect, split
 from amsapr.readers.tables.structure import Body, Structure, find_structure
 from amsapr.readers.tables.table import Block, Coded, Column, Table, Wanted
 from amsapr.readers.text import Text, tidy
@@ -39,7 +39,7 @@ def structure_of(text: Text) -> Structure:
     given = {"\\t": "\t", "tab": "\t"}.get(options.separator or "", options.separator)
     if given and len(given) != 1:
         raise InputError(f"`separator` must be one character or 'tab', got {given!r}")
-    top = [line.rstrip().rstrip(";") for line in text.top] if ends_rows(text.top) else text.top
+    top = list(map(plain_dialect(text.top), text.top))
     # A preamble may be longer than the usual look at the top.
     for count in (_HEAD_LINES + (options.skip or 0), len(top)):
         lines, is_whole = top[:count], text.is_all_in_top and count >= len(top)
@@ -102,13 +102,13 @@ class _Parser:
 
     def _pieces(self) -> Iterator[tuple[str, int]]:
         """Whole rows, between the header and any footer, with the number of their first line."""
-        line, held, has_ends = self.structure.rows[0][0], "", ends_rows(self.text.top)
+        line, held, plain = self.structure.rows[0][0], "", plain_dialect(self.text.top)
         above = line - 1
         for chunk in self.text.chunks():
             if above:
                 *passed, chunk = chunk.split("\n", above)
                 above -= len(passed)
-            chunk = re.sub(r";[ \t]*\n", "\n", chunk) if has_ends else chunk
+            chunk = plain(chunk)
             is_in_quotes = '"' in held and held.count('"') % 2 and len(held) < 4 * len(chunk)
             if held and not is_in_quotes and len(chunk) > 2000:  # a footer stays in one piece
                 yield held, line

@@ -3,6 +3,8 @@
 import csv
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 
 from amsapr.readers.names import NAMES, key
 from amsapr.readers.tables.cells import kind
@@ -11,6 +13,7 @@ Rows = list[tuple[int, list[str]]]
 
 BLANKS = " "  # as a separator, any run of blanks
 _SEPARATORS = ("\t", ";", "|", ",")
+_STARTS_NUMBER = re.compile(r"-?\d")
 _DECIMAL_COMMAS = re.compile(r"\s*[-+]?\d+(,\d+)?(\s+[-+]?\d+(,\d+)?)*\s*")
 
 
@@ -51,7 +54,7 @@ def find_separator(lines: list[str]) -> str:
         width = max(widths, key=widths.__getitem__)
         kinds = [kind(cell) for row in rows[-5:] for cell in row[:20]] or ["text"]
         named = (row for _, row in split(upper, separator) if len(row) == width)
-        has_header = any("number" not in map(kind, row[:20]) for row in named)
+        has_header = any(not any(_STARTS_NUMBER.match(cell) for cell in row) for row in named)
         return round(3 * widths[width] / len(lower)), has_header, -kinds.count("text") / len(kinds)
 
     common = [s for s in _SEPARATORS if 2 * sum(s in line for line in lower) > len(lower)]
@@ -60,11 +63,15 @@ def find_separator(lines: list[str]) -> str:
     return max((s for s in common if score(s)[0]), key=score, default=BLANKS)
 
 
-def ends_rows(lines: list[str]) -> bool:
-    """Whether a semicolon ends each row of commas, and so separates nothing."""
+def plain_dialect(lines: list[str]) -> Callable[[str], str]:
+    """What rids such text of a semicolon that only ends each row, or of single quotes."""
     lower = [line.rstrip() for line in lines[-30:] if line.strip()]
     ended = sum(line.find(";") == len(line) - 1 and line.count(",") > 1 for line in lower)
-    return ended > 0.7 * len(lower)
+    if ended > 0.7 * len(lower):
+        return partial(re.sub, r"(?m);[ \t]*$", "")
+    if re.fullmatch(r"('[^']*'[,;\t] ?)+'[^']*'", lines[0].strip()):
+        return partial(re.sub, "'", '"')
+    return str
 
 
 def _has_decimal_commas_alone(upper: list[str], body: list[str]) -> bool:

@@ -25,9 +25,9 @@ def with_start_lines(text: Text, structure: Structure) -> Table:
     ):
         return table
     top, rest = np.split(np.array(columns).T, [_MOST_LINES])
-    # In every column, far outside all that follows.
+    # Far outside all that follows.
     low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
-    is_far = (np.abs(top - (low + high) / 2) > _FAR * (high - low)).all(axis=1) & (high > low).all()
+    is_far = ((np.abs(top - (low + high) / 2) > _FAR * (high - low)) & (high > low)).any(axis=1)
     is_even = (top == top[:, :1]).all(axis=1) & (top[:, 0] > 0)
     is_start = is_unix(top[0, 0]) and is_even[0] and not is_unix(rest[0, 0])
     if (

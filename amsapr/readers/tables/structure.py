@@ -115,6 +115,10 @@ def find_structure(
     while is_whole and len(rows) > 2 and body.is_footer(rows[-1]):
         rows.pop()
         body = Body.of(rows) if len(rows) < 40 else body
+    if separator == BLANKS:
+        rows[:60] = [
+            row if len(row) <= body.width else _with_units_joined(row) for row in rows[:60]
+        ]
     known = expected | (KNOWN - _SETTINGS)
     if body.share < 0.7 and (separator == BLANKS or not _known_names(rows[0], rows, known)):
         return Structure(separator, body, numbered)
@@ -122,11 +126,14 @@ def find_structure(
     if separator == BLANKS and at == len(rows) - 1 and not has_header:  # a lone line of tokens
         at = None
     header = None if at is None else _aligned(rows[at], rows[at + 1 :], body)
+    if header and separator == BLANKS and len(header) > body.width and not has_header:
+        header = at = None  # names with blanks in them, which cannot be told apart
     below = 0 if at is None else at + 1
     start = next((i for i in range(below, len(rows)) if _is_data(rows[i], body, header)), len(rows))
     if header is None and has_header is not False:  # as numpy.savetxt writes one
-        last = split([line.lstrip("# ") for line in comments if line][-1:], separator)
-        header = next((row for _, row in last if len(row) == body.width > 1), None)
+        last = [row for _, row in split([c.lstrip("# ") for c in comments if c][-2:], separator)]
+        last = last if last[1:] and any(map(is_unit, last[1])) else last[-1:]
+        header = next((row for row in last if len(row) == body.width > 1), None)
     units = next((row for row in rows[below:start] if header and _is_units(row)), None)
     above = (" ".join(row).strip() for i, row in enumerate(rows[:start]) if i != at)
     return Structure(separator, body, numbered[start : len(rows)], header, units, tuple(above))
@@ -140,6 +147,8 @@ def _is_data(row: list[str], body: Body, header: list[str] | None) -> bool:
     if header is None:
         is_setting = 0 in body.typed and kind(row[0]) == "text"
         return len(row) >= body.width and not is_setting and (values > 0 or body.fits(row))
+    if 0 in body.typed and not row[0] and values > 1 and len(set(row) - {""}) == 1:
+        return not row[1].isdecimal()  # each channel's count of samples
     return values > 0 or not (_is_units(row) or (words > 1 and words == len(body.typed)))
 
 
@@ -195,7 +204,7 @@ def _could_name(row: list[str], below: list[list[str]], body: Body, names: int) 
         return True
     values, words = body.values_and_words(row)
     if values:  # such as time,1,2,3
-        return names > 0 and 0 in body.typed and kind(row[0]) == "text" and body.width > 2
+        return body.width > 2 and (names > 1 or (names > 0 and words > 0))
     is_index_unnamed = not row[0] and len(below) > 1 and [r[0] for r in below[:2]] == ["0", "1"]
     return names > 0 or words > 0 or is_index_unnamed
 
@@ -247,6 +256,11 @@ def _aligned(header: list[str], below: list[list[str]], body: Body) -> list[str]
         return ["", *header]
     names = _trimmed(header)
     return names + [""] * (body.width - len(names))
+
+
+def _with_units_joined(row: list[str]) -> list[str]:
+    """Between blanks, "Time (s)" is one name."""
+    return re.sub(r"\n(?=[(\[])", " ", "\n".join(row)).split("\n")
 
 
 def _trimmed(row: list[str]) -> list[str]:

@@ -81,7 +81,7 @@ class Column:
 
     @property
     def unit(self) -> str:
-        in_row = self._unit.strip("[]()")
+        in_row = self._unit[1:-1] if self._unit[:1] in ("(", "[") else self._unit
         return self.cell_unit or cell.unit_in(self.name) or in_row * (in_row != "-")
 
     @property
