@@ -1,4 +1,4 @@
-"""`amsapr scan` on files."""
+"""`amsapr scan`."""
 
 import sys
 from argparse import Namespace
@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from amsapr import scanning
-from amsapr.cli import thresholds
+from amsapr.cli import live, thresholds
 from amsapr.cli.alarm_lines import alarm_lines, csv_columns
 from amsapr.cli.apply import like
 from amsapr.cli.console import account, tell
@@ -27,6 +27,8 @@ def scan(args: Namespace) -> None:
     model = load_model(args.model)
     if not model.labels.has_ordinary:
         notify("no class is ordinary, so each stretch of one is an alarm; fit with `negative`")
+    if args.follow or args.state or "-" in map(str, args.data):
+        return live.watch(model, args)
     reading = read_whole(*args.data, like=like(model), split_at_gaps=False, **read_flags(args))
     tell(account(reading.summary))
     found = thresholds.scanned(model, reading, args)
@@ -34,7 +36,7 @@ def scan(args: Namespace) -> None:
     left_out = None if incidents is None else found.with_lead(incidents, lead)
     threshold = thresholds.threshold(found.plan, args, found, left_out)
     alarms = (found.changes if args.json else found.alarms)(threshold, args.persistence)
-    _print(alarms, reading.data, args)
+    _print(alarms, found.data, args)
     ended = [alarm for alarm in alarms if alarm.end is not None]
     doubts = sum(alarm.label is None for alarm in ended)
     tell(f"alarms {thresholds.in_words(found.plan, threshold, args)}: {len(ended) - doubts:,}")
@@ -54,8 +56,7 @@ def scan(args: Namespace) -> None:
 
 def _incidents(reading: Reading, found: scanning.Scan) -> tuple[np.ndarray | None, int]:
     """With the lead in steps. A running case's incident is its event, and its lead all before."""
-    is_cut = found.data.lengths < reading.data.lengths
-    if found.plan.endings and is_cut.any():
+    if found.plan.endings and (is_cut := found.data.lengths < reading.data.lengths).any():
         rows = (found.data.starts + found.data.lengths)[is_cut]
         return np.stack([rows, rows + 1], axis=1), int(reading.data.lengths.max())
     return reading.incidents, reading.lead or 0

@@ -14,14 +14,16 @@ from amsapr.readers import read_whole
 from amsapr.readers.reading import Reading
 from amsapr.scanning.budget import held_out_threshold
 from amsapr.scanning.plan import Plan
+from amsapr.scanning.rows import as_one_log
 from amsapr.storage import load_evaluation
 
 
 def scanned(model: Model, reading: Reading, args: Namespace) -> scanning.Scan:
-    """A window or stride that only the training files had is left to the model."""
-    window = reading.window if args.window else None
-    stride = reading.stride if args.stride else None
-    return scanning.scan(model, reading.data, window=window, stride=stride)
+    """The reader knows a file's own rate, by which a time becomes a number of samples."""
+    window = args.window and (reading.window or args.window)
+    stride = args.stride and (reading.stride or args.stride)
+    data = as_one_log(Plan.of(model, window, stride), reading.data)
+    return scanning.scan(model, data, window=window, stride=stride)
 
 
 def threshold(

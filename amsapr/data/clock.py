@@ -48,6 +48,17 @@ def elapsed(times: np.ndarray) -> np.ndarray:
     return steps / np.timedelta64(1, "s") if steps.dtype.kind == "m" else steps
 
 
+def clock_kind(times: np.ndarray | None) -> str:
+    return "none" if times is None else "timestamps" if times.dtype.kind == "M" else "seconds"
+
+
+def microseconds(times: np.ndarray) -> np.ndarray:
+    """Either type of time as float64, with NaN for none."""
+    if times.dtype.kind == "M":
+        return (times - np.datetime64(0, "us")) / np.timedelta64(1, "us")
+    return times * 1e6
+
+
 def spacing(data: Sequences) -> float | None:
     """The mean seconds between the first samples of some cases, gaps apart; None without times."""
     if data.times is None or not len(data):

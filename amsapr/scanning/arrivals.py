@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from amsapr.data.clock import microseconds
 from amsapr.scanning.cutting import HOUR
 
 _MOST_AT_ONE_TIME = 4096
@@ -80,9 +81,3 @@ class Arrivals:
         is_autumn = 0 < time + hour - self.latest <= 1.5 * step < hour and time % hour < 1.5 * step
         was_stray = 0 < _STRAY * (time - self.before) < self.latest - time
         return (is_local and is_autumn) or was_stray or self.late >= _MOST_LATE
-
-
-def microseconds(times: np.ndarray) -> np.ndarray:
-    if times.dtype.kind == "M":
-        return (times - np.datetime64(0, "us")) / np.timedelta64(1, "us")
-    return times * _MICROSECONDS

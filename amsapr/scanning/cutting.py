@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amsapr.data.clock import elapsed, usual_step
+from amsapr.data.clock import elapsed, microseconds, usual_step
 from amsapr.data.sequences import Sequences
 from amsapr.data.windows import window_places
+from amsapr.errors import InputError
 from amsapr.scanning.plan import Plan
 
 HOUR = 3600
@@ -21,14 +22,14 @@ class Places(NamedTuple):
         stretches: The number of the window's unbroken stretch of time.
         numbers: Its place among that stretch's windows.
         starts, stops: Its steps, counted from the recording's first.
-        is_prefix: It holds a running case that may go on.
+        is_young: It holds the start of a running case or a log, and lacks what is yet to come.
     """
 
     stretches: np.ndarray
     numbers: np.ndarray
     starts: np.ndarray
     stops: np.ndarray
-    is_prefix: np.ndarray
+    is_young: np.ndarray
 
     @classmethod
     def joined(cls, parts: list["Places"]) -> "Places":
@@ -43,7 +44,7 @@ class Cutter:
     Attributes:
         steps: The rows cut so far.
         origin: The first step of the current stretch, which is the `stretch`-th and has `count`
-            windows so far.
+            windows so far. None to come starts before `earliest`.
         spacing: The usual seconds between samples; 0 if their times say nothing of it.
         longest: The most seconds between two samples that one window may span.
     """
@@ -52,6 +53,7 @@ class Cutter:
     origin: int = 0
     stretch: int = 0
     count: int = 0
+    earliest: int = 0
     spacing: float = 0.0
     longest: float | None = None
 
@@ -60,24 +62,30 @@ class Cutter:
     ) -> Places:
         """The windows that are complete now that the recording has `steps` rows.
 
-        `times` are those of its latest rows, from the last one that was cut or earlier.
+        `times` are those of its latest rows, from a window before the uncut ones or earlier.
         """
         gaps: list[int] = []
-        if times is not None and plan.kind == "signal":
+        if plan.seconds:
+            if times is None:
+                raise InputError("the model's windows are a time, but these lines have no times")
+            self.longest = plan.seconds
+        if times is not None and (plan.kind == "signal" or plan.seconds):
             # The spacing is judged by the first window, before which there is nothing to score.
             if self.longest is None and steps < plan.window and not closing:
                 return Places.joined([])
             gaps = self._gaps(plan, steps, times)
-        parts = [self._cut(plan, gap, closing=True, is_whole=False) for gap in gaps]
-        parts.append(self._cut(plan, steps, closing=closing, is_whole=self.stretch == 0))
-        self.steps = steps
+        parts = []
+        for end in [*gaps, steps]:
+            is_last = end == steps
+            known = times if times is None else times[: len(times) - (steps - end)]
+            parts.append(
+                self._cut(plan, end, known, closing=closing or not is_last, is_last=is_last)
+            )
         return Places.joined(parts) if gaps else parts[0]
 
-    def floor(self, plan: Plan) -> tuple[int, int]:
+    def floor(self) -> tuple[int, int]:
         """The stretch and the step before which no window to come starts."""
-        if plan.kind == "cases":
-            return self.stretch, self.steps - plan.window
-        return self.stretch, self.origin + (self.count - 1) * plan.stride + 1
+        return self.stretch, self.earliest
 
     def _gaps(self, plan: Plan, steps: int, times: np.ndarray) -> list[int]:
         """The steps that follow a gap of more than a window."""
@@ -93,18 +101,38 @@ class Cutter:
         seconds = np.where((seconds < 0) & (seconds >= -HOUR), 0, np.abs(seconds))  # in autumn
         return (np.flatnonzero(seconds > self.longest) + first_new).tolist()
 
-    def _cut(self, plan: Plan, end: int, *, closing: bool, is_whole: bool) -> Places:
+    def _cut(
+        self, plan: Plan, end: int, times: np.ndarray | None, *, closing: bool, is_last: bool
+    ) -> Places:
         if plan.kind == "cases":
-            starts, stops, is_prefix = self._prefixes(plan, end, closing)
+            starts, stops, is_young = self._prefixes(plan, end, closing)
+        elif plan.seconds and times is not None:
+            starts, stops = self._trailing(plan, end, times, closing)
+            is_young = starts == 0
         else:
-            starts, stops = self._slide(plan, end, closing, is_whole)
-            is_prefix = np.zeros(len(starts), bool)
+            starts, stops = self._slide(plan, end, closing, is_last and self.stretch == 0)
+            is_young = np.zeros(len(starts), bool)
         numbers = self.count + np.arange(len(starts))
-        places = Places(np.full(len(starts), self.stretch), numbers, starts, stops, is_prefix)
-        self.count += len(starts)
+        places = Places(np.full(len(starts), self.stretch), numbers, starts, stops, is_young)
+        self.steps, self.count = end, self.count + len(starts)
+        if len(starts):  # a sliding window starts later than the one before it
+            self.earliest = int(starts[-1]) + (plan.kind != "cases" and not plan.seconds)
         if closing:
             self.origin, self.stretch, self.count = end, self.stretch + 1, 0
         return places
+
+    def _trailing(
+        self, plan: Plan, end: int, times: np.ndarray, closing: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """After every stride of lines, those of the last `plan.seconds`."""
+        stops = np.arange(self.origin + (self.count + 1) * plan.stride, end + 1, plan.stride)
+        if closing and (end - self.origin) % plan.stride:
+            stops = np.append(stops, end)
+        times = times[-(end - self.steps + plan.window) :]
+        clock, first = np.maximum.accumulate(microseconds(times)), end - len(times)
+        since = clock[stops - 1 - first] - 1e6 * (plan.seconds or 0)
+        starts = first + np.searchsorted(clock, since, "right")
+        return np.maximum(starts, np.maximum(stops - plan.window, self.origin)), stops
 
     def _slide(
         self, plan: Plan, end: int, closing: bool, is_whole: bool
@@ -126,10 +154,10 @@ class Cutter:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The case after each new event; and whole at its end, if the model learnt whole cases."""
         stops = np.arange(self.steps, end) + 1
-        is_prefix = np.ones(len(stops), bool)
+        is_young = np.ones(len(stops), bool)
         if closing and end and not plan.endings:
-            stops, is_prefix = np.append(stops, end), np.append(is_prefix, False)
-        return np.maximum(stops - plan.window, 0), stops, is_prefix
+            stops, is_young = np.append(stops, end), np.append(is_young, False)
+        return np.maximum(stops - plan.window, 0), stops, is_young
 
 
 def is_coarse(seconds: np.ndarray) -> bool:

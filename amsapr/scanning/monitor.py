@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from amsapr.data.clock import duration, elapsed, moment, usual_step
+from amsapr.data.clock import clock_kind, duration, elapsed, moment, usual_step
 from amsapr.data.convert import MAX_VOCABULARY
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.errors import InputError, listing, notify
@@ -15,7 +15,7 @@ from amsapr.scanning.alarms import Alarm, Watch, raise_and_end
 from amsapr.scanning.chunks import as_chunk
 from amsapr.scanning.cutting import Places, first_endings, is_coarse
 from amsapr.scanning.oddities import Oddities
-from amsapr.scanning.plan import Plan
+from amsapr.scanning.plan import Length, Plan
 from amsapr.scanning.scoring import Scores
 from amsapr.scanning.track import Track, joined
 
@@ -35,7 +35,7 @@ class Monitor:
         model: A fitted estimator, or its `model_`.
         threshold: In log-odds; by default the model's own setting for paging.
         persistence: The number of windows in a row that raise an alarm.
-        window, stride: In steps, as for `scan`.
+        window, stride: As for `scan`.
         state: What `state` gave, to go on from there. Timed rows that come again are passed over.
         say: Is told of late, repeated and missing rows and the like. By default they are notices.
     """
@@ -46,8 +46,8 @@ class Monitor:
         *,
         threshold: float | None = None,
         persistence: int | None = None,
-        window: int | None = None,
-        stride: int | None = None,
+        window: Length = None,
+        stride: Length = None,
         state: dict[str, Any] | None = None,
         say: Callable[[str], None] = notify,
     ) -> None:
@@ -116,7 +116,7 @@ class Monitor:
 
     def _layout(self) -> str:
         plan, schema = self.plan, self._schema
-        windows = plan.kind, plan.window, plan.stride, self.setting.persistence
+        windows = plan.kind, plan.window, plan.stride, plan.seconds, self.setting.persistence
         return repr((*windows, schema.width, schema.channels, plan.model.labels.classes))
 
     def _aligned(self, chunk: Sequences) -> Sequences:
@@ -141,7 +141,7 @@ class Monitor:
 
     def _track(self, name: Any, chunk: Sequences) -> Track:
         latest = next(reversed(self._tracks.values()), chunk)
-        if _clock(latest.times) != _clock(chunk.times):
+        if clock_kind(latest.times) != clock_kind(chunk.times):
             raise InputError("all rows must have timestamps, or all seconds, or none a time")
         if (track := self._tracks.pop(name, None)) is None:
             times = None if chunk.times is None else chunk.times[:0].copy()
@@ -155,7 +155,7 @@ class Monitor:
                 chunk.values[rows],
                 chunk.times[rows],
                 is_signal=self.plan.kind == "signal",
-                is_local=_clock(chunk.times) == "M" and not self._zone,
+                is_local=clock_kind(chunk.times) == "timestamps" and not self._zone,
             )
             self._report_rows(track, odd)
             rows = rows[is_taken]
@@ -181,7 +181,7 @@ class Monitor:
 
     def _advance(self, tracks: list[Track]) -> list[Alarm]:
         plan, done = self.plan, [track.cutter.steps for track in tracks]
-        floors = [track.cutter.floor(plan) for track in tracks]
+        floors = [track.cutter.floor() for track in tracks]
         places = [t.cutter.advance(plan, t.steps, t.times, closing=t.is_over) for t in tracks]
         for track, steps in zip(tracks, done, strict=True):
             self._report_missing(track, steps)
@@ -195,7 +195,7 @@ class Monitor:
         return alarms
 
     def _floors(self, tracks: list[Track]) -> list[tuple[int, int]]:
-        return [track.cutter.floor(self.plan) for track in tracks]
+        return [track.cutter.floor() for track in tracks]
 
     def _alarms(self, tracks: list[Track], places: list[Places]) -> list[Alarm]:
         scores = Scores.of(self.plan, self._joined(tracks), places)
@@ -246,6 +246,8 @@ class Monitor:
 
 
 def _check_spacing(seconds: np.ndarray, trained: float) -> None:
+    if is_coarse(seconds) and 0 < seconds.max() < 1.5 * trained:
+        raise InputError("the times repeat; if the rows are of several machines, give their `case`")
     if is_coarse(seconds) or not (mean := usual_step(seconds)):
         return
     usual = float(np.median(seconds))
@@ -256,10 +258,6 @@ def _check_spacing(seconds: np.ndarray, trained: float) -> None:
             f"the model was trained on a sample every {duration(trained, 1)}, but the rows have "
             f"one about every {duration(usual if is_even else mean, 1)}; resample them first"
         )
-
-
-def _clock(times: np.ndarray | None) -> str | None:
-    return None if times is None else times.dtype.kind
 
 
 def _named(track: Track) -> str:

@@ -15,7 +15,7 @@ from amsapr.scanning.alarms import Alarm, Watch, raise_and_end
 from amsapr.scanning.budget import lowest_threshold
 from amsapr.scanning.cutting import Cutter, Places, first_endings
 from amsapr.scanning.detection import Detection, detect
-from amsapr.scanning.plan import Plan
+from amsapr.scanning.plan import Length, Plan
 from amsapr.scanning.scoring import Scores
 from amsapr.scanning.trigger import UNLIKE, Episode, Firing, episodes
 
@@ -130,11 +130,11 @@ class Scan(Scores):
         return episode.start, episode.raised, episode.stop, off
 
 
-def scan(model: Any, data: Any, *, window: int | None = None, stride: int | None = None) -> Scan:
+def scan(model: Any, data: Any, *, window: Length = None, stride: Length = None) -> Scan:
     """Scores windows that cover each case of `data` and span no long gap in its times.
 
     `window` defaults to the length of the training cases, and `stride` to that of training, or
-    else a quarter of a window.
+    else a quarter of a window. Both are steps, or a time such as "30s".
     """
     plan, data = Plan.of(model, window, stride), as_sequences(data)
     schema = plan.model.schema
@@ -159,7 +159,9 @@ def _places(plan: Plan, data: Sequences, index: int) -> Places:
     for start in range(0, length, at_once):
         steps = min(start + at_once, length)
         times = (
-            None if data.times is None else data.times[first + max(start - 1, 0) : first + steps]
+            None
+            if data.times is None
+            else data.times[first + max(start - plan.window, 0) : first + steps]
         )
         parts.append(cutter.advance(plan, steps, times, closing=steps == length))
     return Places.joined(parts)

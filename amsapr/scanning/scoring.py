@@ -53,7 +53,7 @@ class Scores:
                 if schema.ranges:
                     codes[chosen] = departures(windows, schema.ranges, schema.length)
             if len(chosen):
-                scores.log_probabilities[chosen] = plan.model.scorer.log_probabilities(windows)
+                scores.log_probabilities[chosen] = plan.scorer.log_probabilities(windows)
         return scores
 
     @property
@@ -103,7 +103,7 @@ class Scores:
             found[index] = found[index]._replace(marks=marks)
         if self.plan.kind == "letters":
             return self._narrowed(found)
-        return self._without_early(found) if self.plan.kind == "cases" else found
+        return self._without_early(found) if self.data.is_symbolic else found
 
     def evidence(self, chosen: list[int]) -> dict[int, list[Span]]:
         """By index, what speaks for each window's class, in steps from the window's start."""
@@ -111,7 +111,7 @@ class Scores:
         indices = np.array(chosen, np.int64)
         for target in np.unique(self.classes[indices]).tolist():
             for some, windows in self.batches(indices[self.classes[indices] == target]):
-                spans = self.plan.model.scorer.evidence(windows, target)
+                spans = self.plan.scorer.evidence(windows, target)
                 found.update(zip(some.tolist(), spans, strict=True))
         return found
 
@@ -154,7 +154,7 @@ class Scores:
         """To a model of whole cases, a young one looks short and lacks what is yet to come."""
         if self.plan.endings:
             return firings
-        evidence = self.evidence([index for index in firings if self.places.is_prefix[index]])
+        evidence = self.evidence([index for index in firings if self.places.is_young[index]])
         return {index: firing for index, firing in firings.items() if evidence.get(index, True)}
 
 

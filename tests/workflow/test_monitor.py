@@ -78,6 +78,18 @@ def test_live_and_file_scans_are_equal_however_symbols_are_cut(text, cuts, read_
     assert in_chunks(model, list(text), None, cuts, restart=restart) == expected
 
 
+@given(st.integers(0, 999), CUTS, st.booleans())
+def test_a_log_is_cut_by_time_if_it_was_in_training(seed, cuts, restart):
+    rule = "if count of a >= 3 then class = 1 else class = 0"
+    model, rng = symbol_model(rule, tokens="words", window="10s"), np.random.default_rng(seed)
+    lines, seconds = rng.choice(list("ac"), 100).tolist(), rng.choice([1, 2, 4, 30], 100).cumsum()
+    found = scan(model, replace(as_sequences([lines]), times=stamps(seconds)))
+    recent = (seconds <= seconds[:, None]) & (seconds > seconds[:, None] - 10)
+    expected = recent @ (np.array(lines) == "a").astype(int) >= 3
+    np.testing.assert_array_equal(found.fired(None), expected)
+    assert in_chunks(model, lines, stamps(seconds), cuts, restart=restart) == found.changes()
+
+
 def test_an_alarm_comes_with_the_row_that_raises_it_and_once():
     monitor = Monitor(MODEL)
     changes = {row: monitor.feed(value) for row, value in enumerate(recording(120, [50]))}
@@ -163,6 +175,8 @@ def test_refusals():
     for step in (0.75, 60):
         with pytest.raises(InputError, match="a sample every 1 s"):
             Monitor(TIMED).feed(recording(40, []), np.arange(40) * step)
+    with pytest.raises(InputError, match="several machines"):
+        Monitor(TIMED).feed(recording(40, []), np.arange(40) // 2)
     with pytest.raises(InputError, match="saved state"):
         Monitor(MODEL, window=30, state=Monitor(MODEL).state())
     with pytest.raises(InputError, match="40 rows but 2 times"):

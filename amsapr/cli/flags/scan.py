@@ -8,10 +8,11 @@ from amsapr.cli.flags.apply import add_applying
 
 
 def add(commands: Commands) -> None:
-    about = "find alarms in a long recording; prints CSV: start,end,score"
+    about = "find alarms in a recording, or in a pipe named -; prints CSV: start,end,score"
     scan = command(commands, "scan", "MODEL RECORDING...", about, module="scan")
     scan.add_argument("--json", action="store_true", help="print JSON lines instead of CSV")
     _add_thresholds(scan)
+    _add_live(scan)
     add_applying(scan, "RECORDING")
 
 
@@ -41,4 +42,16 @@ def _add_thresholds(command: argparse.ArgumentParser) -> None:
         type=between(int, 1, 10_000),
         metavar="N",
         help="raise an alarm only when this many windows in a row fire",
+    )
+
+
+def _add_live(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("live").add_argument
+    add("--follow", action="store_true", help="keep reading as the file grows or is rotated")
+    add("--state", type=Path, metavar="FILE", help="keep the place here, to go on after a restart")
+    add(
+        "--silence",
+        type=between(float, 0.1, 1e9),
+        metavar="SECONDS",
+        help="report a source that sends nothing for this long",
     )
