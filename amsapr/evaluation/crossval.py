@@ -76,7 +76,7 @@ def evaluate(
     counts, groups = unit_counts(units, y), parts.by_group(data, answers != y)
     luck = luck_of_the_fit(units)
     doubts = caveats.doubts(own, _names(examples), counts, luck)
-    estimates = partial(_estimates, luck=luck, classes=len(by_class))
+    estimates = partial(_estimates, luck=luck, folds=len(pairs), classes=len(by_class))
     return Evaluation(
         classes=classes,
         units=tuple(counts.tolist()),
@@ -84,7 +84,7 @@ def evaluate(
         model=estimates(own),
         baselines={name: estimates(row) | _if_blind(row) for name, row in others.items()},
         by_class={classes[k]: estimates(row) for k, row in by_class.items()},
-        by_steps=parts.by_steps(data, y, log_probabilities, answers),
+        by_steps=parts.by_steps(data, y, log_probabilities, answers, len(pairs)),
         by_group=groups,
         warnings=doubts + caveats.shortcuts(own, others, luck) + parts.uneven_mistakes(groups),
         rules=rules,
@@ -134,24 +134,30 @@ def _held_out(
         with warnings.catch_warnings(action="ignore", category=Notice):
             model = copy.fit(data[train], labels.decode(y)).model_
             scores = model.log_probabilities(data[held])
+            is_blind = _is_constant(scores) and _is_constant(model.log_probabilities(data[train]))
         known = np.array([labels.classes.index(name) for name in model.labels.classes])
         # A fold rich in a class leaves a model that expects little of it; pooled, that would rank
         # below chance. So all scores are moved to the class shares of the whole.
         shift = np.log(examples.shares[known] / examples[train].shares[known])
-        logits[np.ix_(held, known)] = scores + shift
+        # With nothing else to rank by, any error in that would reveal the fold's own shares.
+        logits[np.ix_(held, known)] = np.log(examples.shares[known]) if is_blind else scores + shift
         answers[held], fold[held] = known[model.decide(scores)], number
         rules += [str(copy.rule_)] if hasattr(copy, "rule_") else []
     return log_softmax(logits), answers, fold, rules
 
 
-def _estimates(row: Row, luck: float, classes: int) -> dict[str, Estimate]:
+def _is_constant(scores: np.ndarray) -> bool:
+    return not np.ptp(scores, axis=0).any()
+
+
+def _estimates(row: Row, luck: float, folds: int, classes: int) -> dict[str, Estimate]:
     """Intervals that always reach up to chance.
 
     Holding units out tilts the rest the other way, so a fit with no skill scores below chance
     here, though it would not on new data.
     """
     chance = {"auroc": 0.5, "balanced_accuracy": 1 / classes}
-    found = {name: measured.cross_validated(luck) for name, measured in row.items()}
+    found = {name: measured.cross_validated(luck, folds) for name, measured in row.items()}
     return {k: replace(one, high=max(one.high, chance.get(k, 0))) for k, one in found.items()}
 
 

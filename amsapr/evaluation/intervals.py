@@ -11,7 +11,7 @@ FEWEST_UNITS = 4  # of each class: three against three are told apart by chance 
 _Z, _TAIL = 1.959964, 0.025
 _PRIOR_UNITS = 4
 _LUCK, _LUCK_A_UNIT = (1.25, 2.25), 0.02
-_HEADROOM = 1.5
+_HEADROOM = 12
 
 
 class CannotSplit(InputError):
@@ -65,9 +65,10 @@ class Measured:
         low, high = min(centre - half, value, self.ceiling), max(centre + half, value)
         return Estimate(value, float(max(low, 0)), float(min(high, 1)))
 
-    def cross_validated(self, luck: float) -> Estimate:
-        """With more room above, since the final model learns from more than a fold's did."""
-        return replace(self.estimate(luck), high=self.estimate(_HEADROOM * luck).high)
+    def cross_validated(self, luck: float, folds: int) -> Estimate:
+        """With more room above: the final model may learn what no fold had the cases to."""
+        upper_luck = luck * (1 + _HEADROOM / (folds - 1))
+        return replace(self.estimate(luck), high=self.estimate(upper_luck).high)
 
     def clearly_exceeds(self, other: "Measured", luck: float) -> bool:
         """Compares in pairs; both must be measured on the same units."""

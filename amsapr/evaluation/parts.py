@@ -18,7 +18,7 @@ _CLEAR = 4.0  # standard deviations
 
 
 def by_steps(
-    data: Sequences, y: np.ndarray, log_probabilities: np.ndarray, predicted: np.ndarray
+    data: Sequences, y: np.ndarray, log_probabilities: np.ndarray, predicted: np.ndarray, folds: int
 ) -> list[dict[str, Any]]:
     """For running cases, the AUROC of the prefixes from `first` to `last` steps long."""
     if not data.running:
@@ -31,7 +31,7 @@ def by_steps(
             jackknife = Jackknife(y[part], units[part])
             auroc = jackknife.measure(log_probabilities[part], predicted[part])[0]["auroc"]
             stage = {"first": int(data.lengths[part].min()), "last": last, "cases": len(part)}
-            stages.append(stage | {"auroc": auroc.cross_validated(luck_of_the_fit(units))})
+            stages.append(stage | {"auroc": auroc.cross_validated(luck_of_the_fit(units), folds)})
     return stages
 
 

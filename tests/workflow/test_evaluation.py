@@ -65,6 +65,18 @@ def test_four_plain_incidents_are_enough_to_claim_skill_and_three_get_no_figure(
         evaluate(PeakClassifier(), data[:500], is_positive[:500])
 
 
+def test_a_model_that_says_nothing_is_exactly_at_chance_however_uneven_the_folds():
+    class Even:
+        def log_probabilities(self, data):
+            return np.full((len(data), 2), np.log(0.5))
+
+    class Blind(Double):
+        def _learn(self, examples, seed):
+            return Even(), np.zeros(2)
+
+    assert evaluate(Blind(), *subjects(0)).model["auroc"].value == 0.5
+
+
 def test_duplicates_share_a_fold():
     X = np.tile(np.random.default_rng(0).normal(size=(100, 32)), (3, 1))
     result = evaluate(Memoriser(), X, np.arange(300) % 2)
