@@ -5,6 +5,7 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
+import edfio
 import numpy as np
 import pandas as pd
 import pytest
@@ -198,3 +199,30 @@ def test_three_classes_from_fit_to_alarms_and_figures(command):
     explain = "explain m april.csv --out page.html --figures figures --figure-format pdf"
     assert command(*explain.split())[0] == 0
     assert {path.suffix for path in Path("figures").iterdir()} == {".pdf"}
+
+
+def test_one_signal_scores_alike_in_microvolts_and_millivolts(command):
+    def write_edf(name, unit, size):
+        load = write("load.csv", range(200, 3000, 500), length=3000).load.to_numpy()
+        signal = edfio.EdfSignal(load * size, 1, label="Fp1", physical_dimension=unit)
+        marks = [edfio.EdfAnnotation(start, 40, "spike") for start in range(200, 3000, 500)]
+        edfio.Edf([signal], annotations=marks).write(name)
+
+    write_edf("micro.edf", "uV", 1)
+    write_edf("milli.edf", "mV", 1e-3)
+    assert command("fit", "micro.edf", "--window", 32, "--folds", 0, "--out", "m")[0] == 0
+    for name in ("predict", "scan"):
+        micro, milli = (table(command(name, "m", f"{unit}.edf")[1]) for unit in ("micro", "milli"))
+        expected = pytest.approx([float(row["score"]) for row in micro], abs=0.02)
+        assert [float(row["score"]) for row in milli] == expected and "unlike" not in milli[0]
+
+
+def test_a_string_in_python_is_read_in_the_case_of_the_training_file(command):
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.choice(list("acgt"), 20)) + ("gattaca" if n % 2 else "ccccccc") for n in range(60)]
+    Path("train.fa").write_text("".join(f">{n % 2}\n{text}\n" for n, text in enumerate(texts)))
+    assert command("fit", "train.fa", "--folds", 0, "--out", "m")[0] == 0
+    model = amsapr.load("m")
+    for spelt in (texts, [text.upper() for text in texts]):
+        np.testing.assert_array_equal(model.predict(spelt), model.predict(amsapr.read("train.fa")))
+        assert len(set(model.predict(spelt))) == 2
