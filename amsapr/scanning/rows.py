@@ -39,6 +39,7 @@ class Rows:
     _top: list[str] | None = field(default_factory=list)  # the lines so far above any row
     _fault: InputError | None = None
     _clock: str | None = None
+    _latest: np.ndarray | None = None
     _settled: dict[str, Any] = field(default_factory=dict)
 
     def begin_again(self) -> None:
@@ -141,9 +142,23 @@ class Rows:
         rows = len(data) if has_whole_cases(data) else data.lengths.sum()
         if rows != len(lines) and not self._option("session"):
             raise InputError("it does not read as one row")
+        if (data.read_options or {}).get("layout") == "log":
+            data = self._on_the_logs_clock(data)
         if self._clock not in (None, clock_kind(data.times)):
             raise InputError("its time is not like those before it")
         return as_one_log(self.plan, data)
+
+    def _on_the_logs_clock(self, data: Sequences) -> Sequences:
+        """Lines with no time, as in a stack trace, have that of the line before."""
+        if self._clock == "none":
+            return replace(data, times=None, zone=None)
+        if data.times is not None:
+            self._latest = data.times.max(keepdims=True)
+        elif self._latest is not None:
+            return replace(data, times=self._latest.repeat(len(data.values)))
+        elif self.plan.seconds:
+            raise InputError("it has no time")
+        return data
 
     def _option(self, name: str) -> Any:
         return self.options.get(name) or self.like.get(name)
