@@ -1,6 +1,7 @@
 """Files as bytes, gzipped or not, within the limits on expansion."""
 
 import gzip
+import os
 import tempfile
 import zipfile
 import zlib
@@ -18,11 +19,11 @@ _FREE_BYTES, _MOST_EXPANSION = 1 << 25, 250
 
 def suffix(path: Path) -> str:
     """The extension in lower case, apart from `.gz`."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]
 
 
 def stem(path: Path) -> str:
-    return Path(path.stem if path.suffix.lower() == ".gz" else path.name).stem
+    return os.path.splitext(path.stem if path.suffix.lower() == ".gz" else path.name)[0]
 
 
 def existing(path: Path) -> Path:

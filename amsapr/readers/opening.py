@@ -31,20 +31,23 @@ _OF_THE_DATA = ("header", "separator", "skip", "sheet", "time_unit")
 
 def parts_of(source: Source, request: Request) -> Iterator[tuple[Source, Part]]:
     """The source's cases, or if it is a manifest those of each file that it lists."""
-    found = _opened(source, request)
-    if isinstance(found, Table):
-        assign_common(found)
-        layout = layout_of(found, source)
-        if layout == "manifest":
-            # These options named the manifest's columns, not those of its files.
-            inner = request.without("label", "group", "header", "separator")
-            inner = inner.without("layout") if request.options.layout == "manifest" else inner
-            for member in manifest.members(found, source):
-                yield from parts_of(member, inner)
-            return
-        found = _by_layout(found, layout, source)
-    request.infer(layout="samples" if found.kind == "recordings" else found.kind)
-    yield source, found
+    has_precedent = bool(request.precedents)
+    try:
+        found = _read(source, request)
+    except InputError:
+        if not has_precedent:
+            raise
+        request.precedents.clear()  # the file may only look like the last
+        found = _read(source, request)
+    if isinstance(found, Part):
+        request.infer(layout="samples" if found.kind == "recordings" else found.kind)
+        yield source, found
+        return
+    # These options named the manifest's columns, not those of its files.
+    inner = request.without("label", "group", "header", "separator")
+    inner = inner.without("layout") if request.options.layout == "manifest" else inner
+    for member in manifest.members(found, source):
+        yield from parts_of(member, inner)
 
 
 def side_table(origin: Any, option: str, request: Request) -> Table:
@@ -100,8 +103,15 @@ def _opened(source: Source, request: Request) -> Part | Table:
     return kind.load(source.name).read(source, request)
 
 
-def _by_layout(table: Table, layout: str, source: Source) -> Part:
-    request, width = table.request, len(table.columns)
+def _read(source: Source, request: Request) -> Part | Table:
+    """A table is returned as it is only if it is a manifest."""
+    table = _opened(source, request)
+    if isinstance(table, Part):
+        return table
+    assign_common(table)
+    layout, width = layout_of(table, source), len(table.columns)
+    if layout == "manifest":
+        return table
     is_guess = request.given.isdisjoint(["layout", "label"]) and not (
         table.has_header or request.as_sent
     )

@@ -11,7 +11,7 @@ from amsapr.readers.sources import Source
 
 if TYPE_CHECKING:
     from amsapr.readers.labels.incidents import Incidents
-    from amsapr.readers.tables.table import Coded
+    from amsapr.readers.tables.coded import Coded
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ class Request:
         most_bytes: For a quick look, about how much of each text file to read.
         inferred: Options and facts found in the files.
         columns: The name, role and reason of each column of the first table.
+        precedents: The structure of the last of many text files, if any.
     """
 
     options: ReadOptions
@@ -51,6 +52,7 @@ class Request:
     most_bytes: int | None = None
     inferred: dict[str, Any] = field(default_factory=dict)
     columns: list[tuple[str, str, str]] = field(default_factory=list)
+    precedents: list[Any] = field(default_factory=list)
     _used: set[Any] = field(default_factory=set)
     _shown: dict[str, str] = field(default_factory=dict)
     _oddities: dict[str, list[str]] = field(default_factory=dict)

@@ -191,7 +191,8 @@ def _files(path: Path, request: Request) -> list[Path]:
 
 def _main_file(path: Path) -> Path:
     """For a companion, such as WFDB's .dat, the file that names it."""
-    for kind in (kind for kind in FORMATS if suffix(path) in kind.companions):
+    own = suffix(path)
+    for kind in (kind for kind in FORMATS if own in kind.companions):
         if (main := path.with_suffix(kind.suffixes[0])).exists():
             return main
     return path

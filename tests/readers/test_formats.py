@@ -220,7 +220,7 @@ def test_json_lines(write):
     cases = [{"tokens": ["a b", "007"], "label": 1}, {"tokens": ["NA"], "label": 0}]
     data = read(write("b.jsonl", list(map(json.dumps, cases))))
     assert tokens(data) == [["a b", "007"], ["NA"]] and data.labels.tolist() == [1, 0]
-    with pytest.raises(InputError, match="line 41, column 7"):
+    with pytest.raises(InputError, match="line 41, column 8"):
         read(write("c.jsonl", [*lines, '{"ts": ']))
 
 

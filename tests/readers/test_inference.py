@@ -375,3 +375,11 @@ def test_rows_of_a_stream_stay_as_they_are_sent():
         [2, 1],
         [3, 1],
     ]
+
+
+def test_files_that_start_alike_but_differ(tmp_path, write):
+    texts = [f"a;b\n{'1;2' if n else '1.5;2'}\n3{',' if n == 3 else '.'}5;4\n" for n in range(6)]
+    texts[4] = "b;a\n2;1\n4;3.5\n"
+    for n, text in enumerate(texts):
+        write(f"{'ab'[n // 3]}/{n}.csv", text)
+    assert numbers(read(tmp_path))[1:] == [[[1, 2], [3.5, 4]]] * 5

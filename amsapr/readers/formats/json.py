@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,25 +22,14 @@ _MOST_KEYS = 2000
 
 def read(source: Source, request: Request) -> Table:
     text, lines = Text(source.origin, source.name, request), None
-    first = next(line.strip() for line in text.top if line.strip())
-    if first[0] == "{" and (
-        source.suffix != ".json" or (first[-1] == "}" and len([*filter(str.strip, text.top)]) > 1)
-    ):
-        numbers, texts = zip(*text.numbered_lines(), strict=True)
-        records, lines = _parsed_lines(texts, numbers, source.name), np.array(numbers)
+    first, *others = [line.strip() for line in text.top if line.strip()]
+    if first[0] == "{" and (source.suffix != ".json" or (first[-1] == "}" and others)):
+        records, lines = _parsed_lines(text)
     else:
         records = _parsed("".join(text.chunks()), source.name)
-    if isinstance(records, dict) or (
-        len(records) == 1
-        and isinstance(records[0], dict)
-        and "status" in records[0]
-        and "data" in records[0]
-    ):
-        records, lines = (
-            list(_samples(records if isinstance(records, dict) else records[0], source.name)),
-            None,
-        )
-    if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
+    if isinstance(records, dict):
+        records = list(_samples(records, source.name))
+    if not (isinstance(records, list) and set(map(type, records)) <= {dict}):
         raise _no_records(source.name)
     columns = dict(_columns(records, source.name))
     return memory_table(source.name, list(columns), list(columns.values()), request, lines=lines)
@@ -63,14 +53,14 @@ def _parsed(text: str, name: str, line: int = 1) -> Any:
         raise InputError(f"{name}, line {line}: {error}") from None
 
 
-def _parsed_lines(texts: tuple[str, ...], numbers: tuple[int, ...], name: str) -> list[Any]:
-    """All at once, which is quicker; a fault is then looked for line by line."""
-    try:
-        if len(records := json.loads(f"[{','.join(texts)}]")) == len(texts):
-            return records
-    except (ValueError, RecursionError):
-        pass
-    return [_parsed(text, name, number) for text, number in zip(texts, numbers, strict=True)]
+def _parsed_lines(text: Text) -> tuple[list[Any], np.ndarray]:
+    """The records and their lines. All at once, which is quicker; else line by line."""
+    lines = "".join(text.chunks()).split("\n")
+    numbers = np.flatnonzero(np.fromiter(map(len, map(str.strip, lines)), int)) + 1
+    with suppress(ValueError, RecursionError):
+        if len(records := json.loads(f"[{','.join(filter(str.strip, lines))}]")) == len(numbers):
+            return records, numbers
+    return [_parsed(lines[number - 1], text.name, number) for number in numbers], numbers
 
 
 def _columns(

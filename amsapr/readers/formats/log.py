@@ -12,7 +12,7 @@ from amsapr.readers.sources import Source
 from amsapr.readers.symbols.sessions import sessions_of
 from amsapr.readers.symbols.templates import masked
 from amsapr.readers.tables.clock import Clock
-from amsapr.readers.tables.table import Coded
+from amsapr.readers.tables.coded import Coded
 from amsapr.readers.text import Text
 from amsapr.readers.timing import in_seconds
 

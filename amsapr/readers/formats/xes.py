@@ -9,8 +9,9 @@ from amsapr.errors import InputError
 from amsapr.readers.files import MOST_NESTING, byte_chunks, too_deep
 from amsapr.readers.request import Request
 from amsapr.readers.sources import Source
+from amsapr.readers.tables.coded import Coded
 from amsapr.readers.tables.frames import memory_table
-from amsapr.readers.tables.table import Coded, Table
+from amsapr.readers.tables.table import Table
 
 _NAME, _CASE, _TIME = "concept:name", "case:concept:name", "time:timestamp"
 _MOST_KEYS = 2000

@@ -11,7 +11,7 @@ from amsapr.readers.request import Request
 from amsapr.readers.roles.columns import are_classes
 from amsapr.readers.sources import Source
 from amsapr.readers.tables.cells import spelling
-from amsapr.readers.tables.table import MOST_CLASSES
+from amsapr.readers.tables.column import MOST_CLASSES
 
 Pick = Callable[[str], str]
 

@@ -15,7 +15,8 @@ from amsapr.readers.request import Request
 from amsapr.readers.roles.columns import first
 from amsapr.readers.tables.cells import decimal_mark, is_missing, spelling
 from amsapr.readers.tables.clock import SECONDS, Clock, time_unit_in
-from amsapr.readers.tables.table import Column, Table
+from amsapr.readers.tables.column import Column
+from amsapr.readers.tables.table import Table
 
 _WORDS = {
     "start": {"start", "started", "begin", "began", "onset", "from", "first", "opened", "raised"},

@@ -12,7 +12,8 @@ from amsapr.readers.files import stem
 from amsapr.readers.labels.values import checked_labels, checked_names
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.roles.columns import first
-from amsapr.readers.tables.table import Coded, Table
+from amsapr.readers.tables.coded import Coded
+from amsapr.readers.tables.table import Table
 
 
 def labelled_by_table(part: Part, table: Table) -> Part:

@@ -12,7 +12,8 @@ from amsapr.readers.parts import line_details
 from amsapr.readers.request import Request
 from amsapr.readers.sources import Source
 from amsapr.readers.tables.cells import PLAIN_NUMBER, is_missing, spelling
-from amsapr.readers.tables.table import Coded, Loaded, Table
+from amsapr.readers.tables.coded import Coded
+from amsapr.readers.tables.table import Loaded, Table
 
 
 def checked_labels(table: Table, loaded: Loaded) -> Coded | None:

@@ -11,12 +11,13 @@ from amsapr.readers.labels.values import checked_labels, checked_names, meaning_
 from amsapr.readers.names import is_label, may_be_label
 from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.roles.columns import SEARCHED, clock_of, report
-from amsapr.readers.roles.keys import combined
 from amsapr.readers.sources import Source
 from amsapr.readers.symbols.sessions import sessions_of
 from amsapr.readers.symbols.templates import masked
 from amsapr.readers.tables.cells import is_missing, spelling
-from amsapr.readers.tables.table import Coded, Column, Loaded, Table
+from amsapr.readers.tables.coded import Coded, combined, first_rows
+from amsapr.readers.tables.column import Column
+from amsapr.readers.tables.table import Loaded, Table
 from amsapr.readers.timing import hour_repeats, steps_outside
 
 
@@ -41,7 +42,7 @@ def read(table: Table, source: Source) -> Part:
     cases = np.zeros(len(loaded.lines), np.int64)
     if "case" in roles:
         cases = combined([loaded.texts[roles["case"]]], len(cases))
-        names = loaded.texts[roles["case"]].at(np.unique(cases, return_index=True)[1]).tolist()
+        names = loaded.texts[roles["case"]].at(first_rows(cases)).tolist()
     elif request.options.session:
         rows, cases, names = sessions_of(symbols.at().tolist(), request, table.name)
         loaded = loaded[rows]

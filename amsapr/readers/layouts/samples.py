@@ -15,7 +15,7 @@ from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import with_chosen_channels
 from amsapr.readers.roles.columns import SEARCHED, clock_of, report, wanted_channels
-from amsapr.readers.roles.keys import combined, find_keys, may_be_key, metric_keys
+from amsapr.readers.roles.keys import find_keys, may_be_key, metric_keys
 from amsapr.readers.roles.samples import (
     channel_columns,
     ends_in_sums,
@@ -25,7 +25,9 @@ from amsapr.readers.roles.samples import (
 )
 from amsapr.readers.sources import Source
 from amsapr.readers.tables.cells import unit_in
-from amsapr.readers.tables.table import Column, Loaded, Table
+from amsapr.readers.tables.coded import combined
+from amsapr.readers.tables.column import Column
+from amsapr.readers.tables.table import Loaded, Table
 from amsapr.readers.timing import hour_repeats, rate_of, steps_outside
 
 _TINY = 1e-12

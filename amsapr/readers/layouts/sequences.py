@@ -13,8 +13,9 @@ from amsapr.readers.parts import Part, line_details
 from amsapr.readers.roles.columns import are_classes, first, report
 from amsapr.readers.sources import Source
 from amsapr.readers.tables.cells import is_missing, spelling
+from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.rows import BLANKS
-from amsapr.readers.tables.table import Column, Loaded, Table
+from amsapr.readers.tables.table import Loaded, Table
 from amsapr.readers.text import Text
 
 

@@ -16,9 +16,10 @@ from amsapr.readers.roles.columns import first, holds_classes, report
 from amsapr.readers.roles.sequences import step_runs
 from amsapr.readers.sources import Source
 from amsapr.readers.tables.cells import decimal_mark, to_numbers
+from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.rows import split
 from amsapr.readers.tables.structure import Structure
-from amsapr.readers.tables.table import Column, Table
+from amsapr.readers.tables.table import Table
 from amsapr.readers.text import Text
 
 

@@ -8,7 +8,8 @@ from amsapr.readers.names import flags_label, matching, words
 from amsapr.readers.request import Request
 from amsapr.readers.tables.cells import TIME_OF_DAY
 from amsapr.readers.tables.clock import is_unix
-from amsapr.readers.tables.table import MOST_CLASSES, Column, Table
+from amsapr.readers.tables.column import MOST_CLASSES, Column
+from amsapr.readers.tables.table import Table
 
 SEARCHED = 100  # columns; a wider table is mostly steps or channels
 _OPTIONS = ("label", "group", "case", "time", "sequence", "activity", "message", "metric")

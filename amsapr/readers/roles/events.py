@@ -5,7 +5,8 @@ import numpy as np
 from amsapr.errors import InputError, listing
 from amsapr.readers.names import NAMES, is_id, words
 from amsapr.readers.roles.columns import SEARCHED, first
-from amsapr.readers.tables.table import Column, Table
+from amsapr.readers.tables.column import Column
+from amsapr.readers.tables.table import Table
 
 _STEP_WORDS = {"activity", "event", "action", "status", "step", "task", "stage", "operation"}
 _ID_WORDS = {"case", "no", "nr", "num", "number", "ref", "key", "order", "ticket", "session"}

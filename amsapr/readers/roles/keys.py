@@ -6,7 +6,9 @@ from amsapr.errors import InputError
 from amsapr.readers.buffer import run_starts
 from amsapr.readers.names import NAMES, is_id, may_be_label
 from amsapr.readers.tables.cells import is_unit
-from amsapr.readers.tables.table import Coded, Column, Table
+from amsapr.readers.tables.coded import Coded, combined, ranks
+from amsapr.readers.tables.column import Column
+from amsapr.readers.tables.table import Table
 
 _MOST_METRICS_CALLED_SERIES = 20
 
@@ -43,8 +45,12 @@ def find_keys(
     if ticks is None or not free:
         return keys
 
+    places = ranks(ticks)
+
     def repeats(columns: list[Column]) -> int:
-        return count_repeats(combined([texts[column] for column in columns], rows), ticks)
+        """The rows at a time that their series already has."""
+        pairs = np.sort(combined([texts[column] for column in columns], rows) * rows + places)
+        return int(np.count_nonzero(pairs[1:] == pairs[:-1]))
 
     if 20 * repeats(keys) > rows >= 20 * (fewest := repeats(keys + free)):
         hinted = NAMES["metric"] + NAMES["host"]
@@ -91,28 +97,6 @@ def metric_keys(
             "are channels, name it as `metric`; if they are recordings, as `case`"
         )
     return []
-
-
-def combined(keys: list[Coded], rows: int) -> np.ndarray:
-    """A number for each row's values of the keys, in order of first appearance."""
-    if not keys:
-        return np.zeros(rows, np.int64)
-    starts = np.unique(np.concatenate([run_starts(key.codes) for key in keys]))
-    codes = np.zeros(len(starts), np.int64)
-    for key in keys:
-        _, firsts, codes = np.unique(
-            codes * len(key.values) + key.codes[starts], return_index=True, return_inverse=True
-        )
-    return np.repeat(np.argsort(np.argsort(firsts))[codes], np.diff(starts, append=rows))
-
-
-def count_repeats(series: np.ndarray, ticks: np.ndarray) -> int:
-    """The rows at a time that their series already has."""
-    is_same = series[1:] == series[:-1]
-    if (series[1:] < series[:-1]).any() or (is_same & (ticks[1:] < ticks[:-1])).any():
-        order = np.lexsort((ticks, series))
-        ticks, is_same = ticks[order], np.diff(series[order]) == 0
-    return int(np.count_nonzero(is_same & (ticks[1:] == ticks[:-1])))
 
 
 def _marks_cases(

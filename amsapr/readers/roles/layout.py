@@ -12,7 +12,8 @@ from amsapr.readers.roles.events import find_events
 from amsapr.readers.roles.numbers import are_rows_series
 from amsapr.readers.roles.sequences import find_sequences, step_runs
 from amsapr.readers.sources import Source
-from amsapr.readers.tables.table import Column, Table
+from amsapr.readers.tables.column import Column
+from amsapr.readers.tables.table import Table
 
 _CHANNEL_WORD = re.compile(r"ch|s$|e$|sensor|eeg|emg|ecg|electrode|lead|axis|acc|signal|metric")
 

@@ -7,7 +7,8 @@ from amsapr.readers.buffer import run_starts
 from amsapr.readers.names import NAMES, is_id, is_label, may_be_label
 from amsapr.readers.roles.columns import SEARCHED, first, rises, wanted_channels
 from amsapr.readers.sources import Source
-from amsapr.readers.tables.table import MOST_CLASSES, Column, Loaded, Table
+from amsapr.readers.tables.column import MOST_CLASSES, Column
+from amsapr.readers.tables.table import Loaded, Table
 
 _SHEET_ROWS = 1 << 20
 

@@ -5,7 +5,8 @@ import re
 from amsapr.readers.names import may_be_id
 from amsapr.readers.roles.columns import SEARCHED, first
 from amsapr.readers.tables.cells import kind
-from amsapr.readers.tables.table import Column, Table
+from amsapr.readers.tables.column import Column
+from amsapr.readers.tables.table import Table
 
 _STEP_NAME = re.compile(r"(\D*)(\d+)")
 _MANY_MEASUREMENTS, _LONG_TEXT, _FEWEST_STEPS = 8, 8, 4

@@ -10,7 +10,7 @@ from amsapr.errors import InputError
 from amsapr.readers.names import may_be_id, words
 from amsapr.readers.request import Request
 from amsapr.readers.tables.cells import MISSING, decimal_mark, kind, to_numbers, without_unit
-from amsapr.readers.tables.table import Coded
+from amsapr.readers.tables.coded import Coded
 
 # An export writes these on every row of a case, though they are known only once it is over.
 _HINDSIGHT = {"final", "last", "end", "closed", "result", "outcome", "duration", "total", "variant"}

@@ -19,7 +19,7 @@ _CALENDAR = r"Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oc
 _VARIABLE = re.compile(
     rf"(?<![^{_EDGE}])(?:[^{_EDGE}\d/@\\]*+[\d/@\\][^{_EDGE}]*+|[a-fA-F]{{8,}}+(?![^{_EDGE}])"
     rf"|(?:(?:{_CALENDAR}),? +){{1,2}}\d[^{_EDGE}]*+"
-    rf"|(?<=\d )(?:{_CALENDAR}|[AP]M|UTC|GMT)(?![^{_EDGE}]))"
+    rf"|(?:[a-z-]++\.){{2,}}+[a-z]{{2,3}}(?![^{_EDGE}])|(?<=\d )(?:{_CALENDAR}|[AP]M|UTC|GMT)(?![^{_EDGE}]))"
 )
 _RUN = re.compile(r"<\*>(?:[ ,;|]*<\*>)+")
 _LEADING = re.compile(r"^(?:[-,;| ]|<\*>|\[<\*>\])+(?=\S*[A-Za-z])", re.MULTILINE)
@@ -37,7 +37,9 @@ _MEANINGFUL = re.compile(
 def masked(messages: Sequence[str]) -> list[str]:
     """Each message with whatever is plainly a value replaced, and its leading time gone."""
     text = "\n".join(" ".join(message.split(None, _LONGEST)[:_LONGEST]) for message in messages)
-    return _LEADING.sub("", _RUN.sub(ANY, _VARIABLE.sub(ANY, text))).split("\n")
+    return _LEADING.sub("", _RUN.sub(ANY, _VARIABLE.sub(ANY, re.sub(r"\.{3,}", " ", text)))).split(
+        "\n"
+    )
 
 
 def as_templates(data: Sequences, request: Request) -> Sequences:
@@ -57,9 +59,9 @@ def as_templates(data: Sequences, request: Request) -> Sequences:
 def mined(messages: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
     """Joins messages that differ in one word only, if that word seems to be a name.
 
-    It does if several messages differ there, or if it stands where others have a value or a name.
+    It does if several messages differ there, or if one of them has a word that is a name elsewhere.
     """
-    templates, names = set(messages), {ANY}
+    templates, names = set(messages), set[str]()
     while True:
         alike = defaultdict(set)
         for template in templates:
@@ -73,14 +75,10 @@ def mined(messages: Iterable[tuple[str, ...]]) -> set[tuple[str, ...]]:
         for general, members in sorted(alike.items(), key=lambda item: (-len(item[1]), item[0])):
             members = {(word, template) for word, template in members if template in templates}
             words = {word for word, _ in members}
-            if (
-                len(words) >= _FEWEST_NAMES
-                or (words - {ANY} and words <= names)
-                or (len(words) > 1 and len(words & names - {ANY}) > 0)
-            ):
+            if len(words) >= _FEWEST_NAMES or (len(words) > 1 and words & names):
                 templates -= {template for _, template in members}
                 joined.add(general)
-                names |= words
+                names |= words - {ANY}
         if not joined:
             return templates
         templates |= joined

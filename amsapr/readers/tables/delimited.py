@@ -20,9 +20,11 @@ import pyarrow.csv
 from amsapr.errors import InputError
 from amsapr.readers.names import key
 from amsapr.readers.tables import cells
+from amsapr.readers.tables.coded import Coded
+from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.rows import BLANKS, find_separator, plain_dialect, split
 from amsapr.readers.tables.structure import Body, Structure, find_structure
-from amsapr.readers.tables.table import Block, Coded, Column, Table, Wanted
+from amsapr.readers.tables.table import Block, Table, Wanted
 from amsapr.readers.text import Text, tidy
 
 _HEAD_LINES, _FOOTER_LINES = 200, 30
@@ -61,20 +63,24 @@ def structure_of(text: Text) -> Structure:
     return found
 
 
-def text_table(text: Text, structure: Structure) -> Table:
-    width, header = structure.width, structure.header
-    rows = [row[:width] + [""] * (width - len(row)) for _, row in structure.rows[:_HEAD_LINES]]
-    units = [*(structure.units or ()), *[""] * width]
-    columns = [
-        Column(index, tidy(header[index]) if header else None, head, units[index])
-        for index, head in enumerate(zip(*rows, strict=True))
-    ]
+def text_table(text: Text, structure: Structure, columns: list[Column] | None = None) -> Table:
+    columns = columns or _columns(structure)
     if structure.preamble:
         example = f"{text.name}: {structure.preamble[0][:60]!r}"
         text.request.remark("text above the data is passed over", example)
     count = text.size * len(text.top) // (sum(map(len, text.top)) + len(text.top))
     blocks = _Parser(text, structure, columns).blocks
-    return Table(text.name, columns, header is not None, count, blocks, text.request)
+    return Table(text.name, columns, bool(structure.header), count, blocks, text.request)
+
+
+def _columns(structure: Structure) -> list[Column]:
+    width, header = structure.width, structure.header
+    rows = [row[:width] + [""] * (width - len(row)) for _, row in structure.rows[:_HEAD_LINES]]
+    units = [*(structure.units or ()), *[""] * width]
+    return [
+        Column(index, tidy(header[index]) if header else None, head, units[index])
+        for index, head in enumerate(zip(*rows, strict=True))
+    ]
 
 
 @dataclass

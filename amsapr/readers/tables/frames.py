@@ -1,6 +1,6 @@
 """Tables whose columns are already in memory: data frames, records, and a file's variables."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +8,9 @@ import numpy as np
 from amsapr.errors import InputError
 from amsapr.readers.request import Request
 from amsapr.readers.tables.clock import zone_name
-from amsapr.readers.tables.table import Block, Coded, Column, Table, Wanted, as_text
+from amsapr.readers.tables.coded import Coded, as_text
+from amsapr.readers.tables.column import Column
+from amsapr.readers.tables.table import Block, Table, Wanted
 from amsapr.readers.text import tidy
 
 _HEAD_ROWS, _HEAD_CELLS = 200, 50_000
@@ -71,14 +73,14 @@ def frame_table(name: str, frame: Any, request: Request) -> Table:
     return memory_table(name, header, columns, request, zones=zones)
 
 
-def from_values(values: list[Any], text: Callable[[Any], str] = str) -> np.ndarray | Coded | list:
+def from_values(values: list[Any]) -> np.ndarray | Coded | list:
     """A column from Python's values, of which None is missing."""
     types = set(map(type, values))
     if types == {list}:
         return values
     if types <= {float, int, type(None)} and float in types:
         return np.array(values, float)
-    return Coded.of("" if value is None else text(value) for value in values)
+    return Coded.of(values if types == {str} else ("" if v is None else str(v) for v in values))
 
 
 def _is_dated(series: Any) -> bool:

@@ -1,105 +1,20 @@
 """Tables of any origin: a look at their first rows, then whole columns, each read by its role."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from amsapr.errors import InputError, listing
 from amsapr.readers.buffer import Buffer, taken
-from amsapr.readers.names import NAMES, key, matching
+from amsapr.readers.names import NAMES, matching
 from amsapr.readers.request import Request
 from amsapr.readers.tables import cells as cell
 from amsapr.readers.tables.clock import Clock, from_numbers
+from amsapr.readers.tables.coded import Coded, as_coded
+from amsapr.readers.tables.column import Column
 from amsapr.readers.text import tidy
-
-MOST_CLASSES = 60
-
-
-@dataclass(frozen=True)
-class Coded:
-    """A column of text: row `i` holds `values[codes[i]]`."""
-
-    codes: np.ndarray
-    values: list[str]
-
-    @classmethod
-    def of(cls, texts: Iterable[str]) -> "Coded":
-        known: dict[str, int] = {}
-        codes = np.array([known.setdefault(text, len(known)) for text in texts], np.int32)
-        return cls(codes, list(known))
-
-    def at(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        return np.array(self.values, object)[self.codes[rows]]
-
-
-class Column:
-    """A column as its first `cells` show it. With no header, its name is its number from 1."""
-
-    def __init__(self, index: int, name: str | None, cells: Sequence[str], unit: str = "") -> None:
-        self.index, self.cells, self._unit = index, cells, unit
-        self.name = name or str(index + 1)
-        self.header = name or ""
-        self.title = repr(name) if name else str(index + 1)
-        self.role = self.why = ""
-
-    @cached_property
-    def key(self) -> str:
-        return key(self.header)
-
-    @cached_property
-    def kind(self) -> str:
-        return cell.column_kind(self.cells)
-
-    @cached_property
-    def distinct(self) -> set[str]:
-        return {cell.spelling(text) for text in set(self.cells) if not cell.is_missing(text)}
-
-    @cached_property
-    def changes(self) -> int:
-        return sum(a != b for a, b in itertools.pairwise(self.cells))
-
-    @cached_property
-    def numbers(self) -> np.ndarray:
-        """The first values, roughly; none unless they are all plain numbers."""
-        try:
-            return np.array([text.replace(",", ".") for text in self.cells], float)
-        except ValueError:
-            return np.empty(0)
-
-    @cached_property
-    def has_fractions(self) -> bool:
-        texts = (cell.without_unit(text)[0].replace(",", ".") for text in self.cells[:40])
-        return self.kind == "number" and any("." in cell.spelling(text) for text in texts)
-
-    @cached_property
-    def cell_unit(self) -> str:
-        return cell.without_unit(next((t for t in self.cells if not cell.is_missing(t)), ""))[1]
-
-    @property
-    def unit(self) -> str:
-        in_row = self._unit[1:-1] if self._unit[:1] in ("(", "[") else self._unit
-        return self.cell_unit or cell.unit_in(self.name) or in_row * (in_row != "-")
-
-    @property
-    def recurs(self) -> bool:
-        return 2 * len(set(self.cells)) <= len(self.cells)
-
-    @property
-    def changes_often(self) -> bool:
-        return 5 * self.changes > len(self.cells)
-
-    @property
-    def is_discrete(self) -> bool:
-        """Whether the cells could be classes: a few words or whole numbers."""
-        return not self.has_fractions and len(self.distinct) <= MOST_CLASSES
-
-    @property
-    def mean_length(self) -> float:
-        return sum(map(len, self.cells)) / len(self.cells)
 
 
 @dataclass(frozen=True)
@@ -285,24 +200,9 @@ class Table:
         return numbers
 
 
-def as_coded(values: Any) -> Coded:
-    """A block's column, in any of its forms, as text."""
-    if isinstance(values, Coded):
-        return values
-    if isinstance(values, np.ndarray):
-        distinct, codes = np.unique(values, return_inverse=True)
-        return Coded(codes, [as_text(value) for value in distinct])
-    return Coded.of(values.to_pylist() if hasattr(values, "to_pylist") else values)
-
-
-def as_text(value: Any) -> str:
-    text = str(value)
-    if isinstance(value, np.datetime64):
-        text = text.replace("T", " ").removesuffix(".000000").removesuffix(" 00:00:00")
-    return "" if text in ("nan", "Na ", "NaT") and not isinstance(value, str) else text
-
-
 def _joined(columns: list[Any]) -> Any:
     if len(columns) == 1 and not isinstance(columns[0], Coded | np.ndarray):
         return columns[0]
+    if len(columns) == 1:
+        return as_coded(columns[0]).at().tolist()
     return [" ".join(parts) for parts in zip(*(as_coded(c).at() for c in columns), strict=True)]
