@@ -5,13 +5,16 @@
 FOLDER holds the real data sets; with it, premature ventricular beats are measured too.
 """
 
+import itertools
 import sys
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from amsapr import MultiScaleClassifier, Notice
+from amsapr import MultiScaleClassifier, Notice, read
+from amsapr.data.convert import as_sequences
 from amsapr.report.deletion import marked_steps
 
 LENGTH, CHANNELS, CASES = 512, 2, 120
@@ -48,23 +51,35 @@ def overlap(cause, width, seed=0):
     return shares.mean(), np.mean([span.channel == 1 for spans in evidence for span in spans])
 
 
-def ventricular_beats(folder):
-    """Fits on normal and ventricular beats of DS1, and marks those of DS2."""
+def other_patients(folder):
+    """Normal and ventricular beats of MIT-BIH's DS1, and ventricular ones of DS2."""
     data, rng = np.load(Path(folder, "subjects", "mitbih.npz")), np.random.default_rng(0)
-    X, y, rate = data["X"], data["y"], int(data["rate"])
-
-    def some(label, split, count):
-        return rng.choice(np.flatnonzero((y == label) & (data["split"] == split)), count, False)
-
-    cases = np.r_[some("N", "train", 400), some("V", "train", 400)]
-    model = MultiScaleClassifier(negative="N", random_state=0)
-    explanation = model.fit(X[cases], y[cases], data["groups"][cases]).explain(
-        X[some("V", "test", 150)]
+    y, split = data["y"], data["split"]
+    beats = replace(
+        as_sequences(data["X"]), labels=y, groups=data["groups"], rate=int(data["rate"])
     )
-    evidence = explanation.evidence_of(explanation.flagged)
-    start, stop = X.shape[1] // 2 + rate * np.array(BEAT)
+
+    def some(label, side, count):
+        return rng.choice(np.flatnonzero((y == label) & (split == side)), count, False)
+
+    training = np.r_[some("N", "train", 400), some("V", "train", 400)]
+    return beats[training], beats[some("V", "test", 150)]
+
+
+def later_beats(folder):
+    """The same of record 208's first minutes, and of its last ones."""
+    beats = read(Path(folder, "wfdb", "208.hea"), window="3s")
+    beats = beats[np.isin(beats.labels, ["N", "V"])]
+    return beats[:600], beats[beats.labels == "V"][-150:]
+
+
+def on_beats(training, new):
+    """How often the strongest mark is on the middle beat, and how much of a case is marked."""
+    explanation = MultiScaleClassifier(negative="N", random_state=0).fit(training).explain(new)
+    evidence, length = explanation.evidence_of(explanation.flagged), new.lengths[0]
+    start, stop = length // 2 + new.rate * np.array(BEAT)
     on_beat = np.mean([bool(s) and s[0].start < stop and start < s[0].stop for s in evidence])
-    return on_beat, np.mean([marked_steps(spans, X.shape[1]).mean() for spans in evidence])
+    return on_beat, np.mean([marked_steps(spans, length).mean() for spans in evidence])
 
 
 if __name__ == "__main__":
@@ -73,6 +88,6 @@ if __name__ == "__main__":
     for cause in CAUSES:
         cells = (overlap(cause, width, seed=10) for width in WIDTHS)
         print(f"{cause:10}", *(f"{iou:.2f} ({right:4.0%})" for iou, right in cells), flush=True)
-    for folder in sys.argv[1:]:
-        on_beat, share = ventricular_beats(folder)
-        print(f"Ventricular beats: the strongest mark is on {on_beat:.0%}; marks cover {share:.0%}")
+    for folder, choose in itertools.product(sys.argv[1:], (other_patients, later_beats)):
+        on_beat, share = on_beats(*choose(folder))
+        print(f"{choose.__name__}: the strongest mark is on {on_beat:.0%}; marks cover {share:.0%}")
