@@ -9,7 +9,7 @@ STEPS = np.arange(400)
 
 
 def heat_at(start, stop, *heights):
-    return 0.01 + np.outer((STEPS >= start) & (STEPS < stop), heights)
+    return 0.01 + np.outer(np.isin(STEPS, range(start, stop)), heights)
 
 
 def places(spans):
