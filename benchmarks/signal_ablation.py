@@ -47,8 +47,7 @@ def configured(**settings: Any) -> AbstractContextManager:
 ROWS: dict[str, tuple[dict[str, Any], AbstractContextManager]] = {
     "The default": ({}, nullcontext()),
     "No AMS": ({"adaptive": False}, nullcontext()),
-    "No APR": ({"strength": 0.0}, nullcontext()),
-    "APR always": ({"strength": 10.0}, nullcontext()),
+    "With APR, λ = 10": ({"strength": 10.0}, nullcontext()),
     "One scale": ({}, blanked(None)),
     "No profile": ({}, blanked("profile")),
     "No templates": ({}, blanked("templates")),

@@ -32,7 +32,7 @@ class MultiScaleClassifier(SequenceClassifier):
         checkpoint: A folder from which a killed training of a network goes on.
         adaptive: AMS. Without it the pyramid weighs its scales equally, and the paper's network
             uses only its first.
-        strength: APR's λ; 0 turns it off. By default the pyramid picks it on held-out cases.
+        strength: APR's λ; 0 turns it off. By default it is off, but for the paper's network.
         paper_options: For the paper's network, fields of `amsapr.training.Options`.
         class_weight: How `predict` weighs the classes: "balanced", equally; None, as they come,
             which gives the likeliest; or a factor for each label. Probabilities are not affected.
@@ -133,13 +133,13 @@ class MultiScaleClassifier(SequenceClassifier):
     def _learn_pyramid(self, examples: Examples, seed: int) -> Learnt:
         if self.paper_options:
             raise InputError("`paper_options` needs network='paper'")
-        strengths = multiscale.STRENGTHS if self.strength is None else (float(self.strength),)
+        strength = float(self.strength or 0)
         if self.train not in ("auto", True, False):
             raise InputError(f"`train` must be 'auto', True or False; got {self.train!r}")
         is_forced = self.train != "auto" and bool(self.train)
         if is_forced and examples.data.is_symbolic:
             raise InputError("`train` is for numeric signals; symbols are fitted in closed form")
-        closed_form = partial(multiscale.fit, adaptive=self.adaptive, strengths=strengths)
+        closed_form = partial(multiscale.fit, adaptive=self.adaptive, strength=strength)
         learnt = closed_form(examples, seed)
         if not (is_forced or (self.train and multiscale.is_worth_training(examples))):
             return learnt
@@ -150,7 +150,7 @@ class MultiScaleClassifier(SequenceClassifier):
             closed_form,
             is_forced=is_forced,
             adaptive=self.adaptive,
-            strength=self.strength,
+            strength=strength,
             checkpoint=self.checkpoint,
         )
 

@@ -26,6 +26,10 @@ def slow_tone(seed):
     return noise(seed) + 0.7 * Y[:, None] * np.sin(TIME / 10 + 3 * noise(seed, (64, 1)))
 
 
+def close_tones(seed):
+    return noise(seed) + 0.7 * np.sin((1 + 0.06 * Y[:, None]) * TIME + 3 * noise(seed, (64, 1)))
+
+
 def spike(seed):
     x = noise(seed)
     x[np.arange(64), np.random.default_rng(seed).integers(256, size=64)] += 7 * Y
@@ -45,7 +49,7 @@ def spike_model():
     return fitted(spike(0))
 
 
-@pytest.mark.parametrize("task", [level, fast_tone, slow_tone, spike])
+@pytest.mark.parametrize("task", [level, fast_tone, slow_tone, close_tones, spike])
 def test_learns_by_default(task):
     assert auroc(fitted(task(0)), task(1)) > 0.97
 

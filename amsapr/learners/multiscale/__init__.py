@@ -1,7 +1,7 @@
 """Fits the default model to `Sequences`, of signals or of symbols."""
 
-from amsapr.learners.multiscale.fitting import STRENGTHS, fit
+from amsapr.learners.multiscale.fitting import fit
 from amsapr.learners.multiscale.mixing import is_worth_training, with_stage
 from amsapr.learners.multiscale.scorer import PyramidScorer
 
-__all__ = ["STRENGTHS", "PyramidScorer", "fit", "is_worth_training", "with_stage"]
+__all__ = ["PyramidScorer", "fit", "is_worth_training", "with_stage"]

@@ -1,6 +1,5 @@
-"""What is chosen on held-out cases: φ, λ, the mix of ridges, and the head's calibration."""
+"""What is chosen on held-out cases: φ, the mix of ridges, and the head's calibration."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,15 +22,6 @@ def adapted(config: pyramid.Config, state: pyramid.State, validation: Validation
     for _ in range(_PHI_STEPS):
         state = pyramid.update_scales(config, state, losses)
     return state
-
-
-def best_strength(
-    validation: Validation, probabilities: np.ndarray, strengths: Sequence[float]
-) -> float:
-    def loss(strength: float) -> float:
-        return validation.losses(validation.scores(probabilities, strength)).min()
-
-    return min(strengths, key=loss) if len(strengths) > 1 else strengths[0]
 
 
 def ridge_mix(validation: Validation, scores: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The closed form's fit. Large data is cut into shards whose heads are averaged, in linear time."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -19,8 +18,7 @@ from amsapr.learners.multiscale.validation import Validation
 from amsapr.pyramid.learner import from_features, scale_probabilities
 from amsapr.pyramid.ridge import MOST_ROWS
 
-STRENGTHS = (0.0, 10.0)
-_SEARCH_ROWS = 256  # φ and λ are a handful of numbers, which this many cases settle
+_SEARCH_ROWS = 256  # φ is a handful of numbers, which this many cases settle
 _VALUES_IN_A_SHARD = 1 << 25
 
 
@@ -29,10 +27,10 @@ def fit(
     seed: int,
     *,
     adaptive: bool = True,
-    strengths: Sequence[float] = STRENGTHS,
+    strength: float = 0.0,
     config: pyramid.Config = pyramid.Config(),  # noqa: B008, as it is frozen
 ) -> Learnt:
-    """`adaptive` is AMS, and APR's λ is picked from `strengths`."""
+    """`adaptive` is AMS, and `strength` is APR's λ."""
     rng, labels = np.random.default_rng(seed), examples.labels
     examples = replace(examples, data=trimmed(examples.data))
     features = Features.fit(examples.data, rng)
@@ -54,7 +52,6 @@ def fit(
         bar.update()
         state = choices.adapted(config, state, search) if adaptive else state
         probabilities = np.asarray(scale_probabilities(config, state))
-        strength = choices.best_strength(search, probabilities, strengths)
         scores = validation.scores(probabilities, strength)
         mix = choices.ridge_mix(validation, scores)
         bar.update()

@@ -42,7 +42,7 @@ def with_stage(
     *,
     is_forced: bool,
     adaptive: bool,
-    strength: float | None,
+    strength: float,
     checkpoint: str | Path | None,
 ) -> Learnt:
     """`learnt` with a network, or as it is if that does not help. If forced, none is given up."""
@@ -64,7 +64,7 @@ def with_stage(
 
     scorer, options = learnt.scorer, stage.OPTIONS
     assert isinstance(scorer, PyramidScorer) and scorer.params.bank
-    options = replace(options, strength=options.strength if strength is None else strength)
+    options = replace(options, strength=strength)
     options = stage.sized_for(options if adaptive else replace(options, scales=(1.0,)), examples)
     # A network that is not yet halfway from chance to the closed form seldom gets there.
     hurdle = np.inf if is_forced else (closed_loss + np.log(len(examples.shares))) / 2
