@@ -42,7 +42,7 @@ def gather(sources: list[Source], request: Request) -> Part:
         part = replace(part, data=as_templates(part.data, request))
     if options.labels is not None:
         part = labelled_by_table(part, side_table(options.labels, "labels", request))
-    if not (request.has_model or options.channels):
+    if not options.channels:
         part = without_bookkeeping(part, request)
     return part
 
@@ -89,7 +89,10 @@ def _with_own_labels(part: Part, source: Source, places: set[Any], request: Requ
     options = request.options
     if source.label is not None:
         return replace(part, runs=None).with_data(labels=repeated(source.label, len(part.data)))
-    if part.is_labelled or options.event or options.labels is not None:
+    is_labelled = part.is_labelled or options.event or options.labels is not None
+    if source.annotations and (is_labelled or part.kind != "recordings"):
+        request.remark("a file that seems to hold annotations is not used", str(source.annotations))
+    if is_labelled:
         return part
     notes = _annotations(part, source, request)
     if notes and _goes_by_annotations(notes, source, places, request):

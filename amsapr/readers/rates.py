@@ -34,7 +34,11 @@ def at_model_spacing(part: Part, request: Request) -> Part:
     data, rate = part.data, request.facts.get("sampled")
     if request.as_sent:
         return part.with_data(rate=data.rate or rate)
-    if part.kind != "recordings" or data.times is None or (data.rate and rate):
+    if (
+        part.kind != "recordings"
+        or data.times is None
+        or (data.rate and "spacing" not in request.facts)
+    ):
         return part
     spacing = spacing_of(data.times, data.starts)
     if request.training and not data.rate:

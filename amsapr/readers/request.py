@@ -14,7 +14,7 @@ from amsapr.readers.options import ReadOptions
 #   sampled        its rate; or `spacing`, the seconds between its uneven samples
 #   length         its median case, in samples
 #   points         that its cases lie around point annotations
-#   templates      those of its log lines
+#   templates      those of its log lines, and `tags`, the labels that started them
 #   attributes     for each, "case" or "step", and "number" or "text"
 _OPTIONS = {option.name for option in fields(ReadOptions)}
 _SYMBOL_LAYOUTS = ("lines", "sequences", "events", "log")

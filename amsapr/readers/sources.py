@@ -14,10 +14,10 @@ from amsapr.readers.labels.places import classes_from_folders, classes_from_name
 from amsapr.readers.request import Request
 
 _DOCUMENT = re.compile(
-    r"(readme|licen[cs]e|copying|notes?|changes|records|annotators|(md5|sha\d+)sums)(\.\w+)?"
-    r"|.*\.(md|rst|names)",
-    re.IGNORECASE,
+    r"(?i:(readme|licen[cs]e|copying|notes?)(\.\w+)?|.*\.(md|rst|names))"
+    r"|CHANGES|RECORDS.*|ANNOTATORS|(MD5|SHA\d+)SUMS(\.txt)?"
 )
+_HIDDEN = re.compile(r"\.|__|~\$|_(SUCCESS|temporary|started|committed|(common_)?metadata)")
 _ANNOTATIONS = re.compile(
     r"(.+?)[\W_](hypnogram|events|annot(ations?)?|labels?|incidents|scoring)", re.IGNORECASE
 )
@@ -97,7 +97,7 @@ def find_sources(named: tuple[Any, ...], request: Request) -> list[Source]:
 
 
 def is_document(path: Path) -> bool:
-    return bool(_DOCUMENT.fullmatch(path.name)) and suffix(path) not in (".csv", ".tsv")
+    return bool(_DOCUMENT.fullmatch(path.name))
 
 
 def annotations_beside(sources: list[Source], request: Request) -> list[Source]:
@@ -137,7 +137,7 @@ def annotations_beside(sources: list[Source], request: Request) -> list[Source]:
 def _annotation_files(folder: Path, *, is_all: bool) -> dict[str, list[Path]]:
     """By the name of the recording that each may belong to."""
     found = defaultdict(list)
-    for path in sorted(folder.rglob("*") if is_all else folder.iterdir()):
+    for path in sorted(folder.glob("**/*" if is_all else "*")):
         is_text = suffix(path) in (".csv", ".tsv", ".txt")
         match = _ANNOTATIONS.fullmatch(stem(path))
         if match and (is_text or suffix(path) in (".edf", ".bdf")):
@@ -170,9 +170,9 @@ def _files(path: Path, request: Request) -> list[Path]:
     found = []
     for folder, folders, names in os.walk(path, followlinks=True):
         folders[:] = [
-            n for n in folders if n[0] not in "._" and Path(folder, n).resolve() not in apart
+            n for n in folders if not _HIDDEN.match(n) and Path(folder, n).resolve() not in apart
         ]
-        for file in (Path(folder, name) for name in names if not name.startswith((".", "_", "~$"))):
+        for file in (Path(folder, name) for name in names if not _HIDDEN.match(name)):
             if is_document(file) or _main_file(file) != file or (apart and file.resolve() in apart):
                 continue
             if suffix(file) in SUFFIXES and SUFFIXES[suffix(file)].in_folders:

@@ -27,7 +27,7 @@ def steps_outside(times: np.ndarray, starts: np.ndarray, low: float, high: float
         steps = seconds(later[block] - earlier[block])
         found.append(np.flatnonzero((steps < low) | (steps > high)) + block.start + 1)
     rows = np.concatenate(found)
-    return rows[~np.isin(rows, starts)]
+    return rows[~np.isin(rows, starts)] if rows.size else rows
 
 
 def hour_repeats(times: np.ndarray, starts: np.ndarray, backwards: np.ndarray) -> bool:

@@ -383,3 +383,18 @@ def test_files_that_start_alike_but_differ(tmp_path, write):
     for n, text in enumerate(texts):
         write(f"{'ab'[n // 3]}/{n}.csv", text)
     assert numbers(read(tmp_path))[1:] == [[[1, 2], [3.5, 4]]] * 5
+
+
+def test_a_model_that_remembers_no_channels_still_gets_no_counter(write):
+    like = {"layout": "samples", "width": 3, "headed": False}
+    data = read(write("a.csv", rows(TICKS, A, [1] * 60)), like=like)
+    assert data.values.tolist() == np.c_[A, [1] * 60].tolist()
+
+
+@pytest.mark.parametrize(
+    "listed", [[(10, 19)], pd.DataFrame({"start": [10], "end": [19], "label": ["jam"]})]
+)
+def test_a_models_ordinary_class_carries_over_to_a_list_of_incidents(listed):
+    frame = pd.DataFrame({"time": TICKS, "value": A})
+    trained = read(frame.assign(label=np.repeat(["leak", "idle", "jam"], 20)), negative="idle")
+    assert read_whole(frame, like=trained, incidents=listed).incidents.tolist() == [[10, 20]]

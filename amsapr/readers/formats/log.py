@@ -13,6 +13,7 @@ from amsapr.readers.symbols.sessions import sessions_of
 from amsapr.readers.symbols.templates import masked
 from amsapr.readers.tables.clock import Clock
 from amsapr.readers.tables.coded import Coded
+from amsapr.readers.tables.column import MOST_CLASSES
 from amsapr.readers.text import Text
 from amsapr.readers.timing import in_seconds
 
@@ -27,6 +28,7 @@ _TIMES = {
     r"(?<![\w.])(1\d{9}(?:\d{3}|\.\d+)?)\b": r"\1",
     rf"\b({_OF_DAY})": r"\1",
 }
+_TAG = re.compile(r"-|[A-Za-z]\w*")
 _TIME_WITHIN = 120  # characters
 
 
@@ -66,23 +68,16 @@ def _without_labels(lines: list[str], text: Text) -> tuple[Coded | None, list[st
     request = text.request
     pairs = [[*line.split(None, 1), ""] for line in lines]
     labels = Coded.of(pair[0] for pair in pairs)
-    are_tags = "-" in labels.values and all(
-        re.fullmatch(r"-|[A-Za-z]\w*", v) for v in labels.values
-    )
-    is_remembered = (
-        request.options.label == "1"
-        and all(v[0] == "-" or v[0].isalpha() for v in labels.values)
-        and (are_tags or not set(labels.values).isdisjoint(request.facts.get("classes", ())))
-    )
+    are_tags = "-" in labels.values and all(map(_TAG.fullmatch, labels.values))
+    is_known = not set(labels.values).isdisjoint(request.facts.get("tags", ()))
     if "label" in request.given and request.options.label == "1":
         request.use("label")
-    elif not (is_remembered or are_tags):
+    elif not (is_known or are_tags):
         return None, lines
     elif request.training:
-        request.remark(
-            "the first word of each line is taken for its label, '-' being ordinary", text.name
-        )
-    request.infer(label="1")
+        request.remark("the first word of each line is taken for its label", text.name)
+    if request.training:
+        request.infer(tags=labels.values[:MOST_CLASSES])
     request.show("label", "the first word of each line")
     return labels, [pair[1] for pair in pairs]
 

@@ -11,7 +11,7 @@ import numpy as np
 from amsapr.errors import InputError, listing
 from amsapr.readers.files import stem
 from amsapr.readers.labels.incidents import Incidents
-from amsapr.readers.parts import Part, Runs
+from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.request import Request
 from amsapr.readers.tables.clock import from_spreadsheet
 from amsapr.readers.timing import seconds
@@ -59,30 +59,11 @@ class Marker:
             for case in range(len(part.data))
         ]
         firsts, stops, which = np.concatenate(found, axis=1)
-        if incidents.texts is None:
-            # A model's own names for the two classes carry over to a plain list.
-            names = () if self._request.training else options.positive
-            inside = next(iter(names), "1")
-            texts, outside = (
-                np.full(len(which), inside, object),
-                options.negative
-                if names and options.negative
-                else "0"
-                if inside != "0"
-                else UNANNOTATED,
-            )
-            order = np.argsort(firsts)
-            if (np.maximum.accumulate(stops[order])[:-1] > firsts[order][1:]).any():
-                self._request.remark("incidents that overlap are merged", part.name)
-        else:
-            texts = incidents.texts[which]
-            outside = (
-                "0"
-                if len(incidents.texts)
-                and set(incidents.texts) <= {"0", "1"}
-                and (stops - firsts > 1).any()
-                else UNANNOTATED
-            )
+        texts, outside = self._labels(which, are_instants=bool((stops - firsts == 1).all()))
+        order = np.argsort(firsts)
+        overlap = (np.maximum.accumulate(stops[order])[:-1] > firsts[order][1:]).any()
+        if overlap and incidents.texts is None:
+            self._request.remark("incidents that overlap are merged", part.name)
         runs = _painted(firsts, stops, texts, len(part.data.values), outside, options.positive)
         return replace(part, runs=runs).with_data(labels=None)
 
@@ -96,6 +77,22 @@ class Marker:
             )
         for name in sorted(self._unclaimed) if incidents.listed is None else ():
             self._request.remark("incidents name a recording that was not read", repr(name))
+
+    def _labels(self, which: np.ndarray, *, are_instants: bool) -> tuple[np.ndarray, str]:
+        """Each incident's label, and that of the rest."""
+        texts, options = self._incidents.texts, self._request.options
+        if texts is not None:
+            are_flags = set(texts) in ({"1"}, {"0"}) or (
+                set(texts) == {"0", "1"} and not are_instants
+            )
+            return texts[which], "0" if are_flags else UNANNOTATED
+        if self._request.training:
+            return repeated("1", len(which)), "0"
+        # A model's own names for its classes carry over to a plain list.
+        inside = next(iter(options.positive), "1")
+        return repeated(inside, len(which)), options.negative or (
+            UNANNOTATED if inside == "0" else "0"
+        )
 
     def _names_of(self, part: Part) -> Iterator[str]:
         """What a list of incidents may call the file, the most exact first."""

@@ -63,20 +63,22 @@ def positive_labels(runs: Runs, rows: int, request: Request) -> list[str] | None
                 f"no sample has the label {listing(absent)}; there are {listing(present, 30)}"
             )
         return [label for label in present if spelling(label) in map(spelling, named)]
-    ordinary = ordinary_label(runs, request)
-    others = [label for label in present if spelling(label) != spelling(ordinary)]
-    if request.options.negative and request.training and others == present:
+    ordinary, spelt = ordinary_label(runs, request), set(map(spelling, present))
+    if "negative" in request.given and request.training and spelling(ordinary) not in spelt:
         raise InputError(f"no sample has the label {ordinary!r}; there are {listing(present, 30)}")
+    if spelt <= {"0", "1"} and spelling(ordinary) != "1":
+        return [label for label in present if spelling(label) == "1"]
+    others = [
+        label for label in present if spelling(label) not in (spelling(ordinary), UNANNOTATED)
+    ]
     sizes = np.diff(runs.starts, append=rows)
     # Annotations that leave only slivers between them are classes with no ordinary one.
     has_background = 20 * sizes[runs.labels == UNANNOTATED].sum() > rows
-    if ordinary != UNANNOTATED or has_background or (others != present and len(others) < 2):
+    if ordinary != UNANNOTATED or has_background or (UNANNOTATED in present and len(others) < 2):
         return others
-    if {spelling(label) for label in present} <= {"0", "1"}:
-        return [label for label in present if spelling(label) == "1"]
-    if len(present) != 2:
+    if len(others) != 2:
         return None
-    rarer, commoner = sorted(present, key=lambda label: sizes[runs.labels == label].sum())
+    rarer, commoner = sorted(others, key=lambda label: sizes[runs.labels == label].sum())
     return [Labels.choose([rarer, commoner, commoner]).positive]
 
 

@@ -43,7 +43,10 @@ def without_bookkeeping(part: Part, request: Request) -> Part:
     values = part.data.values
     if part.columns is None or values.shape[1] < 2 or len(values) < _FEWEST_ROWS:
         return part
-    reasons = {n: why for n in range(values.shape[1]) if (why := _reason(values[:, n], part))}
+    if part.data.channels and request.has_model:  # which picks its own by name
+        return part
+    reason = _counter if request.has_model else _reason
+    reasons = {n: why for n in range(values.shape[1]) if (why := reason(values[:, n], part))}
     if len(reasons) == values.shape[1]:  # then a ramp or a level is all that there is to learn from
         reasons = {n: why for n, why in reasons.items() if why == "is empty"}
     if len(reasons) in (0, values.shape[1]):
@@ -79,6 +82,11 @@ def _places(name: str, names: Sequence[str]) -> list[int]:
     if not found and name.isdecimal() and 0 < int(name) <= len(names):
         return [int(name) - 1]
     return found
+
+
+def _counter(column: np.ndarray, part: Part) -> str | None:
+    """In new data, an idle sensor is still one that the model expects."""
+    return "only counts, like a clock" if counts(column, evenly=True) else None
 
 
 def _reason(column: np.ndarray, part: Part) -> str | None:

@@ -16,6 +16,7 @@ from amsapr.readers.tables.cells import spelling
 from amsapr.readers.timing import in_seconds, seconds
 
 USUAL_WINDOW = "20"  # lines
+_MOST_OVERLAP = 100
 _AFTER_KEY = (r'"? ?[=:] ?["\']?', r"\[", " ", "_")
 
 
@@ -108,6 +109,8 @@ def _by_time(data: Sequences, length: float, step: float) -> tuple[Sequences, np
     """Windows start at whole multiples of `step`. Those with no line in them are no cases."""
     if data.times is None:
         raise InputError("`window` is a time, but the lines have no times; give a number of lines")
+    if length > _MOST_OVERLAP * step:
+        raise InputError(f"`window` may be at most {_MOST_OVERLAP} times as long as `stride`")
     zero = np.datetime64(0, "us") if data.times.dtype.kind == "M" else 0.0
     cases, firsts, stops = [], [], []
     for case, (start, size) in enumerate(zip(data.starts, data.lengths, strict=True)):

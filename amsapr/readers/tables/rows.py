@@ -66,7 +66,7 @@ def find_separator(lines: list[str]) -> str:
 def plain_dialect(lines: list[str]) -> Callable[[str], str]:
     """What rids such text of a semicolon that only ends each row, or of single quotes."""
     lower = [line.rstrip() for line in lines[-30:] if line.strip()]
-    ended = sum(line.find(";") == len(line) - 1 and line.count(",") > 1 for line in lower)
+    ended = sum(line[-1] == ";" and line.count(";") == 1 < line.count(",") for line in lower)
     if ended > 0.7 * len(lower):
         return partial(re.sub, r"(?m);[ \t]*$", "")
     if re.fullmatch(r"('[^']*'[,;\t] ?)+'[^']*'", lines[0].strip()):
