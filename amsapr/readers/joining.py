@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.buffer import Buffer, blocks
 from amsapr.data.physical import conversion
 from amsapr.data.schema import RATE_TOLERANCE
 from amsapr.errors import InputError, listing
-from amsapr.readers.buffer import Buffer, blocks
 from amsapr.readers.names import matching
 from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.request import Request

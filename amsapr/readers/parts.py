@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from amsapr.data.buffer import run_starts, with_columns
 from amsapr.data.sequences import Sequences
-from amsapr.readers.buffer import run_starts, with_columns
 from amsapr.readers.sources import Source
 
 if TYPE_CHECKING:

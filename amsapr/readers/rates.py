@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from amsapr.data.buffer import taken
 from amsapr.data.clock import duration
 from amsapr.data.schema import RATE_TOLERANCE
 from amsapr.errors import InputError
-from amsapr.readers.buffer import taken
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
 from amsapr.readers.timing import on_even_ticks, spacing_of

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.buffer import blocks
 from amsapr.data.clock import duration
 from amsapr.errors import InputError
-from amsapr.readers.buffer import blocks
 
 _UNITS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600}
 _UNITS |= {"hr": 3600, "hour": 3600, "d": 86400, "day": 86400, "w": 604800, "week": 604800}

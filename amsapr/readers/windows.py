@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from amsapr.data.buffer import blocks
 from amsapr.data.clock import duration
 from amsapr.data.sequences import Sequences
 from amsapr.data.windows import Ending, cut_windows
 from amsapr.errors import InputError, listing
-from amsapr.readers.buffer import blocks
 from amsapr.readers.labels import spans as labelling
 from amsapr.readers.labels.marking import UNANNOTATED
 from amsapr.readers.parts import Runs

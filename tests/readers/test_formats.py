@@ -319,6 +319,6 @@ def test_parquet_as_spark_writes_it_or_gzipped(tmp_path, write):
 
 
 def test_an_array_with_time_last_is_not_copied_into_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr("amsapr.readers.buffer.SPILL_BYTES", 1000)
+    monkeypatch.setattr("amsapr.data.buffer.SPILL_BYTES", 1000)
     np.save(tmp_path / "a.npy", noise(6, 2, 40))
     assert isinstance(read(tmp_path / "a.npy").values, np.memmap)

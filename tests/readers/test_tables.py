@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from amsapr import InputError, Notice, read
-from amsapr.readers import buffer, files
+from amsapr.data import buffer
+from amsapr.readers import files
 from tests.readers.helpers import noise, numbers, rows, stamps, strings, tokens
 
 VALUES = noise(30, 2)

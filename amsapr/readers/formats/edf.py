@@ -10,8 +10,8 @@ from typing import Any
 import edfio
 import numpy as np
 
+from amsapr.data.buffer import BLOCK_BYTES, gathered
 from amsapr.errors import InputError
-from amsapr.readers.buffer import BLOCK_BYTES, gathered
 from amsapr.readers.files import refusing_damage, suffix, unzipped
 from amsapr.readers.labels.incidents import Incidents, from_annotations
 from amsapr.readers.labels.marking import NO_DATE

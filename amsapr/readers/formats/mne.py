@@ -8,8 +8,8 @@ from typing import Any
 import mne
 import numpy as np
 
+from amsapr.data.buffer import BLOCK_BYTES, gathered
 from amsapr.errors import InputError, listing
-from amsapr.readers.buffer import BLOCK_BYTES, gathered
 from amsapr.readers.files import refusing_damage, stem, unzipped
 from amsapr.readers.labels.incidents import from_annotations
 from amsapr.readers.layouts.series import from_rows

@@ -7,9 +7,9 @@ from functools import partial
 
 import numpy as np
 
+from amsapr.data.buffer import Buffer
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers.buffer import Buffer
 from amsapr.readers.layouts.series import counted, unpadded
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.request import Request

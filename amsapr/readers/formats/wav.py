@@ -5,8 +5,8 @@ import warnings
 import numpy as np
 from scipy.io import wavfile
 
+from amsapr.data.buffer import blocks, gathered
 from amsapr.errors import InputError
-from amsapr.readers.buffer import blocks, gathered
 from amsapr.readers.files import refusing_damage, unzipped
 from amsapr.readers.parts import Part, recording
 from amsapr.readers.request import Request

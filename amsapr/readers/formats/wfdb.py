@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import wfdb
 
+from amsapr.data.buffer import BLOCK_BYTES, gathered
 from amsapr.errors import InputError
-from amsapr.readers.buffer import BLOCK_BYTES, gathered
 from amsapr.readers.files import refusing_damage
 from amsapr.readers.formats import WFDB_ANNOTATIONS
 from amsapr.readers.labels.incidents import Incidents, from_annotations

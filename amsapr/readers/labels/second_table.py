@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
+from amsapr.data.buffer import run_starts
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers.buffer import run_starts
 from amsapr.readers.files import stem
 from amsapr.readers.labels.values import checked_labels, checked_names
 from amsapr.readers.parts import Part, Runs

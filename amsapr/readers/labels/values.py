@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.buffer import blocks, gathered
 from amsapr.errors import InputError
-from amsapr.readers.buffer import blocks, gathered
 from amsapr.readers.parts import line_details
 from amsapr.readers.request import Request
 from amsapr.readers.sources import Source

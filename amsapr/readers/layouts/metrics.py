@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from amsapr.data.buffer import run_starts
 from amsapr.errors import InputError
-from amsapr.readers.buffer import run_starts
 from amsapr.readers.tables.coded import combined, first_rows, ranks
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.table import Loaded, Table

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from amsapr.data.buffer import run_starts, with_columns
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers.buffer import run_starts, with_columns
 from amsapr.readers.labels.values import checked_labels, checked_names, merged
 from amsapr.readers.layouts.metrics import pivoted
 from amsapr.readers.names import NAMES

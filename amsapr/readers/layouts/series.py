@@ -5,9 +5,9 @@ from functools import partial
 
 import numpy as np
 
+from amsapr.data.buffer import Buffer, blocks, gathered
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
-from amsapr.readers.buffer import Buffer, blocks, gathered
 from amsapr.readers.labels.values import row_details
 from amsapr.readers.names import is_label, may_be_id, may_be_label
 from amsapr.readers.parts import Part, line_details

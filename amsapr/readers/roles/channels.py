@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from amsapr.data.buffer import blocks, run_starts
 from amsapr.errors import InputError, listing
-from amsapr.readers.buffer import blocks, run_starts
 from amsapr.readers.names import matching
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from amsapr.data.buffer import run_starts
 from amsapr.errors import InputError
-from amsapr.readers.buffer import run_starts
 from amsapr.readers.names import NAMES, is_id, may_be_label
 from amsapr.readers.tables.cells import is_unit
 from amsapr.readers.tables.coded import Coded, combined, ranks

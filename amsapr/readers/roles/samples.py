@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from amsapr.data.buffer import run_starts
 from amsapr.errors import InputError
-from amsapr.readers.buffer import run_starts
 from amsapr.readers.names import NAMES, is_id, is_label, may_be_label
 from amsapr.readers.roles.columns import SEARCHED, first, rises, wanted_channels
 from amsapr.readers.sources import Source

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from amsapr.data.buffer import Buffer, blocks, gathered
 from amsapr.errors import InputError
-from amsapr.readers.buffer import Buffer, blocks, gathered
 from amsapr.readers.names import key, words
 from amsapr.readers.request import Request
 from amsapr.readers.tables import cells

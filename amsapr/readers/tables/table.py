@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.buffer import Buffer, taken
 from amsapr.errors import InputError, listing
-from amsapr.readers.buffer import Buffer, taken
 from amsapr.readers.names import NAMES, matching
 from amsapr.readers.request import Request
 from amsapr.readers.tables import cells as cell
