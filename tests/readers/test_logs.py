@@ -41,7 +41,9 @@ def test_the_model_keeps_its_templates(write):
     like = json.loads(json.dumps(read(write("a.log", LOG)).read_options))
     new = [f"{TIMES[0]} INFO login by zoe from 1.2.3.4 req=x9", f"{TIMES[1]} WARN disk 3 full"]
     assert tokens(read(write("b.log", new), like=like)) == [[TEMPLATES[1], "WARN disk <*> full"]]
-    assert tokens(read_text(new[0], like=like).data) == [[TEMPLATES[1]]]
+    sent = read_text(new[0], like=like).data
+    assert tokens(sent) == [[TEMPLATES[1]]] and str(sent.times[0]).startswith("2024-01-30T12:00")
+    assert read_text("at some.Place(File.java:1)", like=like).data.times is None
 
 
 @pytest.mark.parametrize("session", ["req", r"=(r\d+)", r"\br\d+"])

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from amsapr import InputError, read
-from amsapr.readers import read_whole
+from amsapr.readers import preview, read_whole
+from benchmarks.reading import grouping_accuracy
 from tests.readers.helpers import tokens
 
 REFUSED = {
@@ -100,6 +101,26 @@ def test_edf_matches_edfio(real_data):
     path = real_data / "edf/short_psg.edf"
     slow = edfio.read_edf(path).get_signal("Temp rectal").data
     np.testing.assert_allclose(read(path).values[:, -1], slow.repeat(100), rtol=1e-6)
+
+
+def test_a_wfdb_record_has_its_published_beats(real_data):
+    data = read(real_data / "wfdb")
+    counts = Counter(read(real_data / "wfdb", like=data).labels.tolist())
+    assert [counts[beat] for beat in "NVF"] == [1586, 992, 373]
+
+
+def test_a_look_at_a_large_log_reads_a_part_and_says_so(real_data):
+    reading = preview(real_data / "bpi2012")
+    assert 100 < len(reading.data) < 13087 and any("only the first" in s for s in reading.summary)
+    assert reading.data.case_attributes["AMOUNT_REQ"][0] == 20000
+
+
+@pytest.mark.parametrize(("name", "least"), [("BGL", 0.95), ("OpenSSH", 0.8)])
+def test_templates_group_lines_as_loghubs_do(real_data, name, least):
+    true = pd.read_csv(real_data / f"loghub/{name}_2k.csv")["EventId"].tolist()
+    data = read_whole(real_data / f"loghub/{name}_2k.log").data
+    assert grouping_accuracy(data.values[:, 0].tolist(), true) >= least
+    assert not any(map(str.isdigit, "".join(data.vocabulary)))
 
 
 def test_a_matlab_file_of_several_vectors(real_data):

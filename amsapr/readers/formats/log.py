@@ -1,6 +1,7 @@
 """Raw logs: a message on each line, perhaps after a label and a time."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -36,8 +37,12 @@ def read(text: Text, source: Source) -> Part:
     request, options = text.request, text.request.options
     numbers, lines = map(list, zip(*text.numbered_lines(), strict=True))
     labels, lines = _without_labels(lines, text)
-    is_timed = any(in_seconds(getattr(options, o) or "1", o) for o in ("window", "lead"))
-    times, zone = _times(lines, numbers, text) if is_timed else (None, None)
+    times, zone = None, None
+    if request.whole:  # alarms are dated where they can be
+        with suppress(InputError):
+            times, zone = _times(lines, numbers, text)
+    elif any(in_seconds(getattr(options, name) or "1", name) for name in ("window", "lead")):
+        times, zone = _times(lines, numbers, text)
     rows, cases, names = np.arange(len(lines)), np.zeros(len(lines), np.int64), [source.short]
     if options.session:
         rows, cases, names = sessions_of(lines, request, source.name)

@@ -6,7 +6,7 @@ from xml.parsers import expat
 import numpy as np
 
 from amsapr.errors import InputError
-from amsapr.readers.files import MOST_NESTING, byte_chunks, too_deep
+from amsapr.readers.files import MOST_NESTING, byte_chunks, refusing_damage, too_deep
 from amsapr.readers.request import Request
 from amsapr.readers.sources import Source
 from amsapr.readers.tables.coded import Coded
@@ -18,26 +18,10 @@ _MOST_KEYS = 2000
 
 
 def read(source: Source, request: Request) -> Table:
-    log, size = _Log(source.name), 0
-    try:
-        for data in byte_chunks(source.origin):
-            if request.has_seen_enough(size):
-                break
-            size += len(data)
-            log.parser.Parse(data)
-        else:
-            log.parser.Parse(b"", True)
-    except (expat.ExpatError, LookupError, ValueError) as error:
-        raise (
-            error
-            if isinstance(error, InputError)
-            else InputError(f"{source.name} is not a whole XES file: {error}")
-        ) from None
-    traces = [(own, events) for own, events in log.traces if events]
-    if len(traces) < len(log.traces):
-        request.remark(
-            "cases with no events are left out", f"{len(log.traces) - len(traces)} in {source.name}"
-        )
+    every = _traces(source, request)
+    traces = [(own, events) for own, events in every if events]
+    if empty := len(every) - len(traces):
+        request.remark("cases with no events are left out", f"{empty:,} in {source.name}")
     events = [event for _, found in traces for event in found]
     lengths = [len(found) for _, found in traces]
     of_events = dict.fromkeys(key for event in events for key in event if key)
@@ -54,6 +38,18 @@ def read(source: Source, request: Request) -> Table:
     table = memory_table(source.name, list(columns), list(columns.values()), request, lines=lines)
     table.standard = {"case": _CASE, "activity": _NAME, "time": _TIME}
     return table
+
+
+def _traces(source: Source, request: Request) -> list[tuple[dict, list[dict]]]:
+    log, size = _Log(source.name), 0
+    with refusing_damage(source.name, "XES"):
+        for data in byte_chunks(source.origin):
+            if log.traces and request.has_seen_enough(size):
+                return log.traces
+            size += len(data)
+            log.parser.Parse(data)
+        log.parser.Parse(b"", True)
+    return log.traces
 
 
 class _Log:
