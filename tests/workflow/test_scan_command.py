@@ -219,7 +219,10 @@ def test_one_signal_scores_alike_in_microvolts_and_millivolts(command):
 
 def test_a_string_in_python_is_read_in_the_case_of_the_training_file(command):
     rng = np.random.default_rng(0)
-    texts = ["".join(rng.choice(list("acgt"), 20)) + ("gattaca" if n % 2 else "ccccccc") for n in range(60)]
+    texts = [
+        "".join(rng.choice(list("acgt"), 20)) + ("gattaca" if n % 2 else "ccccccc")
+        for n in range(60)
+    ]
     Path("train.fa").write_text("".join(f">{n % 2}\n{text}\n" for n, text in enumerate(texts)))
     assert command("fit", "train.fa", "--folds", 0, "--out", "m")[0] == 0
     model = amsapr.load("m")
