@@ -15,12 +15,16 @@ EXPECTED = {
     "Bonn": [r"E_S \(100 of 500", "5.76 ms"],
     "SKAB": ["8 channels", "Scales"],
     "EDF": ["T1 or T2", "6.25 ms"],
+    "MIT": [r"V \(992 of 2,95\d", "around each annotation", "wrote beats.html"],
     "UCR": [r"id,score,label\n(.*,-?1\n){61}", "61 cases given here that it was not trained on"],
     "splice": [r"EI \(767 of 3,190", r"\+ \(53 of 106", "Rule (?s:.*)Rule "],
     "peptides": [r"\(116 of 949", "Rule "],
     "CTCF": ["Rule:"],
+    "JUND": [r"1 \(1,000 of 2,000", "groups: 1,000", "Rule", "wrote jund.html"],
+    "BGL": ["400 windows", "Rule(?s:.*)FATAL", "wrote alerts.html"],
     "HDFS": [r"abnormal \(16,838", "Rule "],
-    "sepsis": [r"\(110 of 1,050", "symbol counts"],
+    "sepsis": ["occurs in 110 cases", "prefixes of 1,050 cases", "symbol counts"],
+    "BPI": ["occurs in 2,807 cases", "AMOUNT_REQ", "Rule", "wrote cancelled.html"],
 }
 CROSS_VALIDATED = {"NAB", "UCR", "sepsis"}
 CTCF_MOTIF = "CC[AR.][SCG][YCT.]AG[RAG][KGT]GG"
