@@ -52,7 +52,7 @@ def read_text(text: str, name: str = "-", *, like: Any = None, **options: Any) -
     The rows stay in their order and at their spacing. Cases have ids only if the lines name them.
     """
     from amsapr.readers.reading import read_sources
-    from amsapr.readers.sources import Source
+    from amsapr.readers.source import Source
 
     request = Request.of(like, options, whole=True, split_at_gaps=False, as_sent=True)
     return read_sources([Source(text, name, name)], request)
@@ -70,8 +70,8 @@ def preview(*sources: Any, **options: Any) -> "Reading":
 
 
 def _read(named: tuple[Any, ...], request: Request) -> "Reading":
+    from amsapr.readers.finding import find_sources
     from amsapr.readers.reading import read_sources
-    from amsapr.readers.sources import find_sources
 
     try:
         return read_sources(find_sources(named, request), request)

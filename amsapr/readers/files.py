@@ -93,3 +93,8 @@ def too_deep(place: str) -> InputError:
 def _is_gzipped(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(2) == b"\x1f\x8b"
+
+
+def top_bytes(path: Path) -> bytes:
+    """Enough to search for a name in ASCII, whatever the encoding."""
+    return next(byte_chunks(path), b"")[:4000].replace(b"\0", b"")

@@ -1,6 +1,7 @@
 """Every source read, labelled and joined into one part."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -17,7 +18,7 @@ from amsapr.readers.parts import Part, repeated
 from amsapr.readers.rates import at_given_rate, at_model_spacing
 from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import without_bookkeeping
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.symbols.templates import as_templates
 from amsapr.readers.symbols.tokens import split_texts
 from amsapr.readers.tables.cells import spelling
@@ -132,8 +133,9 @@ def _goes_by_annotations(
 ) -> bool:
     if asked := {*request.options.positive, request.options.negative} - {None}:
         return places.isdisjoint(asked)
-    texts = [] if notes.texts is None else notes.texts.tolist()
-    if len(set(texts)) == len(texts) > 1 and (notes.starts == notes.ends).all():
+    texts = Counter(() if notes.texts is None else notes.texts.tolist())
+    are_remarks = len(texts) > 1 and sum(count > 1 for count in texts.values()) < 2
+    if are_remarks and (notes.starts == notes.ends).all() and "points" not in request.facts:
         request.show("annotations", f"{listing(sorted(texts))}; `positive` makes one a label")
         return False
     are_names_classes = len({place.rstrip("0123456789") for place in places}) == 2

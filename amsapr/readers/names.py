@@ -19,8 +19,8 @@ ROLES = {
     "signal series tag tagname parameter kpi",
     "value": "value val values reading",
     "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
-    "seconds secs sec elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus timens "
-    "timestampms timestampus timestampns timemin timeh",
+    "seconds secs sec elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus "
+    "timens timestampms timestampus timestampns timemin timeh",
     "order": "step timestep sample samples index idx frame cycle row rownumber position order "
     "timepoint timepoints",
     "sequence": "sequence seq sequences peptide protein dna rna eventsequence events tokens trace "

@@ -10,16 +10,17 @@ import numpy as np
 
 from amsapr.errors import InputError
 from amsapr.readers.files import existing, suffix
-from amsapr.readers.formats import ADVICE, MNE, SUFFIXES, TEXT, WFDB_ANNOTATIONS
+from amsapr.readers.finding import is_document
 from amsapr.readers.labels import incidents
 from amsapr.readers.layouts import events, manifest, samples, sequences, series
 from amsapr.readers.layouts.arrays import from_array
 from amsapr.readers.parts import Part
+from amsapr.readers.registry import ADVICE, MNE, SUFFIXES, TEXT, WFDB_ANNOTATIONS
 from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import with_chosen_channels
 from amsapr.readers.roles.columns import assign_common
 from amsapr.readers.roles.layout import layout_of
-from amsapr.readers.sources import Source, is_document
+from amsapr.readers.source import Source
 from amsapr.readers.tables.delimited import structure_of, text_table
 from amsapr.readers.tables.frames import frame_table
 from amsapr.readers.tables.table import Table

@@ -7,7 +7,7 @@ import numpy as np
 
 from amsapr.data.buffer import run_starts, with_columns
 from amsapr.data.sequences import Sequences
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 
 if TYPE_CHECKING:
     from amsapr.readers.labels.incidents import Incidents

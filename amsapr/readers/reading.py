@@ -15,7 +15,7 @@ from amsapr.readers.labels import spans
 from amsapr.readers.labels.values import typed
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.symbols import outcomes, sessions
 from amsapr.readers.symbols.attributes import with_attributes
 from amsapr.readers.symbols.background import with_background

@@ -398,3 +398,16 @@ def test_a_models_ordinary_class_carries_over_to_a_list_of_incidents(listed):
     frame = pd.DataFrame({"time": TICKS, "value": A})
     trained = read(frame.assign(label=np.repeat(["leak", "idle", "jam"], 20)), negative="idle")
     assert read_whole(frame, like=trained, incidents=listed).incidents.tolist() == [[10, 20]]
+
+
+@pytest.mark.parametrize("blank", [",", ""])
+def test_a_column_that_is_filled_only_far_down(write, blank):
+    values = noise(400)
+    lines = [
+        "a,b,late,note",
+        *(f"{v},{-v},{n if n > 398 else ''}{blank}" for n, v in enumerate(values)),
+    ]
+    first = write("a/1.csv", lines)
+    lines[300] = lines[300].removesuffix(blank) + ",pump serviced"
+    data = read_whole(first, write("b/1.csv", lines)).data
+    assert data.channels == ("a", "b") and data.values[:, 0].tolist() == values.tolist() * 2

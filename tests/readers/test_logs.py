@@ -133,3 +133,8 @@ def test_positives_alone(write):
     assert strings(read(both, background="shuffled", positive=1))[::2] == dna[1::2]
     with pytest.raises(InputError, match="name the `positive` ones"):
         read(both, background="shuffled")
+
+
+def test_a_model_of_lines_of_words_still_gets_them(write):
+    like = {"layout": "lines", "tokens": "words"}
+    assert tokens(read(write("a.log", LOG), like=like)) == [line.split() for line in LOG]

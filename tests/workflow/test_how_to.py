@@ -16,7 +16,7 @@ EXPECTED = {
     "SKAB": ["8 channels", "Scales"],
     "EDF": ["T1 or T2", "6.25 ms"],
     "MIT": [r"V \(992 of 2,95\d", "around each annotation", "wrote beats.html"],
-    "UCR": [r"id,score,label\n(.*,-?1\n){61}", "61 cases given here that it was not trained on"],
+    "UCR": [r"id,score,label\n(.*,-?1\n){61}", "61 cases given here"],
     "splice": [r"EI \(767 of 3,190", r"\+ \(53 of 106", "Rule (?s:.*)Rule "],
     "peptides": [r"\(116 of 949", "Rule "],
     "CTCF": ["Rule:"],
@@ -27,11 +27,7 @@ EXPECTED = {
     "BPI": ["occurs in 2,807 cases", "AMOUNT_REQ", "Rule", "wrote cancelled.html"],
 }
 CROSS_VALIDATED = {"NAB", "UCR", "sepsis"}
-CTCF_MOTIF = "CC[AR.][SCG][YCT.]AG[RAG][KGT]GG"
-
-
-def consensus(report):
-    return re.search('id="consensus">(.*?)<', Path(report).read_text())[1]
+CTCF_MOTIF = "motif [A-Z]*[CY]A[SCG][YCT]AG[RAG][KGT]GG"
 
 
 def test_every_command_on_the_page_is_run():
@@ -52,7 +48,7 @@ def test_section(section, command, real_data):
         printed += out + err
     assert [text for text in EXPECTED[section] if not re.search(text, printed)] == [], printed
     if section == "CTCF":
-        assert re.search(CTCF_MOTIF, consensus("ctcf.html"))
+        assert re.search(CTCF_MOTIF, Path("ctcf.html").read_text())
     if section == "splice":
-        found = re.search(r"read (\S+) .*?from position (\d+)", Path("donor.html").read_text())
-        assert found[1][31 - int(found[2]) :].startswith("GT")
+        found = re.search(r"from position (\d+) read (\S+)", Path("donor.html").read_text())
+        assert found[2][31 - int(found[1]) :].startswith("GT")

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from amsapr.errors import InputError
 from amsapr.readers.files import stem, suffix
-from amsapr.readers.formats import SUFFIXES, TEXT
+from amsapr.readers.registry import SUFFIXES, TEXT
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.delimited import structure_of, text_table
 from amsapr.readers.text import Text
 

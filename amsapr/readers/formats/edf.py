@@ -19,7 +19,7 @@ from amsapr.readers.names import distinct, key
 from amsapr.readers.parts import Part, recording
 from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import chosen_channels
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 
 _MARKERS = ("eventmarker", "marker", "status", "trigger", "event", "events", "stim")
 

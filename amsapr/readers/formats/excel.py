@@ -14,7 +14,7 @@ from amsapr.errors import InputError, listing
 from amsapr.readers.files import check_archive, refusing_damage, unzipped
 from amsapr.readers.names import matching
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.delimited import structure_of, text_table
 from amsapr.readers.tables.table import Table
 from amsapr.readers.text import Text

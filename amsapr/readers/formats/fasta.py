@@ -7,7 +7,7 @@ from amsapr.readers.labels.headers import header_labels
 from amsapr.readers.layouts.sequences import unsplit
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.text import Text
 
 

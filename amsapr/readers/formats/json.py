@@ -12,7 +12,7 @@ from amsapr.errors import InputError
 from amsapr.readers.files import MOST_NESTING, too_deep
 from amsapr.readers.labels.incidents import Incidents, from_pairs
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.frames import from_values, memory_table
 from amsapr.readers.tables.table import Table
 from amsapr.readers.text import Text
@@ -60,7 +60,7 @@ def _parsed_lines(text: Text) -> tuple[list[Any], np.ndarray]:
     with suppress(ValueError, RecursionError):
         if len(records := json.loads(f"[{','.join(filter(str.strip, lines))}]")) == len(numbers):
             return records, numbers
-    return [_parsed(lines[number - 1], text.name, number) for number in numbers], numbers
+    return [_parsed(lines[number - 1], text.name, number) for number in numbers.tolist()], numbers
 
 
 def _columns(

@@ -9,7 +9,7 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 from amsapr.readers.parts import Part, Runs, repeated
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.symbols.sessions import sessions_of
 from amsapr.readers.symbols.templates import masked
 from amsapr.readers.tables.clock import Clock

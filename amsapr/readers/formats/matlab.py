@@ -9,7 +9,7 @@ from amsapr.readers.files import refusing_damage, unzipped
 from amsapr.readers.layouts.variables import from_variables
 from amsapr.readers.parts import Part
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.table import Table
 
 

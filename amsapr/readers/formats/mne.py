@@ -16,7 +16,7 @@ from amsapr.readers.layouts.series import from_rows
 from amsapr.readers.parts import Part, line_details, recording
 from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import chosen_channels
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 
 _UNITS = {107: "V", 112: "T", 201: "T/m"}  # by their FIFF codes
 _HOUSEKEEPING = re.compile(r"bad|edge|new segment", re.IGNORECASE)

@@ -4,7 +4,7 @@ import pyarrow.parquet
 
 from amsapr.readers.files import check_expansion, refusing_damage, unzipped
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.frames import frame_table
 from amsapr.readers.tables.table import Table
 

@@ -2,12 +2,13 @@
 
 import re
 
-from amsapr.readers.formats import FORMATS, log
+from amsapr.readers.formats import log
 from amsapr.readers.layouts import sequences, series
 from amsapr.readers.parts import Part
+from amsapr.readers.registry import FORMATS
 from amsapr.readers.request import Request
 from amsapr.readers.roles.lines import is_log, lines_layout
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.delimited import structure_of, text_table
 from amsapr.readers.tables.precedent import Precedent
 from amsapr.readers.tables.start_lines import with_start_lines

@@ -14,7 +14,7 @@ from amsapr.readers.layouts.series import counted, unpadded
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import with_chosen_channels
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import is_missing, to_numbers
 from amsapr.readers.tables.clock import Clock
 from amsapr.readers.text import Text

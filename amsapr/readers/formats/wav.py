@@ -11,7 +11,7 @@ from amsapr.readers.files import refusing_damage, unzipped
 from amsapr.readers.parts import Part, recording
 from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import with_chosen_channels
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 
 
 def read(source: Source, request: Request) -> Part:

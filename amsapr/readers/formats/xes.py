@@ -8,7 +8,7 @@ import numpy as np
 from amsapr.errors import InputError
 from amsapr.readers.files import MOST_NESTING, byte_chunks, refusing_damage, too_deep
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.coded import Coded
 from amsapr.readers.tables.frames import memory_table
 from amsapr.readers.tables.table import Table

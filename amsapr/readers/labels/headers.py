@@ -9,7 +9,7 @@ from amsapr.errors import InputError
 from amsapr.readers.names import NAMES, key
 from amsapr.readers.request import Request
 from amsapr.readers.roles.columns import are_classes
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import spelling
 from amsapr.readers.tables.column import MOST_CLASSES
 

@@ -16,24 +16,14 @@ from amsapr.readers.roles.columns import first
 from amsapr.readers.tables.cells import decimal_mark, is_missing, spelling
 from amsapr.readers.tables.clock import SECONDS, Clock, time_unit_in
 from amsapr.readers.tables.column import Column
-from amsapr.readers.tables.table import Table
+from amsapr.readers.tables.table import Loaded, Table
 
 _WORDS = {
-    "start": {"start", "started", "begin", "began", "onset", "from", "first", "opened", "raised"},
-    "end": {
-        "end",
-        "ended",
-        "stop",
-        "stopped",
-        "to",
-        "until",
-        "last",
-        "closed",
-        "cleared",
-        "resolved",
-    },
+    "start": {"start", "started", "begin", "began", "onset", "from", "opened", "raised"},
+    "end": {"end", "ended", "stop", "stopped", "to", "until", "closed", "cleared", "resolved"},
     "duration": {"duration", "length", "dur"},
 }
+_SAMPLE_WORDS = {"sample", "samples", "index", "idx", "row"}
 
 
 @dataclass(frozen=True)
@@ -105,93 +95,85 @@ def from_pairs(content: Any, name: str, request: Request) -> Incidents:
 
 def from_table(table: Table) -> Incidents:
     request, roles = table.request, table.roles
-    _assign_times(table)
+    if not _times_by_name(table):
+        _times_by_values(table)
     _assign_names(table)
     start, end = roles["start"], roles.get("end", roles["start"])
     duration = [roles["duration"]] if "duration" in roles else []
     loaded = table.load(numbers=duration, texts=[start, end, roles.get("file"), roles.get("label")])
-    if "label" in roles:
-        labels = loaded.texts[roles["label"]]
-        is_bare = np.isin(labels.codes, np.flatnonzero(list(map(is_missing, labels.values))))
-        if is_bare.any():
-            place = table.place(loaded.lines[is_bare.argmax()], roles["label"])
-            if "n/a" not in labels.values:  # as BIDS marks an event of no type
-                raise InputError(f"{place}: the label is missing")
-            request.remark("events of no type are passed over", place)
-            loaded = loaded[np.flatnonzero(~is_bare)]
+    loaded = _with_labels_only(table, loaded) if "label" in roles else loaded
     times = np.stack([loaded.texts[start].at(), loaded.texts[end].at()], axis=1).ravel().tolist()
-    places = [table.place(line) for line in loaded.lines]
-    found = _parsed(table.name, times, places, start.header, request)
+    found = _parsed(table.name, times, list(map(table.place, loaded.lines)), start.header, request)
     if duration:
         found = _lasting(found, loaded.numbers[:, 0], roles["duration"], request)
-    for column in (
-        column for column in table.free if column.kind == "text" and "label" not in roles
-    ):
-        if column.recurs:
-            request.remark(
-                "incidents are all of one class; see `label`",
-                f"column {column.title} of {table.name} is not used",
-            )
-    return replace(
-        found,
-        texts=np.array([*map(spelling, loaded.texts[roles["label"]].at())], object)
-        if "label" in roles
-        else None,
-        recordings=loaded.texts[roles["file"]].at().tolist() if "file" in roles else None,
-        in_samples=bool({"sample", "samples", "index", "idx", "row"} & {*words(start.header)}),
+    if "file" in roles:
+        found = replace(found, recordings=loaded.texts[roles["file"]].at().tolist())
+    if "label" in roles:
+        labels = map(spelling, loaded.texts[roles["label"]].at())
+        found = replace(found, texts=np.array(list(labels), object))
+    elif unused := [column.name for column in table.free if column.kind == "text"]:
+        example = f"not by {listing(unused)} of {table.name}"
+        request.remark("incidents are all of one class; see `label`", example)
+    return replace(found, in_samples=bool(_SAMPLE_WORDS.intersection(words(start.header))))
+
+
+def _with_labels_only(table: Table, loaded: Loaded) -> Loaded:
+    """BIDS marks an event of no type as n/a. Any other missing label is refused."""
+    labels = loaded.texts[table.roles["label"]]
+    is_bare = np.array(list(map(is_missing, labels.values)))[labels.codes]
+    if not is_bare.any():
+        return loaded
+    place = table.place(loaded.lines[is_bare.argmax()], table.roles["label"])
+    if "n/a" not in labels.values:
+        raise InputError(f"{place}: the label is missing")
+    table.request.remark("events of no type are passed over", place)
+    return loaded[np.flatnonzero(~is_bare)]
+
+
+def _times_by_name(table: Table) -> bool:
+    """A start, and an end or else a duration."""
+    timed = [column for column in table.free if column.kind != "text"]
+    start, end, duration = (
+        first(c for c in table.named(role) if c in timed)
+        or first(c for c in timed if hints.intersection(words(c.header)))
+        for role, hints in _WORDS.items()
     )
+    start = start or (first(table.named("time")) if duration else None)
+    if not start or (end or duration) in (None, start):
+        return False
+    table.take("start", start, "its name")
+    table.take("end" if end else "duration", end or duration, "its name")
+    return True
 
 
-def _assign_times(table: Table) -> None:
-    """By their names, else the one pair of columns of which the second is never the earlier."""
-    timed = [column for column in table.free if column.kind in ("date", "number", "missing")]
-    for role, hints in _WORDS.items():
-        hinted = (c for c in timed if not c.role and hints & {*words(c.header)})
-        if role != "duration" or "end" not in table.roles:
-            table.take(
-                role,
-                first(c for c in table.named(role) if c.kind != "text") or first(hinted),
-                "its name",
-            )
-    if "duration" in table.roles:
-        table.take("start", first(table.named("time")), "its name")
-    if "start" in table.roles and len(table.roles) == 2:
-        return
-    table.roles.clear()
-    for column in timed:
-        column.role = ""
-    dated = [column for column in timed if column.kind == "date"]
+def _times_by_values(table: Table) -> None:
+    """The one pair of columns of which the second is never the earlier, or a column of instants."""
+    dated = [column for column in table.free if column.kind == "date"]
+    numbers = [c for c in table.free if c.kind == "number" and c not in table.named("label")]
     numbers = [
-        c
-        for c in timed
-        if c.kind == "number"
-        and not (table.has_header and may_be_id(c.header) and c.key not in ("sample", "index"))
+        c for c in numbers if not (table.has_header and may_be_id(c.header)) or c.key == "sample"
     ]
-    numbers = [c for c in numbers if c not in table.named("label")]
-    pairs = list(combinations(dated, 2)) or [
-        (a, b)
-        for a, b in combinations(numbers, 2)
-        if not dated
-        and (
-            len(numbers) == 2
-            or (len(a.numbers) == len(b.numbers) and (a.numbers <= b.numbers).all())
-        )
-    ]
-    if len(pairs) > 1 and not dated:  # a first column that counts the rows is their id
+    if len(numbers) > 2 and np.array_equal(
+        numbers[0].numbers, np.arange(len(numbers[0].cells)) + 1
+    ):
+        numbers = numbers[1:]  # it counts the rows
+    pairs = list(combinations(dated or numbers, 2))
+    if len(pairs) > 1 and not dated:
         pairs = [
-            (a, b) for a, b in pairs if a.index or set(np.diff(a.numbers)) - {1} or a.numbers[0] > 1
+            (a, b)
+            for a, b in pairs
+            if a.numbers.size == b.numbers.size and all(a.numbers <= b.numbers)
         ]
     if len(pairs) == 1:
-        for role, column in zip(("start", "end"), pairs[0], strict=True):
-            table.take(role, column, "its values")
+        [(start, end)] = pairs
+        table.take("start", start, "its values")
+        table.take("end", end, "its values")
         if table.has_header:
-            table.request.remark(
-                f"incidents are taken to run from {pairs[0][0].title} to {pairs[0][1].title}",
-                table.name,
-            )
-    elif len(dated) + len(numbers) == 1 and (dated or len(table.columns) > 1 or table.has_header):
+            oddity = f"incidents are taken to run from {start.title} to {end.title}"
+            table.request.remark(oddity, table.name)
+    elif len(dated + numbers) == 1 and (dated or len(table.columns) > 1 or table.has_header):
         table.request.show("incident times", "one each, so each is an instant")
-        table.take("start", (dated or numbers)[0], "its values")
+        table.take("start", first(dated + numbers), "its values")
     else:
         names = listing(column.name for column in table.columns)
         raise InputError(f"{table.name} needs the columns 'start' and 'end'; it has {names}")

@@ -38,7 +38,7 @@ def points_of(runs: Runs, rows: int, request: Request) -> Runs | None:
     points = Runs(runs.starts[is_marked & is_brief], runs.labels[is_marked & is_brief])
     counts = np.unique(points.labels, return_counts=True)[1]
     is_known = not request.training and request.facts.get("points")
-    is_new = "classes" not in request.facts and len(counts) > 1 and counts.max() > 1
+    is_new = not request.has_model and len(counts) > 1 and counts.max() > 1
     return points if is_known or is_new else None
 
 

@@ -10,7 +10,7 @@ from amsapr.data.buffer import blocks, gathered
 from amsapr.errors import InputError
 from amsapr.readers.parts import line_details
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import PLAIN_NUMBER, is_missing, spelling
 from amsapr.readers.tables.coded import Coded
 from amsapr.readers.tables.table import Loaded, Table

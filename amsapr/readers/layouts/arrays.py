@@ -9,7 +9,7 @@ from amsapr.readers.layouts.series import from_rows
 from amsapr.readers.parts import Part, line_details, recording
 from amsapr.readers.request import Request
 from amsapr.readers.roles.numbers import are_rows_series
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 
 
 def from_array(

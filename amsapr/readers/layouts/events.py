@@ -11,7 +11,7 @@ from amsapr.readers.labels.values import checked_labels, checked_names, meaning_
 from amsapr.readers.names import is_label, may_be_label
 from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.roles.columns import SEARCHED, clock_of, report
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.symbols.sessions import sessions_of
 from amsapr.readers.symbols.templates import masked
 from amsapr.readers.tables.cells import is_missing, spelling

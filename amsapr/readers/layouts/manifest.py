@@ -3,11 +3,12 @@
 from pathlib import Path
 
 from amsapr.errors import InputError
-from amsapr.readers.formats import SUFFIXES
 from amsapr.readers.labels.values import checked_labels, checked_names
+from amsapr.readers.pairing import annotations_beside
+from amsapr.readers.registry import SUFFIXES
 from amsapr.readers.roles.columns import first
 from amsapr.readers.roles.layout import file_column
-from amsapr.readers.sources import Source, annotations_beside
+from amsapr.readers.source import Source
 from amsapr.readers.tables.table import Table
 
 

@@ -14,7 +14,7 @@ from amsapr.readers.names import NAMES
 from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import with_chosen_channels
-from amsapr.readers.roles.columns import SEARCHED, clock_of, report, wanted_channels
+from amsapr.readers.roles.columns import SEARCHED, clock_of, is_as_trained, report, wanted_channels
 from amsapr.readers.roles.keys import find_keys, may_be_key, metric_keys
 from amsapr.readers.roles.samples import (
     channel_columns,
@@ -23,9 +23,9 @@ from amsapr.readers.roles.samples import (
     refuse_interleaved,
     unnamed_label,
 )
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import unit_in
-from amsapr.readers.tables.coded import combined
+from amsapr.readers.tables.coded import Coded, combined
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.table import Loaded, Table
 from amsapr.readers.timing import hour_repeats, rate_of, steps_outside
@@ -35,33 +35,14 @@ _TINY = 1e-12
 
 def read(table: Table, source: Source) -> Part:
     request, roles, clock = table.request, table.roles, clock_of(table)
-    order = None if clock else order_column(table)
-    values = channel_columns(table)
-    possible = [] if request.as_sent else list(filter(may_be_key, table.free[:SEARCHED]))
-    named = [roles.get(role) for role in ("label", "group", "case", "metric")]
-    numbers = list(dict.fromkeys(filter(None, [*values, order])))
-    loaded = table.load(numbers=numbers, texts=[*named, *possible], time=clock)
-    if not clock and ends_in_sums(loaded.numbers):
-        request.remark("a last row of totals is passed over", table.place(loaded.lines[-1]))
-        loaded = loaded[np.arange(len(loaded.lines) - 1)]
-    ticks = loaded.times if order is None else loaded.numbers[:, numbers.index(order)]
-    for column in (c for c in loaded.texts if c.key in NAMES["metric"] or c.role == "metric"):
-        loaded.texts[column] = merged(loaded.texts[column], request, "name")
-    keys = find_keys(table, loaded.texts, ticks, loaded.texts.get(roles.get("label")))  # type: ignore[arg-type]
-    values = [column for column in values if column not in keys]
-    unnamed_label(table, loaded, keys, source)
+    loaded, values, keys = _loaded(table, source)
     metrics = metric_keys(table, keys, loaded.texts, values) if clock else []
     keys = [key for key in keys if key not in metrics]
     _assign(table, keys, metrics)
     for role in ("group", "case", "metric"):
         checked_names(table, loaded, role)
-    series = combined([loaded.texts[key] for key in keys], len(loaded.lines)) if keys else None
-    if order is not None and ticks is not None and order.key and _is_order(ticks, series):
-        order.role, order.why = "order", "it numbers the steps"
-        values = [column for column in values if column is not order or len(values) == 1]
-        loaded = replace(loaded, times=ticks)
     _check_channels(table, values, is_pivoted=bool(metrics))
-    loaded = replace(loaded, numbers=with_columns(loaded.numbers, list(map(numbers.index, values))))
+    series = combined([loaded.texts[key] for key in keys], len(loaded.lines)) if keys else None
     names, units = [column.name for column in values], [column.unit for column in values]
     if metrics:
         loaded, series, names = pivoted(table, loaded, series, metrics, names)
@@ -90,14 +71,42 @@ def read(table: Table, source: Source) -> Part:
         positions=loaded.lines[starts],
     )
     labels = checked_labels(table, loaded)
-    part = Part(
-        "recordings",
-        data,
-        runs=Runs.of(labels) if labels else None,
-        columns=tuple(names),
-        start=table.start,
-    )
+    runs = Runs.of(labels) if labels else None
+    part = Part("recordings", data, runs=runs, columns=tuple(names), start=table.start)
     return with_chosen_channels(part, table.request) if metrics else _as_named(part, table)
+
+
+def _loaded(table: Table, source: Source) -> tuple[Loaded, list[Column], list[Column]]:
+    """The rows, with times or step numbers; the columns of their numbers; and their keys."""
+    request, clock, values = table.request, clock_of(table), channel_columns(table)
+    order = None if clock else order_column(table)
+    is_settled = request.as_sent or (not table.has_header and is_as_trained(table))
+    possible = [] if is_settled else list(filter(may_be_key, table.free[:SEARCHED]))
+    named = map(table.roles.get, ("label", "group", "case", "metric"))
+    numbers = list(dict.fromkeys(filter(None, [*values, order])))
+    loaded = table.load(numbers=numbers, texts=[*named, *possible], time=clock)
+    if not clock and ends_in_sums(loaded.numbers):
+        request.remark("a last row of totals is passed over", table.place(loaded.lines[-1]))
+        loaded = loaded[np.arange(len(loaded.lines) - 1)]
+    for column in (c for c in loaded.texts if c.key in NAMES["metric"] or c.role == "metric"):
+        loaded.texts[column] = merged(loaded.texts[column], request, "name")
+    ticks = loaded.times if order is None else loaded.numbers[:, numbers.index(order)]
+    keys = find_keys(table, loaded, ticks)
+    unnamed_label(table, loaded, keys, source)
+    values = [column for column in values if column not in keys]
+    if (
+        order
+        and order.key
+        and ticks is not None
+        and _is_order(ticks, [loaded.texts[key] for key in keys])
+    ):
+        order.role, order.why = "order", "it numbers the steps"
+        values = [column for column in values if column is not order] or values
+        loaded = replace(loaded, times=ticks)
+    kept = (
+        with_columns(loaded.numbers, list(map(numbers.index, values))) if values else loaded.numbers
+    )
+    return replace(loaded, numbers=kept), values, keys
 
 
 def _assign(table: Table, keys: list[Column], metrics: list[Column]) -> None:
@@ -109,9 +118,9 @@ def _assign(table: Table, keys: list[Column], metrics: list[Column]) -> None:
             column.role, column.why = role, column.why or "it tells the series apart"
 
 
-def _is_order(steps: np.ndarray, series: np.ndarray | None) -> bool:
+def _is_order(steps: np.ndarray, keys: list[Coded]) -> bool:
     """Whether in each series these are whole numbers one apart, in whatever order."""
-    series = np.zeros(len(steps), np.int64) if series is None else series
+    series = combined(keys, len(steps))
     rows = np.lexsort((steps, series))
     moves = np.diff(steps[rows])[np.diff(series[rows]) == 0]
     return bool(moves.size and moves.min() > 0 and (moves == moves.min()).mean() > 0.9)

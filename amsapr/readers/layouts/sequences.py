@@ -11,7 +11,7 @@ from amsapr.readers.labels.values import row_details
 from amsapr.readers.names import may_be_id
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.roles.columns import are_classes, first, report
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import is_missing, spelling
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.rows import BLANKS

@@ -14,7 +14,7 @@ from amsapr.readers.parts import Part, line_details
 from amsapr.readers.roles.channels import with_chosen_channels
 from amsapr.readers.roles.columns import first, holds_classes, report
 from amsapr.readers.roles.sequences import step_runs
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import decimal_mark, to_numbers
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.rows import split

@@ -13,7 +13,7 @@ from amsapr.readers.names import NAMES, key
 from amsapr.readers.parts import Part, Runs, line_details
 from amsapr.readers.request import Request
 from amsapr.readers.roles.channels import with_chosen_channels
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.coded import Coded
 from amsapr.readers.tables.frames import memory_table
 from amsapr.readers.tables.table import Table

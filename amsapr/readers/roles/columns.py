@@ -134,21 +134,19 @@ def _assign_time(table: Table) -> None:
     dated = [column for column in free if column.kind == "date"]
     named = table.named("time")
     # T may be a temperature.
-    tells_time = (
-        c
-        for c in named
-        if c in dated or (c.kind == "number" and (c.key != "t" or rises(c) or c.header == "t"))
+    timed = (c for c in named if c.kind in ("date", "number"))
+    table.take(
+        "time", first(c for c in timed if c.header != "T" or c in dated or rises(c)), "its name"
     )
-    table.take("time", first(tells_time), "its name")
     table.take("time", first(sorted(dated, key=lambda c: not c.changes)), "it holds dates")
     if len(table.columns) > 1 and "time" not in table.roles:
         table.guess("time", first(c for c in free if _is_clock(c, table)), "it rises like a clock")
-    # Refused when it is read, since it is no time.
-    table.take(
-        "time",
-        first(c for c in named if c.kind == "text" and any(map(str.isdigit, c.cells[0]))),
-        "its name",
-    )
+    unreadable = (c for c in named if c.kind == "text" and any(map(str.isdigit, c.cells[0])))
+    table.take("time", first(unreadable), "its name")  # so that it is refused
+    _join_date_and_time(table)
+
+
+def _join_date_and_time(table: Table) -> None:
     time = table.roles.get("time")
     dated = [c for c in table.columns[:SEARCHED] if c.kind == "date" and c.role in ("", "time")]
     of_day = [column for column in dated if TIME_OF_DAY.fullmatch(column.cells[0])]
@@ -167,9 +165,8 @@ def _is_clock(column: Column, table: Table) -> bool:
     if _TIME_WORDS.intersection(words(column.header)) or column.key == "xvalue":
         return True
     steps = np.diff(column.numbers)
-    is_steady = len(steps) >= 15 and np.ptp(np.quantile(steps, [0.1, 0.9])) <= 0.3 * np.median(
-        steps
-    )
+    low, usual, high = np.quantile(steps, [0.1, 0.5, 0.9])
+    is_steady = len(steps) >= 15 and high - low <= 0.3 * usual
     if any(is_unix(column.numbers[0] * scale) for scale in (1, 1e-3, 1e-6, 1e-9)):
         return bool(is_steady or (column.index == 0 and steps.min() >= 0 and len(steps) >= 15))
     return bool(is_steady and not table.has_header and column.index == 0 and column.has_fractions)

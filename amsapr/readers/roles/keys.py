@@ -5,60 +5,62 @@ import numpy as np
 from amsapr.data.buffer import run_starts
 from amsapr.errors import InputError
 from amsapr.readers.names import NAMES, is_id, may_be_label
+from amsapr.readers.roles.columns import first
 from amsapr.readers.tables.cells import is_unit
 from amsapr.readers.tables.coded import Coded, combined, ranks
 from amsapr.readers.tables.column import Column
-from amsapr.readers.tables.table import Table
+from amsapr.readers.tables.table import Loaded, Table
 
+_HINTS = NAMES["metric"] + NAMES["host"]
 _MOST_METRICS_CALLED_SERIES = 20
 
 
 def may_be_key(column: Column) -> bool:
-    """By its first cells: words or whole numbers that recur, or are named as ids."""
+    """By its first cells: words that recur, whole numbers in blocks, or either if named so."""
     if column.has_fractions or column.kind not in ("text", "number") or may_be_label(column.header):
         return False
-    if column.key in NAMES["case"] + NAMES["host"] or (column.header and is_id(column.header)):
+    if column.key in _HINTS + NAMES["case"] or _is_named_id(column):
         return True
     if column.kind == "number":
-        return column.key in NAMES["metric"] or (
-            column.recurs and column.changes < len(column.distinct)
-        )
-    return column.key in NAMES["metric"] or len(set(column.cells)) < len(column.cells)
+        return column.recurs and column.changes < len(column.distinct)
+    return len(set(column.cells)) < len(column.cells)
 
 
-def find_keys(
-    table: Table, texts: dict[Column, Coded], ticks: np.ndarray | None, labels: Coded | None
-) -> list[Column]:
+def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Column]:
     """Those that options or names make keys, then the fewest others that the `ticks` call for."""
-    keys = [table.roles[role] for role in ("group", "case", "metric") if role in table.roles]
-    rows = max((len(text.codes) for text in texts.values()), default=0)
-    free = [c for c in table.free if c in texts and 2 * len(texts[c].values) <= max(rows, 2)]
-    if "case" not in table.roles:
-        named = [c for c in table.named("case") + table.named("host") if c in free]
-        named = [c for c in named if not all(map(is_unit, texts[c].values))]
-        keys += sorted(named, key=lambda column: len(texts[column].values) == 1)[:1]
-    if "case" not in table.roles and not any(
-        len(texts[key].values) > 1 for key in keys if key.role != "group"
-    ):
-        keys += [c for c in free if c not in keys and _marks_cases(c, texts[c], ticks, labels)][:1]
-    free = [column for column in free if column not in keys and len(texts[column].values) > 1]
-    if ticks is None or not free:
-        return keys
+    roles, texts = table.roles, loaded.texts
+    keys = [roles[role] for role in ("group", "case", "metric") if role in roles]
+    free = [c for c in table.free if c in texts and 2 * len(texts[c].values) <= len(loaded.lines)]
+    varied = [column for column in free if len(texts[column].values) > 1]
+    if "case" not in roles:
+        hosts = [column for column in table.named("host") if column.kind == "text"]
+        named = [c for c in table.named("case") + hosts if c in free]
+        named = [column for column in named if not all(map(is_unit, texts[column].values))]
+        labels = texts[roles["label"]] if "label" in roles else None
+        marking = (c for c in varied if _marks_cases(c, texts[c], ticks, labels))
+        keys += filter(
+            None, [first(c for c in named if c in varied) or first(marking) or first(named)]
+        )
+    others = [column for column in varied if column not in keys]
+    return keys if ticks is None or not others else keys + _called_for(keys, others, texts, ticks)
 
-    places = ranks(ticks)
 
-    def repeats(columns: list[Column]) -> int:
-        """The rows at a time that their series already has."""
-        pairs = np.sort(combined([texts[column] for column in columns], rows) * rows + places)
-        return int(np.count_nonzero(pairs[1:] == pairs[:-1]))
+def _called_for(
+    keys: list[Column], others: list[Column], texts: dict[Column, Coded], ticks: np.ndarray
+) -> list[Column]:
+    """The fewest of `others` with which no series has a time twice, or one that takes turns."""
+    places, rows = ranks(ticks), len(ticks)
 
-    if 20 * repeats(keys) > rows >= 20 * (fewest := repeats(keys + free)):
-        hinted = NAMES["metric"] + NAMES["host"]
-        for column in sorted(free, key=lambda c: (c.key in hinted, c.kind == "text", -c.index)):
-            if repeats(keys + [c for c in free if c is not column]) <= fewest + rows // 200:
-                free.remove(column)
-        return keys + free
-    return keys + [column for column in free if _takes_turns(column, texts[column])][:1]
+    def repeats(more: list[Column]) -> float:
+        series = combined([texts[column] for column in keys + more], rows)
+        return float(np.mean(np.diff(np.sort(series * rows + places)) == 0))
+
+    if not repeats([]) > 0.05 >= (fewest := repeats(others)):
+        return [column for column in others if _takes_turns(column, texts[column])][:1]
+    for column in sorted(others, key=lambda c: (c.key in _HINTS, c.kind == "text", -c.index)):
+        if repeats(without := [other for other in others if other is not column]) <= fewest + 0.005:
+            others = without
+    return others
 
 
 def metric_keys(
@@ -79,16 +81,13 @@ def metric_keys(
         metrics = [table.roles["metric"], *filter(is_metric, free)]
     elif request.training or not request.options.channels:
         constant = [c for c in table.named("metric") if c in texts and len(texts[c].values) == 1]
-        metrics = (
-            list(filter(is_metric, free))
-            or [c for c in constant if is_generic and c.key != "series"][:1]
-        )
+        sole = [column for column in constant if is_generic and column.key != "series"]
+        metrics = list(filter(is_metric, free)) or sole[:1]
     else:
         return []
     others = [key for key in free if key not in metrics]
-    unknown = [
-        c for c in others if c.key not in NAMES["case"] + NAMES["host"] and not is_id(c.name)
-    ]
+    usual = NAMES["case"] + NAMES["host"]
+    unknown = [key for key in others if key.key not in usual and not _is_named_id(key)]
     if metrics:  # beside a host, a further key tells a metric's variants apart
         return metrics + unknown * (len(unknown) < len(others) or "case" in table.roles)
     if is_generic and not is_labelled and (doubted := [c for c in unknown if c.kind == "text"]):
@@ -106,29 +105,23 @@ def _marks_cases(
     changes = run_starts(text.codes)[1:]
     if not 0 < len(changes) < len(text.values) or 4 * len(changes) > len(text.codes):
         return False
-    if (column.header and is_id(column.header)) or (
-        ticks is not None and (ticks[changes] < ticks[changes - 1]).mean() > 0.4
-    ):
+    restarts = 0 if ticks is None else np.mean(ticks[changes] < ticks[changes - 1])
+    if _is_named_id(column) or restarts > 0.4:
         return True
     numbers = [int(value) for value in text.values if value.isdecimal()]
-    are_ids = column.kind == "text" or (len(numbers) > 1 and set(np.diff(numbers)) == {1})
-    return (
-        are_ids
-        and len(changes) > 1
-        and labels is not None
-        and bool(np.isin(run_starts(labels.codes)[1:], changes).all())
-    )
+    are_ids = len(changes) > 1 and (column.kind == "text" or set(np.diff(numbers)) == {1})
+    return bool(are_ids and labels and np.isin(run_starts(labels.codes)[1:], changes).all())
 
 
 def _takes_turns(column: Column, text: Coded) -> bool:
     """Series whose clocks differ a little never share a time, but their rows alternate."""
-    share = len(run_starts(text.codes)) / len(text.codes)
+    codes, cycle = text.codes, len(text.values)
+    changes = np.mean(codes[1:] != codes[:-1])
     if column.key in NAMES["metric"]:
-        return share > 0.4
-    cycle = len(text.values)
-    return (
-        column.kind == "text"
-        and len(text.codes) > 20
-        and (text.codes[cycle:] == text.codes[:-cycle]).mean() > 0.8
-        and share > 0.9
-    )
+        return bool(changes > 0.4)
+    is_cyclic = len(codes) > 20 and np.mean(codes[cycle:] == codes[:-cycle]) > 0.8
+    return bool(column.kind == "text" and changes > 0.9 and is_cyclic)
+
+
+def _is_named_id(column: Column) -> bool:
+    return bool(column.header) and is_id(column.header)

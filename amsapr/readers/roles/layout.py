@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from amsapr.readers.files import suffix
-from amsapr.readers.formats import SUFFIXES
+from amsapr.readers.registry import SUFFIXES
 from amsapr.readers.roles.columns import first, holds_classes
 from amsapr.readers.roles.events import find_events
 from amsapr.readers.roles.numbers import are_rows_series
 from amsapr.readers.roles.sequences import find_sequences, step_runs
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.table import Table
 
@@ -62,11 +62,8 @@ def _is_series(table: Table, source: Source) -> bool:
             return False
     elif len(columns) >= 4 and table.rows > 1 and not (request.options.window or source.has_class):
         # A label that jumps about from row to row does not label samples.
-        ends = [
-            c
-            for c in (columns[0], columns[-1])
-            if holds_classes(c, request) and not request.options.layout
-        ]
+        ends = [] if request.options.layout else [columns[0], columns[-1]]
+        ends = [column for column in ends if holds_classes(column, request)]
         if columns[1].has_fractions and any(column.changes_often for column in ends):
             return True
         if len(columns) >= 8 and columns[0] in ends and len(columns[0].distinct) > 1:

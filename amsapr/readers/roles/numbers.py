@@ -4,7 +4,7 @@ import numpy as np
 
 from amsapr.errors import InputError
 from amsapr.readers.request import Request
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
 
 _SERIES_WIDTH = 24
 _SMOOTHER = 0.7  # by this factor one direction must beat the other

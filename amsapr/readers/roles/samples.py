@@ -6,7 +6,8 @@ from amsapr.data.buffer import run_starts
 from amsapr.errors import InputError
 from amsapr.readers.names import NAMES, is_id, is_label, may_be_label
 from amsapr.readers.roles.columns import SEARCHED, first, rises, wanted_channels
-from amsapr.readers.sources import Source
+from amsapr.readers.source import Source
+from amsapr.readers.tables.cells import column_kind
 from amsapr.readers.tables.column import MOST_CLASSES, Column
 from amsapr.readers.tables.table import Loaded, Table
 
@@ -30,6 +31,7 @@ def channel_columns(table: Table) -> list[Column]:
             column.why = "an id"
         elif column.header or column.kind == "number":
             found.append(column)
+    found = _without_notes(found, table)
     # InfluxDB numbers its tables, and Prometheus's labels may be numbers.
     if table.named("metric") or "metric" in table.roles:
         others = [c for c in found if c.key not in NAMES["value"] and c.has_fractions]
@@ -41,9 +43,7 @@ def order_column(table: Table) -> Column | None:
     """With no clock, whole numbers that may order the rows or show where they start again."""
     named = (c for c in table.named("order") if c.kind == "number" and not c.has_fractions)
     unnamed = (c for c in table.free[:4] if c.kind == "number" and c.changes_often and rises(c))
-    return first(named) or (
-        first(unnamed) if len(table.columns) > 2 and not table.has_header else None
-    )
+    return first(named if table.has_header or len(table.columns) < 3 else unnamed)
 
 
 def ends_in_sums(numbers: np.ndarray) -> bool:
@@ -57,12 +57,8 @@ def ends_in_sums(numbers: np.ndarray) -> bool:
 def unnamed_label(table: Table, loaded: Loaded, keys: list[Column], source: Source) -> None:
     """With no header, a column of a few words that last for many samples is their label."""
     options = table.request.options
-    if (
-        table.has_header
-        or source.has_class
-        or options.labels is not None
-        or options.incidents is not None
-    ):
+    is_labelled = source.has_class or options.labels is not None or options.incidents is not None
+    if table.has_header or is_labelled:
         return
     for column in (c for c in table.free if c.kind == "text" and c in loaded.texts):
         text = loaded.texts[column]
@@ -73,17 +69,24 @@ def unnamed_label(table: Table, loaded: Loaded, keys: list[Column], source: Sour
 
 def refuse_interleaved(table: Table) -> None:
     """Where most times repeat, whole numbers that take turns may be hosts or parts of a second."""
-    time = table.roles.get("time")
-    for column in table.columns[:SEARCHED] if time and "case" not in table.roles else ():
-        if (
-            column.role == "channel"
-            and "channels" not in table.request.given
-            and column.recurs
-            and not column.has_fractions
-        ):
-            cycle, numbers = len(column.distinct), column.numbers
-            if 1 < cycle < len(numbers) and np.array_equal(numbers[cycle:], numbers[:-cycle]):
-                raise InputError(
-                    f"{table.name}: the times repeat for each value of column {column.title}. If "
-                    "those are recordings, name it as `case`; if not, leave it out with `ignore`"
-                )
+    if "case" in table.roles or "time" not in table.roles or "channels" in table.request.given:
+        return
+    for column in (c for c in table.columns[:SEARCHED] if c.role == "channel" and c.recurs):
+        cycle, numbers = len(column.distinct), column.numbers
+        takes_turns = (
+            cycle > 1 and numbers.size and np.array_equal(numbers[cycle:], numbers[:-cycle])
+        )
+        if takes_turns and not column.has_fractions:
+            raise InputError(
+                f"{table.name}: the times repeat for each value of column {column.title}. If "
+                "those are recordings, name it as `case`; if not, leave it out with `ignore`"
+            )
+
+
+def _without_notes(columns: list[Column], table: Table) -> list[Column]:
+    """A column that starts empty may hold numbers further down, or remarks."""
+    empty = [column for column in columns if column.kind == "missing" and not column.role]
+    for column, text in table.load(texts=empty).texts.items() if empty else ():
+        if column_kind(text.values) in ("text", "date"):
+            column.why = "text"
+    return [column for column in columns if column not in empty or not column.why]

@@ -54,7 +54,7 @@ def _scope(values: np.ndarray, data: Sequences) -> str:
 def _numbers(name: str, texts: np.ndarray, request: Request, *, is_sure: bool) -> np.ndarray:
     """The texts as numbers, if they all are and they name nothing; else the same array."""
     coded = Coded.of(texts.tolist())
-    present = [value for value in coded.values if value not in MISSING]
+    present = [value.replace(" ", "") for value in coded.values if value not in MISSING]
     are_numbers = present and all(kind(v) == "number" and not v.isalpha() for v in present)
     if not is_sure and (not are_numbers or may_be_id(name) or _NAMES_SOMEONE.search(name.lower())):
         return texts

@@ -19,7 +19,8 @@ _CALENDAR = r"Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oc
 _VARIABLE = re.compile(
     rf"(?<![^{_EDGE}])(?:[^{_EDGE}\d/@\\]*+[\d/@\\][^{_EDGE}]*+|[a-fA-F]{{8,}}+(?![^{_EDGE}])"
     rf"|(?:(?:{_CALENDAR}),? +){{1,2}}\d[^{_EDGE}]*+"
-    rf"|(?:[a-z-]++\.){{2,}}+[a-z]{{2,3}}(?![^{_EDGE}])|(?<=\d )(?:{_CALENDAR}|[AP]M|UTC|GMT)(?![^{_EDGE}]))"
+    rf"|(?:[a-z-]++\.){{2,}}+[a-z]{{2,3}}(?![^{_EDGE}])"
+    rf"|(?<=\d )(?:{_CALENDAR}|[AP]M|UTC|GMT)(?![^{_EDGE}]))"
 )
 _RUN = re.compile(r"<\*>(?:[ ,;|]*<\*>)+")
 _LEADING = re.compile(r"^(?:[-,;| ]|<\*>|\[<\*>\])+(?=\S*[A-Za-z])", re.MULTILINE)

@@ -149,6 +149,7 @@ class _Parser:
         }
         types |= {str(column.index): pa.string() for column in wanted.time}
         types |= {str(column.index): _CODED for column in wanted.texts}
+        types = {name: kind for name, kind in types.items() if int(name) < width}
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
         lines = line + np.flatnonzero(np.diff(ends, prepend=-1) > 1)
         # Arrow's cost for each column outweighs its speed in a very wide table.
@@ -163,27 +164,24 @@ class _Parser:
         numbers = np.empty((len(lines), 0))
         if plain:
             numbers = np.asarray(batch.select(plain).to_tensor(null_to_nan=True))
-        if not (numbers.size and np.isfinite(numbers).all()):
-            nothing = f'[ \t"{re.escape(separator)}]+\n'.encode()
-            if (
-                np.isinf(numbers).any()
-                or re.match(nothing, data)
-                or re.search(b"\n" + nothing, data)
-            ):
-                return None
+        is_full = numbers.size and np.isfinite(numbers).all()
+        if not is_full and (np.isinf(numbers).any() or self._has_blank_row(data)):
+            return None
         found: dict[int, Any] = {int(name): numbers[:, at] for at, name in enumerate(plain)}
         for name in types.keys() - plain:
-            values = batch[name]
+            found[int(name)] = values = batch[name]
             if types[name] == _CODED:
-                values = Coded(np.from_dlpack(values.indices), values.dictionary.to_pylist())
-                if (
-                    self.columns[int(name)].header in values.values
-                    and self.structure.header
-                    and not plain
-                ):
+                texts = values.dictionary.to_pylist()
+                found[int(name)] = Coded(np.from_dlpack(values.indices), texts)
+                if not plain and self.columns[int(name)].header in filter(None, texts):
                     return None  # perhaps the header again
-            found[int(name)] = values
+        found |= {c.index: Coded(np.zeros(len(lines), int), [""]) for c in self.columns[width:]}
         return Block(lines, found, numbers if len(plain) == len(wanted.numbers) else None)
+
+    def _has_blank_row(self, data: bytes) -> bool:
+        """Whether some line holds nothing but separators and blanks."""
+        nothing = f'[ \t"{re.escape(self.structure.separator)}]+\n'.encode()
+        return bool(re.match(nothing, data) or re.search(b"\n" + nothing, data))
 
     def _row_by_row(self, piece: str, line: int, wanted: Wanted) -> Block:
         try:

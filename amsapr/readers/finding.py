@@ -2,60 +2,26 @@
 
 import os
 import re
-from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from amsapr.errors import InputError
-from amsapr.readers.files import byte_chunks, existing, stem, suffix
-from amsapr.readers.formats import FORMATS, SUFFIXES, TEXT
+from amsapr.readers.files import existing, stem, suffix, top_bytes
+from amsapr.readers.formats import bids
 from amsapr.readers.labels.places import classes_from_folders, classes_from_names
+from amsapr.readers.pairing import annotations_beside
+from amsapr.readers.registry import FORMATS, SUFFIXES
 from amsapr.readers.request import Request
+from amsapr.readers.source import Source
 
 _DOCUMENT = re.compile(
     r"(?i:(readme|licen[cs]e|copying|notes?)(\.\w+)?|.*\.(md|rst|names))"
     r"|CHANGES|RECORDS.*|ANNOTATORS|(MD5|SHA\d+)SUMS(\.txt)?"
 )
 _HIDDEN = re.compile(r"\.|__|~\$|_(SUCCESS|temporary|started|committed|(common_)?metadata)")
-_ANNOTATIONS = re.compile(
-    r"(.+?)[\W_](hypnogram|events|annot(ations?)?|labels?|incidents|scoring)", re.IGNORECASE
-)
-_MODALITY = re.compile(r"[\W_](psg|i?eeg|meg|emg|ecg|raw|signals?|data)$", re.IGNORECASE)
-_INTERVALS = re.compile(rb"(?im)^\W*(\w+\W+)?(onset|start|begin)|\A[\d.]+\t[\d.]+\t[^\W\d]")
 _MANY_FILES, _FILES_PREVIEWED = 6, 200
 _MANIFESTS = ("manifest", "labels", "metadata", "index", "files")
-
-
-@dataclass(frozen=True)
-class Source:
-    """A file, or an object such as a data frame.
-
-    Attributes:
-        name: For messages; `short` is for ids.
-        label: Given by a manifest.
-        folder: The class that the file's folder suggests; `stem` is what its name suggests.
-        is_member: The file is one of many, and so likely to be a single case.
-        annotations: The file that annotates this one.
-    """
-
-    origin: Any
-    name: str
-    short: str
-    label: str | None = None
-    group: str | None = None
-    folder: str | None = None
-    stem: str | None = None
-    is_member: bool = False
-    annotations: Path | None = None
-
-    @property
-    def has_class(self) -> bool:
-        return self.label is not None or self.folder is not None
-
-    @property
-    def suffix(self) -> str:
-        return suffix(self.origin) if isinstance(self.origin, Path) else ""
 
 
 def find_sources(named: tuple[Any, ...], request: Request) -> list[Source]:
@@ -90,9 +56,7 @@ def find_sources(named: tuple[Any, ...], request: Request) -> list[Source]:
         request.show("read", f"only {_FILES_PREVIEWED} of the {len(sources):,} files")
         sources = [sources[n * len(sources) // _FILES_PREVIEWED] for n in range(_FILES_PREVIEWED)]
     if all(re.match(r"sub-[^\W_]+_.*(eeg|meg|emg)$", stem(source.origin)) for source in sources):
-        from amsapr.readers.formats.bids import with_subjects
-
-        return with_subjects(sources, request)
+        return bids.with_subjects(sources, request)
     return _with_classes(sources, request)
 
 
@@ -100,71 +64,12 @@ def is_document(path: Path) -> bool:
     return bool(_DOCUMENT.fullmatch(path.name))
 
 
-def annotations_beside(sources: list[Source], request: Request) -> list[Source]:
-    """Pairs X.edf with X_events.tsv, X.csv or the like, which are then no recordings themselves."""
-    listed = request.options.incidents
-    elsewhere = (
-        Path(listed) if isinstance(listed, str | os.PathLike) and os.path.isdir(listed) else None
-    )
-    if listed is not None and elsewhere is None:
-        return sources
-    near: dict[Path, dict[str, list[Path]]] = {}
-    paired = []
-    for source in sources:
-        folder = elsewhere or source.origin.parent
-        if folder not in near:
-            near[folder] = _annotation_files(folder, is_all=elsewhere is not None)
-        name = _MODALITY.sub("", stem(source.origin))
-        # Sleep-EDF ends a hypnogram's name with its scorer, where the recording has a 0.
-        found = near[folder].get(name) or near[folder].get(name[:-1] + "?", [])
-        is_text = SUFFIXES.get(source.suffix) is TEXT
-        found = [
-            path
-            for path in found
-            if path != source.origin
-            if elsewhere
-            or (not (is_text and stem(path) == stem(source.origin)) and _lists_intervals(path))
-        ]
-        paired.append(replace(source, annotations=found[0]) if found else source)
-    taken = {source.annotations for source in paired}
-    if elsewhere and taken == {None}:
-        raise InputError(
-            f"no file in {elsewhere}, given as `incidents`, is named after a recording"
-        )
-    return [source for source in paired if source.origin not in taken]
-
-
-def _annotation_files(folder: Path, *, is_all: bool) -> dict[str, list[Path]]:
-    """By the name of the recording that each may belong to."""
-    found = defaultdict(list)
-    for path in sorted(folder.glob("**/*" if is_all else "*")):
-        is_text = suffix(path) in (".csv", ".tsv", ".txt")
-        match = _ANNOTATIONS.fullmatch(stem(path))
-        if match and (is_text or suffix(path) in (".edf", ".bdf")):
-            found[match[1]].append(path)
-            if match[2].lower() == "hypnogram":
-                found[match[1][:-1] + "?"].append(path)
-        elif is_text or (is_all and path.is_file()):
-            found[stem(path)].append(path)
-    return found
-
-
-def _lists_intervals(path: Path) -> bool:
-    return suffix(path) in (".edf", ".bdf") or bool(_INTERVALS.search(_top(path)[:1000]))
-
-
-def _top(path: Path) -> bytes:
-    return next(byte_chunks(path), b"")[:4000].replace(b"\0", b"")
-
-
 def _files(path: Path, request: Request) -> list[Path]:
     header = path.with_name(f"{path.name}.hea")  # WFDB names a record without its extension
     if not existing(header if header.exists() and not path.exists() else path).is_dir():
         return [_main_file(header if not path.exists() else path)]
     if (path / "dataset_description.json").exists():
-        from amsapr.readers.formats.bids import recordings
-
-        return recordings(path)
+        return bids.recordings(path)
     sides = (request.options.labels, request.options.incidents)
     apart = {Path(side).resolve() for side in sides if isinstance(side, str | os.PathLike)}
     found = []
@@ -202,7 +107,7 @@ def _is_manifest(path: Path, files: list[Path]) -> bool:
     """Whether the file is named like a list of the others, and does name one of them."""
     if stem(path).lower() not in _MANIFESTS or suffix(path) not in (".csv", ".tsv", ".txt"):
         return False
-    top = _top(path)
+    top = top_bytes(path)
     return any(os.fsencode(file.name) in top for file in files if file != path)
 
 
