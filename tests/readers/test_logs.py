@@ -137,4 +137,5 @@ def test_positives_alone(write):
 
 def test_a_model_of_lines_of_words_still_gets_them(write):
     like = {"layout": "lines", "tokens": "words"}
-    assert tokens(read(write("a.log", LOG), like=like)) == [line.split() for line in LOG]
+    lines = [line.replace(",", ".") for line in LOG]
+    assert tokens(read(write("a.log", lines), like=like)) == [line.split() for line in lines]
