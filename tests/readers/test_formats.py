@@ -322,3 +322,15 @@ def test_an_array_with_time_last_is_not_copied_into_memory(tmp_path, monkeypatch
     monkeypatch.setattr("amsapr.data.buffer.SPILL_BYTES", 1000)
     np.save(tmp_path / "a.npy", noise(6, 2, 40))
     assert isinstance(read(tmp_path / "a.npy").values, np.memmap)
+
+
+def test_eeglab(tmp_path):
+    fields = [("type", "O"), ("latency", "O"), ("duration", "O")]
+    events = np.array([("ab"[n % 2], 101.0 + 100 * n, 0.0) for n in range(8)], fields)
+    sizes = {"nbchan": 2.0, "pnts": 1000.0, "trials": 1.0, "srate": 100.0, "xmin": 0.0}
+    names = np.array([("C3",), ("C4",)], [("labels", "O")])
+    content = {"data": SIGNAL.T, "chanlocs": names, "event": events, **sizes}
+    scipy.io.savemat(tmp_path / "a.set", {"EEG": content}, appendmat=False)
+    data = read(tmp_path, window=20)
+    assert data.channels == ("C3", "C4") and data.labels.tolist() == list("abababab")
+    np.testing.assert_allclose(data.case(0), 1e-6 * SIGNAL[90:110], rtol=1e-5)

@@ -201,7 +201,7 @@ def _rate(loaded: Loaded, starts: np.ndarray, table: Table) -> float | None:
                 "samples are unevenly spaced, and are used as they are", table.name
             )
         return None
-    is_coarse = steps_outside(times[:1000], starts, _TINY, np.inf).size > len(times[:1000]) / 4
+    is_coarse = 4 * np.count_nonzero(times[:-1][:1000] == times[1:1001]) > len(times[:1000])
     if not is_coarse and (gaps := steps_outside(times, starts, -np.inf, 1.6 / rate)).size:
         place = f"{len(gaps)} from {table.place(loaded.lines[gaps[0]])}"
         table.request.remark("times have gaps, which are not filled in", place)

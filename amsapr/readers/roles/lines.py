@@ -61,8 +61,8 @@ def lines_layout(structure: Structure, text: Text, source: Source) -> str | None
     distinct = set(cells)
     words = sum(kind(cell) == "text" or is_digit_string(cell) for cell in distinct)
     measured = sum(is_measurement(cell) or kind(cell) == "date" for cell in distinct)
-    is_known = "tokens" in request.given or (options.layout == "lines" and words)
-    if 10 * measured > len(distinct) and not is_known:
+    are_tokens = "tokens" in request.given or (options.layout == "lines" and words > 0)
+    if 10 * measured > len(distinct) and not are_tokens:
         if not structure.is_ragged:
             return None
         if any(kind(cell) in ("text", "date") for row in rows[:50] for cell in row[1:50]):
@@ -74,7 +74,7 @@ def lines_layout(structure: Structure, text: Text, source: Source) -> str | None
         return "series"
     if structure.is_ragged:
         return "series" if request.wants_signals and not words else "lines"
-    if 2 * words >= len(distinct) or (is_known and words) or any(map(is_digit_string, distinct)):
+    if 2 * words >= len(distinct) or (are_tokens and words) or any(map(is_digit_string, distinct)):
         return None if _is_table_of_words(structure, rows) else "lines"
     if (
         structure.header

@@ -149,9 +149,11 @@ def to_numbers(
 
 def decimal_mark(cells: Sequence[str], file: str) -> str | None:
     """The decimal mark that these numbers show, if they show one."""
+    if "," not in (joined := "".join(cells)):
+        return "." if "." in joined else None
     commas = [without_unit(cell)[0] for cell in cells if "," in cell and kind(cell) == "number"]
     if not commas:
-        return "." if any("." in cell for cell in cells) else None
+        return "." if "." in joined else None
     if any(
         cell.rfind(",") > cell.rfind(".") and not _GROUPED["."].fullmatch(cell) for cell in commas
     ):

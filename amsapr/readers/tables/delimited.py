@@ -68,7 +68,8 @@ def text_table(text: Text, structure: Structure, columns: list[Column] | None = 
     if structure.preamble:
         example = f"{text.name}: {structure.preamble[0][:60]!r}"
         text.request.remark("text above the data is passed over", example)
-    count = text.size * len(text.top) // (sum(map(len, text.top)) + len(text.top))
+    some = text.top[-_HEAD_LINES:]
+    count = text.size * len(some) // (sum(map(len, some)) + len(some))
     blocks = _Parser(text, structure, columns).blocks
     return Table(text.name, columns, bool(structure.header), count, blocks, text.request)
 

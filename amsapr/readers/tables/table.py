@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -140,7 +141,7 @@ class Table:
         """`time` is one column, or a date column and a time-of-day column."""
         self.request.use("decimal", "dates")
         coded = [column for column in dict.fromkeys(texts) if column]
-        shown = [text for c in [*numbers[:100], *time] if c.kind == "number" for text in c.cells]
+        shown = list(chain(*(c.cells for c in [*numbers[:100], *time] if c.kind == "number")))
         decimal = self.request.options.decimal or cell.decimal_mark(shown, self.name)
         values, lines, typed_times, zone = Buffer(), Buffer(), None, None
         codes, seen = {c: Buffer() for c in coded}, {c: dict[str, int]() for c in coded}
