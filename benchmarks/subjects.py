@@ -26,7 +26,7 @@ from benchmarks.measure import chosen_parts, data_folder, print_table, resumed, 
 TASKS = {"har": None, "af2017": ["A", "N", "O"], "mitbih": ["N", "S", "V"]}
 ONE_SIDED = {"har": "upstairs", "mitbih": "V"}  # one class against the rest, with few positives
 FEW_POSITIVES, SEEDS, ABLATION_STEPS = 30, 3, 1000
-EVEN = {"scale_learning_rate": 1e-9, "strength": 0.0}
+EVEN = {"scale_learning_rate": 0.0, "strength": 0.0}
 DESIGNS: dict[str, dict] = {
     "Offsets and even scales": EVEN,
     "Offsets alone": EVEN | {"scales": (1.0,), "window_share": 0.8},

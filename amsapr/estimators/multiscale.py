@@ -31,7 +31,8 @@ class MultiScaleClassifier(SequenceClassifier):
             as it helps held-out groups. "auto" tries one from about 2,000 cases on.
         checkpoint: A folder from which a killed training of a network goes on.
         adaptive: AMS. Without it the pyramid weighs its scales equally, and the paper's network
-            uses only its first.
+            uses only its first. "tempo" also learns which changes of tempo the trained stage
+            sees; by default they are drawn evenly.
         strength: APR's λ; 0 turns it off. By default it is off, but for the paper's network.
         paper_options: For the paper's network, fields of `amsapr.training.Options`.
         class_weight: How `predict` weighs the classes: "balanced", equally; None, as they come,
@@ -54,7 +55,7 @@ class MultiScaleClassifier(SequenceClassifier):
         network: "str | Module" = "pyramid",
         train: str | bool = "auto",
         checkpoint: str | None = None,
-        adaptive: bool = True,
+        adaptive: bool | str = True,
         strength: float | None = None,
         paper_options: dict[str, Any] | None = None,
         class_weight: str | dict[Any, float] | None = "balanced",
@@ -122,6 +123,8 @@ class MultiScaleClassifier(SequenceClassifier):
             isinstance(strength, numbers.Real) and 0 <= strength < math.inf
         ):
             raise InputError(f"`strength` must be a number from 0, or None; got {strength!r}")
+        if self.adaptive not in (True, False, "tempo"):
+            raise InputError(f"`adaptive` must be True, False or 'tempo'; got {self.adaptive!r}")
         offsets = self._fixed_offsets(examples.labels)
         learnt = (
             self._learn_pyramid(examples, seed)
@@ -139,7 +142,7 @@ class MultiScaleClassifier(SequenceClassifier):
         is_forced = self.train != "auto" and bool(self.train)
         if is_forced and examples.data.is_symbolic:
             raise InputError("`train` is for numeric signals; symbols are fitted in closed form")
-        closed_form = partial(multiscale.fit, adaptive=self.adaptive, strength=strength)
+        closed_form = partial(multiscale.fit, adaptive=bool(self.adaptive), strength=strength)
         learnt = closed_form(examples, seed)
         if not (is_forced or (self.train and multiscale.is_worth_training(examples))):
             return learnt
@@ -161,7 +164,9 @@ class MultiScaleClassifier(SequenceClassifier):
             raise InputError(
                 f"`network` must be 'pyramid' or 'paper', or a Flax module; got {self.network!r}"
             )
-        options = paper.options_from(self.network, self.adaptive, self.strength, self.paper_options)
+        options = paper.options_from(
+            self.network, bool(self.adaptive), self.strength, self.paper_options
+        )
         return Learnt(*paper.learn(examples, seed, options, checkpoint=self.checkpoint))
 
     def _fixed_offsets(self, labels: Labels) -> np.ndarray | None:

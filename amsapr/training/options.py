@@ -38,7 +38,7 @@ class Options(Method):
         learning_rate: Of Adam, for the network.
         anneal: The learning rate falls to zero over the steps, along a cosine.
         scales_on_validation: φ is learnt on the validation data, not the training data.
-        scale_learning_rate: Of plain gradient descent, for φ.
+        scale_learning_rate: Of plain gradient descent, for φ; 0 draws the scales evenly.
         check_every: Steps, rounded likewise, between validation scores and between checkpoints.
         patience: Stop after this many checks without a better validation loss, and keep the
             best state. With None, validation data is only watched.
@@ -59,11 +59,12 @@ class Options(Method):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._check_counts("steps", "check_every")
-        self._check_sizes("learning_rate", "scale_learning_rate", "pool_mb")
+        self._check_sizes("learning_rate", "pool_mb")
         if self.patience is not None:
             self._check_counts("patience")
-        if self.strength != 0:
-            self._check_sizes("strength")
+        self._check_sizes(
+            *(n for n in ("strength", "scale_learning_rate") if getattr(self, n) != 0)
+        )
         if (self.window or _WINDOWS[0]) * max(self.scales) > MAX_SPAN:
             raise InputError(f"`window` times the largest of `scales` is limited to {MAX_SPAN:,}")
 

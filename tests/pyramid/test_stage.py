@@ -28,7 +28,7 @@ def trained():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(stage, "OPTIONS", replace(stage.OPTIONS, steps=100, check_every=50))
         patch.setattr(mixing, "best_share", lambda *_: 0.5)
-        return MultiScaleClassifier(train=True, random_state=0).fit(*tones(0))
+        return MultiScaleClassifier(train=True, adaptive="tempo", random_state=0).fit(*tones(0))
 
 
 def test_the_network_alone_has_learnt_and_phi_has_moved(trained):

@@ -21,7 +21,7 @@ from amsapr.pyramid.ridge import MOST_ROWS
 _FEWEST_CASES, _FEWEST_STEPS = 2000, 64
 _FOLDS, _MOST_HELD_OUT = 5, 1500
 _SOLVED = 0.05  # nats; a closed form this good leaves the network nothing to add
-_SHARES = np.linspace(0, 0.8, 9)
+_SHARES = np.linspace(0, 0.7, 8)
 
 
 def is_worth_training(examples: Examples) -> bool:
@@ -41,7 +41,7 @@ def with_stage(
     closed_form: Callable[[Examples, int], Learnt],
     *,
     is_forced: bool,
-    adaptive: bool,
+    adaptive: bool | str,
     strength: float,
     checkpoint: str | Path | None,
 ) -> Learnt:
@@ -62,10 +62,11 @@ def with_stage(
     if closed_loss < _SOLVED and not is_forced:
         return learnt
 
-    scorer, options = learnt.scorer, stage.OPTIONS
+    scorer, options = (
+        learnt.scorer,
+        stage.sized_for(stage.options_for(adaptive, strength), examples),
+    )
     assert isinstance(scorer, PyramidScorer) and scorer.params.bank
-    options = replace(options, strength=strength)
-    options = stage.sized_for(options if adaptive else replace(options, scales=(1.0,)), examples)
     # A network that is not yet halfway from chance to the closed form seldom gets there.
     hurdle = np.inf if is_forced else (closed_loss + np.log(len(examples.shares))) / 2
     bank = scorer.params.bank
@@ -92,16 +93,16 @@ def with_stage(
 
 
 def best_share(closed: np.ndarray, network: np.ndarray, held: Examples) -> float:
-    """The network's part in the mix of lowest held-out loss; none unless that beats the noise.
+    """The network's part in the mix of lowest held-out loss, less as the gain is in doubt.
 
-    The noise is one standard error of the gain, over independent units.
+    It is taken in full once the gain reaches its standard error over independent units.
     """
     losses = [_losses((1 - share) * closed + share * network, held) for share in _SHARES]
     best = int(np.argmin(np.sum(losses, axis=1)))
     gains, weights = losses[0] - losses[best], _even_weights(held)
     units = np.arange(len(gains)) if held.data.units is None else held.data.units
     error = np.linalg.norm(np.bincount(units, gains - weights * gains.sum()))
-    return float(_SHARES[best]) if gains.sum() > error else 0.0
+    return round(float(_SHARES[best] * min(1, gains.sum() / (error + 1e-12))), 1)
 
 
 def _split(examples: Examples, seed: int) -> tuple[np.ndarray, np.ndarray] | None:

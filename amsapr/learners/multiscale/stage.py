@@ -20,7 +20,7 @@ OPTIONS = training.Options(
     learning_rate=5e-3,
     anneal=True,
     scales_on_validation=True,
-    scale_learning_rate=1.0,
+    scale_learning_rate=0.0,  # learnt, P did no better on new people than even odds
     update_every=50,
     check_every=750,
     patience=None,
@@ -46,6 +46,14 @@ class PlacedEncoding(training.Encoding):
             return np.column_stack([values, places]).astype(np.float32)
 
         return encode
+
+
+def options_for(adaptive: bool | str, strength: float) -> training.Options:
+    """From the classifier's parameters."""
+    options = replace(OPTIONS, strength=strength)
+    if adaptive == "tempo":
+        return replace(options, scale_learning_rate=1.0)
+    return options if adaptive else replace(options, scales=(1.0,))
 
 
 def sized_for(options: training.Options, examples: Examples) -> training.Options:
