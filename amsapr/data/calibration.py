@@ -76,7 +76,7 @@ def fit_calibrator(
     chance = np.log(counts / counts.sum())
     fitted = log_softmax(even_slope * scores / size + even_intercepts + chance)
     gain = (counts[y] * within_class) @ (fitted - chance)[np.arange(len(y)), y]
-    trust = max(probability(np.array(1.5 * (gain - _CHANCE_GAIN))), _LEAST_TRUST)
+    trust = max(float(probability(1.5 * (gain - _CHANCE_GAIN))), _LEAST_TRUST)
     slope, intercepts = trust * slope, trust * intercepts + (1 - trust) * np.log(shares)
     offsets = intercepts - even_intercepts * slope / even_slope
     if np.ptp(shares) == 0:

@@ -131,7 +131,7 @@ def _by_window(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
     index = jnp.arange(windows.count(len(x), params.longest), dtype=jnp.int32)
     count = windows.count(length, params.longest)
     width = levels.bucket(windows.longest_whole(params.longest))
-    starts = jnp.int32(windows.start(index, length, params.longest))
+    starts = windows.start(index, length, params.longest)
     cut = x.at[starts[:, None] + jnp.arange(width)[None]].get(mode="clip")
     lengths = jnp.where(index < count, jnp.where(count > 1, params.longest, length), 0)
     logits = in_batches(_logits, params, cut, lengths, size=batch_size(width * x.shape[1]))

@@ -114,7 +114,7 @@ def _averaged(state: State, weights: list[list[jax.Array]], probabilities: Array
 @jax.jit
 def _running_mean(
     mean: Array, count: Array, weights: list[list[Array]], probabilities: Array, widths: Widths
-) -> jax.Array:
+) -> Array:
     scales = zip(weights, probabilities, widths, strict=True)
     new = [p * jnp.concatenate(blocks, axis=1)[:, :width] for blocks, p, width in scales]
     return mean + (jnp.concatenate(new, axis=1)[..., : mean.shape[2]] - mean) / (count + 1)

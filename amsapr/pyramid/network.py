@@ -7,6 +7,7 @@ import jax
 import jax.numpy as jnp
 
 from amsapr import cnn
+from amsapr.cnn.modules import adapted
 from amsapr.cnn.network import Conv
 from amsapr.pyramid.params import Stage
 
@@ -59,13 +60,13 @@ def logits(stage: Stage, x: jax.Array, lengths: jax.Array) -> jax.Array:
     values = jnp.concatenate([jnp.clip(values, -LARGEST, LARGEST), places], axis=2)
     starts = room * jnp.arange(cases)
     series = cnn.Series(values.reshape(cases * room, -1), starts, lengths, 0 * starts, 0 * starts)
-    scores = cnn.apply(config, cnn.State(stage.variables, (), stage.phi, ()), series)
+    scores = cnn.apply(config, cnn.State(stage.variables, (), jnp.asarray(stage.phi), ()), series)
     return jnp.matmul(scores, stage.mixing, precision="highest")
 
 
 @cache
 def _config(window: int, scales: tuple[float, ...], classes: int) -> cnn.Config:
-    network = Network(classes)
+    network = adapted(Network(classes))
     return cnn.Config(
         window=window, scales=scales, shrink="linear", classes=classes, network=network
     )

@@ -20,7 +20,7 @@ _ABOVE_ROUNDING = 1e-3
 class Sums(NamedTuple):
     """Of a filter's activations `z`, over the real samples."""
 
-    count: jax.Array
+    samples: jax.Array
     energy: jax.Array  # z²
     size: jax.Array  # |z|
     signed_energy: jax.Array  # z·|z|
@@ -65,7 +65,7 @@ def pooled(bank: Bank, tiles: Tiles, extents: jax.Array) -> jax.Array:
     """`[cases, scales, statistics, views, filters]`, given the pyramid's `extents`."""
     sums, peaks = tiles.pooled(functools.partial(_measure, bank, tiles))
     # Gaps and a level's last, unfilled grain count as activations of zero among the extremes.
-    floor = jnp.where(sums.count < (extents + -extents % GRAIN).T[:, None, None], 0, -jnp.inf)
+    floor = jnp.where(sums.samples < (extents + -extents % GRAIN).T[:, None, None], 0, -jnp.inf)
     highest, lowest = jnp.maximum(peaks.highest, floor), jnp.maximum(peaks.lowest, floor)
     return _statistics(sums, peaks._replace(highest=highest, lowest=lowest))
 
@@ -95,7 +95,7 @@ def _measure(bank: Bank, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tu
     steps, relative = list(z), [z * soft for z, soft in zip(z, softness, strict=True)]
     lower_of_two = map(jnp.minimum, *zip(*itertools.pairwise(steps), strict=True))
     sums = Sums(
-        count=jnp.broadcast_to(is_real.sum(axis=0, dtype=jnp.float32), z.shape[1:]),
+        samples=jnp.broadcast_to(is_real.sum(axis=0, dtype=jnp.float32), z.shape[1:]),
         energy=_total([z * z for z in steps]),
         size=_total([jnp.abs(z) for z in steps]),
         signed_energy=_total([z * jnp.abs(z) for z in steps]),
@@ -104,9 +104,9 @@ def _measure(bank: Bank, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tu
         leads=_total([jnp.maximum(z - 1, 0) for z in relative]),
         trails=_total([jnp.maximum(-z - 1, 0) for z in relative]),
     )
-    local = jnp.log(sums.energy / jnp.maximum(sums.count, 1) + _TINY)
+    local = jnp.log(sums.energy / jnp.maximum(sums.samples, 1) + _TINY)
     among = local - _total(jnp.split(local, FILTERS)) / FILTERS
-    is_full = sums.count >= BLOCK // 2
+    is_full = sums.samples >= BLOCK // 2
     peaks = Peaks(
         highest=_peak(steps, list(is_real)),
         lowest=_peak([-z for z in steps], list(is_real)),
@@ -128,8 +128,8 @@ def _peak(values: Sequence[jax.Array], counted: Sequence[jax.Array]) -> jax.Arra
 
 
 def _statistics(sums: Sums, peaks: Peaks) -> jax.Array:
-    is_empty = sums.count == 0
-    mean = jax.tree.map(lambda x: x / jnp.maximum(sums.count, 1), sums)
+    is_empty = sums.samples == 0
+    mean = jax.tree.map(lambda x: x / jnp.maximum(sums.samples, 1), sums)
     energy = mean.energy + _TINY
     amplitude = jnp.sqrt(energy)
     highest, lowest = (jnp.where(is_empty, 0, x) for x in (peaks.highest, peaks.lowest))

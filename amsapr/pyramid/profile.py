@@ -1,5 +1,6 @@
 """What filters pooled over time cannot see: where things happen, and how channels move together."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -23,7 +24,7 @@ class Statistics(NamedTuple):
     roughness: jax.Array
 
 
-_MERGES = jnp.mean, jnp.max, jnp.min, jnp.mean
+_MERGES: tuple[Callable[..., jax.Array], ...] = jnp.mean, jnp.max, jnp.min, jnp.mean
 
 
 def profile(pyramid: Pyramid) -> jax.Array:

@@ -85,10 +85,10 @@ class Batch(NamedTuple):
         return self._replace(targets=self.targets._replace(weights=weights))
 
 
-def gram(config: Config, batch: Batch, scale_weights: Array, strength: Array | float) -> jax.Array:
+def gram(config: Config, batch: Batch, scale_weights: Array, strength: Array | float) -> Array:
     """`[rows, rows]`: the scales' Gram matrices, weighted and summed."""
     rows = len(batch.targets.weights)
-    total = np.zeros((rows, rows), np.float32)
+    total: Array = np.zeros((rows, rows), np.float32)
     for blocks, weight in zip(batch.blocks, scale_weights, strict=True):
         for block in blocks:
             total = _add_gram(config, total, block, batch.targets, strength, weight)
@@ -112,7 +112,7 @@ def solve(config: Config, gram: Array, targets: Targets) -> tuple[jax.Array, jax
         dual = root * cho_solve(factor, root * _centred(targets)) / size
         return dual, _dot(gram, dual)
 
-    return jax.vmap(one)(np.array(config.ridges, np.float32))
+    return jax.vmap(one)(jnp.array(config.ridges, np.float32))
 
 
 @partial(jax.jit, static_argnames="config")
@@ -163,16 +163,17 @@ def _design(
     shrinkage = apr.shrinkage(among_alike, total / sizes.sum(), jnp.float32(strength))
     merit = f_ratio**config.selectivity
     # A class of a case or two has a high F-ratio on any noise, so all features keep some weight.
-    doubt = jnp.square(
-        config.doubt * jnp.mean(1 / jnp.maximum(sizes, 1e-6), where=sizes > 0) / jnp.sum(sizes > 0)
-    )
-    prior = np.repeat(_TERM_WEIGHTS**2, COLUMNS) * shrinkage * (merit + doubt * merit.mean())
+    is_present = sizes > 0
+    balanced_size = is_present.sum() ** 2 / jnp.sum(1 / jnp.maximum(sizes, 1e-6), where=is_present)
+    doubt = jnp.square(config.doubt / balanced_size)
+    prior = jnp.repeat(_TERM_WEIGHTS**2, COLUMNS) * shrinkage * (merit + doubt * merit.mean())
     if len(block) > _MANY_ROWS:
-        prior = jnp.zeros_like(prior).at[(best := jax.lax.top_k(prior, COLUMNS))[1]].set(best[0])
+        best, places = jax.lax.top_k(prior, COLUMNS)
+        prior = jnp.zeros_like(prior).at[places].set(best)
     return design, mean, prior
 
 
-def _centred(targets: Targets) -> jax.Array:
+def _centred(targets: Targets) -> Array:
     return targets.classes - _dot(targets.weights, targets.classes)[None] / targets.weights.sum()
 
 

@@ -38,14 +38,14 @@ class Tiles(NamedTuple):
         cases, time, channels = pyramid.real[0].shape
         blocks = int(np.clip(_LANES // (cases * channels), 1, max(1, time // (16 * BLOCK))))
         size = blocks * BLOCK
-        rows, inside, scales, starts, first = [], [], [], [], 0
+        rows, inside, scales, starts, first, offset = [], [], [], [], 0, _REACH
         for scale, time in enumerate(x.shape[1] for x in pyramid.real):
-            starts.append(sum(map(len, rows)) + _REACH + np.arange(0, time, size))
+            starts.append(offset + np.arange(0, time, size))
             scales.append(np.full(len(starts[-1]), scale))
             steps = np.arange(-_REACH, time + -time % size + _REACH)
             rows.append(first + np.clip(steps, 0, time - 1))
             inside.append((steps >= 0) & (steps < time))
-            first += time
+            first, offset = first + time, offset + len(steps)
         values, real = (
             jnp.concatenate(levels, axis=1).transpose(1, 2, 0)[np.concatenate(rows)]
             for levels in (pyramid.values, pyramid.real)

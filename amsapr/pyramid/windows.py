@@ -19,12 +19,12 @@ def count(length: Array | int, longest: int) -> Array | int:
     return 1 + (length > longest_whole(longest)) * -(-2 * (length - longest) // longest)
 
 
-def start(index: Array, length: Array, longest: int) -> Array:
-    """Where a window begins. Like `count`, it serves the host's integers as well as tracers."""
-    hops = count(length, longest) - 1
-    whole, rest = divmod((hops > 0) * (length - longest), hops + (hops == 0))
+def start(index: Array, length: Array, longest: int) -> jax.Array:
+    """Where a window begins."""
+    hops = jnp.asarray(count(length, longest)) - 1
+    whole, rest = jnp.divmod((hops > 0) * (length - longest), jnp.maximum(hops, 1))
     # In unsigned arithmetic, 32 bits serve 65,000 windows.
-    return index * whole + (index * rest).astype("uint32") // (hops + (hops == 0)).astype("uint32")
+    return index * whole + jnp.int32(jnp.uint32(index * rest) // jnp.uint32(jnp.maximum(hops, 1)))
 
 
 def pool(logits: Array, is_window: Array, sharpness: Array) -> jax.Array:

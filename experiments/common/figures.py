@@ -19,7 +19,7 @@ _CURVES = {
 }
 
 
-def draw(records: list[Record], scales: Sequence[int], folder: Path) -> None:
+def draw(records: list[Record], scales: Sequence[float], folder: Path) -> None:
     """Writes each figure whose methods were run."""
     ran = {record["method"] for record in records}
     figures: dict[str, tuple[object, Panel, str]] = {
@@ -56,7 +56,7 @@ def _grid(records: list[Record], panel: Panel, title: str) -> Figure:
     return figure
 
 
-def _scales(scales: Sequence[int], axes: Axes, records: list[Record]) -> None:
+def _scales(scales: Sequence[float], axes: Axes, records: list[Record]) -> None:
     for shift, method in ((-0.2, "ams"), (0.2, "ams_apr")):
         if learnt := [r["scale_probabilities"] for r in records if r["method"] == method]:
             axes.bar(np.arange(len(scales)) + shift, np.mean(learnt, 0), 0.4, label=TITLES[method])

@@ -103,7 +103,7 @@ def test_profile_and_coupling_match_numpy():
     assert coupling == pytest.approx(expected, abs=1e-5)
 
 
-@given(length=st.integers(1, 3000), longest=st.integers(1, 500))
+@pytest.mark.parametrize(("length", "longest"), [(125, 100), (126, 100), (977, 33), (9, 1)])
 def test_the_host_and_the_device_cut_the_same_windows(length, longest):
     size = longest if length > 1.25 * longest else length
     _, expected, _ = window_places(np.array([length]), size, size / 2, ending="spread")

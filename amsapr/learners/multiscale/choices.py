@@ -6,7 +6,8 @@ import numpy as np
 from scipy.special import softmax
 
 from amsapr import pyramid
-from amsapr.data.calibration import Calibrator
+from amsapr.data.calibration import Calibrator, fit_calibrator, log_odds_of
+from amsapr.data.labels import Examples
 from amsapr.learners.multiscale.validation import Validation
 
 _PHI_STEPS = 20  # φ stops well short of a single scale
@@ -31,12 +32,15 @@ def ridge_mix(validation: Validation, scores: np.ndarray) -> np.ndarray:
 
 
 def calibrated(
-    params: pyramid.Params, calibrator: Calibrator, has_ordinary: bool
-) -> pyramid.Params:
-    """The head with its calibration inside."""
-    weights = relative(calibrator.slope * np.asarray(params.head.weights), has_ordinary)
-    head = params.head._replace(weights=weights, bias=relative(calibrator.intercepts, has_ordinary))
-    return replace(params, head=head)
+    params: pyramid.Params, scores: np.ndarray, held: Examples, shares: np.ndarray
+) -> tuple[pyramid.Params, Calibrator]:
+    """The head with the calibration of its held-out `scores` inside, and that calibration."""
+    line = fit_calibrator(scores, held.y, shares, units=held.data.units, weights=held.weights)
+    has_ordinary = held.labels.has_ordinary
+    weights = relative(line.slope * np.asarray(params.head.weights), has_ordinary)
+    head = params.head._replace(weights=weights, bias=relative(line.intercepts, has_ordinary))
+    sharpness = _sharpness(log_odds_of(line(scores)), held.y) if has_ordinary else params.sharpness
+    return replace(params, head=head, sharpness=sharpness), line
 
 
 def relative(logits: np.ndarray, has_ordinary: bool) -> np.ndarray:
@@ -45,7 +49,7 @@ def relative(logits: np.ndarray, has_ordinary: bool) -> np.ndarray:
     return (logits - reference).astype(np.float32)
 
 
-def sharpness(log_odds: np.ndarray, y: np.ndarray) -> np.ndarray:
+def _sharpness(log_odds: np.ndarray, y: np.ndarray) -> np.ndarray:
     """What turns held-out log-odds into log-likelihood ratios, if ordinary ones are Gaussian.
 
     Calibration is cautious far from the boundary. Left so, the one telling window of a long case

@@ -62,11 +62,11 @@ def _window_heats(one: pyramid.Head, features: Features, cut: Sequences) -> Iter
         sides = np.sign(np.nan_to_num(raw - np.asarray(one.centre)))
         blocks = block_features(bank, signals.padded(some), some.lengths)
         for i, length in enumerate(some.lengths.tolist()):
-            scales = zip(np.split(shares[i], ends), np.split(sides[i], ends), blocks, strict=True)
+            by_scale = zip(np.split(shares[i], ends), np.split(sides[i], ends), blocks, strict=True)
             yield np.sum(
                 [
                     _locate(bank, share, side, jax.tree.map(itemgetter(i), local), length, level)
-                    for level, (share, side, local) in enumerate(scales)
+                    for level, (share, side, local) in enumerate(by_scale)
                 ],
                 axis=0,
             )

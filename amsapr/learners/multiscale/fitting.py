@@ -6,7 +6,7 @@ import numpy as np
 from tqdm import tqdm
 
 from amsapr import pyramid
-from amsapr.data.calibration import fit_calibrator, log_odds_of
+from amsapr.data.calibration import log_odds_of
 from amsapr.data.labels import Examples
 from amsapr.data.sampling import thinned
 from amsapr.data.scorer import Learnt
@@ -15,6 +15,7 @@ from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.scorer import PyramidScorer
 from amsapr.learners.multiscale.shards import shards
 from amsapr.learners.multiscale.validation import Validation
+from amsapr.learners.multiscale.words import WordBank
 from amsapr.pyramid.learner import from_features, scale_probabilities
 from amsapr.pyramid.ridge import MOST_ROWS
 
@@ -31,24 +32,16 @@ def fit(
     config: pyramid.Config = pyramid.Config(),  # noqa: B008, as it is frozen
 ) -> Learnt:
     """`adaptive` is AMS, and `strength` is APR's λ."""
-    rng, labels = np.random.default_rng(seed), examples.labels
+    rng = np.random.default_rng(seed)
     examples = replace(examples, data=trimmed(examples.data))
     features = Features.fit(examples.data, rng)
     parts = shards(examples.y, _shard_size(features, examples), rng)
     with tqdm(total=len(parts) + 2, desc="fitting", delay=3, disable=None, leave=False) as bar:
         first, raw = examples[parts[0]], features(examples.data[parts[0]])
-        bank = features.bank if isinstance(features.bank, pyramid.Bank) else None
-        longest = max(1, int(examples.data.lengths.max()))
-        state = from_features(config, bank, raw, len(labels.classes), longest=longest)
+        state = _start(config, features, raw, examples)
         batch = _batch(state, first, raw)
-        search = validation = Validation(config, batch, first, seed)
-        few = thinned(
-            first.y, max(_SEARCH_ROWS, 2 * len(labels.classes)), units=first.data.units, seed=seed
-        )
-        if len(few) < len(first.y):
-            search = Validation(
-                config, _batch(state, first[few], [x[few] for x in raw]), first[few], seed
-            )
+        validation = Validation(config, batch, first, seed)
+        search = _smaller(config, state, first, raw, seed) or validation
         bar.update()
         state = choices.adapted(config, state, search) if adaptive else state
         probabilities = np.asarray(scale_probabilities(config, state))
@@ -61,39 +54,59 @@ def fit(
             state, _ = pyramid.step(config, state, batch, strength, mix)
             bar.update()
 
-    held, scores = validation.examples, np.tensordot(mix, scores, 1)
-    calibrator = fit_calibrator(
-        scores, held.y, examples.shares, units=held.data.units, weights=held.weights
+    scores = np.tensordot(mix, scores, 1)
+    params, calibrator = choices.calibrated(
+        state.params, scores, validation.examples, examples.shares
     )
     log_odds = np.full(len(examples.y), np.nan)
-    log_odds[parts[0][validation.held]] = held_out = log_odds_of(calibrator(scores))
-    params = choices.calibrated(state.params, calibrator, labels.has_ordinary)
-    if labels.has_ordinary:
-        params = replace(params, sharpness=choices.sharpness(held_out, held.y))
-    by_feature = search.contributions(probabilities, strength, mix)
-    by_feature = [x[:width] for x, width in zip(by_feature, state.widths, strict=True)]
-    scorer = PyramidScorer(
-        params,
-        None if bank else features.bank,
-        probabilities.astype(np.float64) / probabilities.sum(dtype=np.float64),
-        strength,
-        scale_contributions=np.array([x.sum() for x in by_feature]),
-        channel_contributions=np.sum(
-            [signals.by_channel(bank, x, i) for i, x in enumerate(by_feature)], axis=0
-        )
-        if bank
-        else None,
+    log_odds[parts[0][validation.held]] = log_odds_of(calibrator(scores))
+    words = features.bank if isinstance(features.bank, WordBank) else None
+    contributions = _by_scale_and_channel(state, search.contributions(probabilities, strength, mix))
+    weights = probabilities / probabilities.sum(dtype=np.float64)
+    return Learnt(
+        PyramidScorer(params, words, weights, strength, *contributions),
+        calibrator.offsets,
+        log_odds,
     )
-    return Learnt(scorer, calibrator.offsets, log_odds)
 
 
 def _shard_size(features: Features, examples: Examples) -> int:
     width = sum(x.shape[1] for x in features(examples.data[0]))
-    least = max(_SEARCH_ROWS, 2 * len(examples.labels.classes))
-    return min(max(_VALUES_IN_A_SHARD // width, least), MOST_ROWS)
+    return min(max(_VALUES_IN_A_SHARD // width, _search_size(examples)), MOST_ROWS)
+
+
+def _search_size(examples: Examples) -> int:
+    return max(_SEARCH_ROWS, 2 * len(examples.labels.classes))
+
+
+def _start(
+    config: pyramid.Config, features: Features, raw: list[np.ndarray], examples: Examples
+) -> pyramid.State:
+    bank = features.bank if isinstance(features.bank, pyramid.Bank) else None
+    longest = max(1, int(examples.data.lengths.max()))
+    return from_features(config, bank, raw, len(examples.labels.classes), longest=longest)
 
 
 def _batch(state: pyramid.State, examples: Examples, raw: list[np.ndarray]) -> pyramid.Batch:
     ordinary = 0 if examples.labels.has_ordinary else None
     head = state.params.head
     return pyramid.Batch.of(head, raw, examples.y, weights=examples.weights, ordinary=ordinary)
+
+
+def _smaller(
+    config: pyramid.Config, state: pyramid.State, shard: Examples, raw: list[np.ndarray], seed: int
+) -> Validation | None:
+    """A validation on just enough of the shard to learn φ; None if that takes all of it."""
+    few = thinned(shard.y, _search_size(shard), units=shard.data.units, seed=seed)
+    if len(few) == len(shard.y):
+        return None
+    return Validation(config, _batch(state, shard[few], [x[few] for x in raw]), shard[few], seed)
+
+
+def _by_scale_and_channel(
+    state: pyramid.State, by_feature: list[np.ndarray]
+) -> tuple[np.ndarray, np.ndarray | None]:
+    by_scale, bank = np.array([x.sum() for x in by_feature]), state.params.bank
+    if bank is None:
+        return by_scale, None
+    return by_scale, np.sum([signals.by_channel(bank, x, i) for i, x in enumerate(by_feature)], 0)

@@ -125,7 +125,9 @@ class PyramidScorer:
             settings["longest"],
             about and Stage(**tree["stage"], window=about["window"], scales=tuple(about["scales"])),
         )
-        figures = {name: np.array(settings[name]) for name in _FIGURES if name in settings}
+        figures: dict[str, Any] = {
+            name: np.array(settings[name]) for name in _FIGURES if name in settings
+        }
         numbers = {name: settings[name] for name in ("strength", "network_share")}
         return cls(params, words, **numbers, **figures)
 
