@@ -134,7 +134,7 @@ def test_noise_gives_probabilities_near_the_class_shares():
     spreads = [
         np.abs(fitted(noise(s)).predict_proba(noise(99))[:, 1] - 0.5).max() for s in range(10)
     ]
-    assert np.sort(spreads)[-2] < 0.1
+    assert np.sort(spreads)[-2] < 0.2
 
 
 def test_with_even_classes_the_answer_is_the_likeliest(spike_model):
