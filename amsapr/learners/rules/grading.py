@@ -1,5 +1,6 @@
 """A rule's scores: one for each clause, and points for how strongly its conditions hold."""
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,8 @@ _MOST_CASES = 20_000
 _TAIL = 0.01  # the share of cases at each end over which a margin is flat
 # By which a margin must improve on the clauses alone. A further one was picked for doing so.
 _DEVIATIONS, _FURTHER_DEVIATIONS = 1.5, 4.0
+_ALIKE = 0.98  # the correlation from which two margins say one thing
+_LEAST_POINTS = 0.25  # from one end of a margin to the other, for it to be worth a line
 _SHRINKAGES = np.linspace(1, 0.3, 15)
 _LEAST_GAP = 0.01
 
@@ -86,16 +89,28 @@ def _fitted(rule: Rule, further: Further, examples: Examples) -> _Fit:
     plain = _regressed(rule, [], examples)
     probabilities = softmax(plain.logits(examples), axis=1)
     group = first_holding(rule.clause_matches(examples.data))
-    bars = {(c, k): _FURTHER_DEVIATIONS for k, conditions in further.items() for c in conditions}
-    for outcome, clause in zip(rule.outcomes, rule.clauses, strict=True):
-        bars |= {(c, int(outcome)): _DEVIATIONS for own in clause for c in _degrees(own)}
-    telling = [
-        (margin, owner)
-        for (condition, owner), bar in bars.items()
-        for margin, values in _margin_of(condition, examples)
-        if _deviations(values, group, probabilities[:, owner], owner, examples) > bar
-    ]
-    return _regressed(rule, telling, examples) if telling else plain
+    bars = {
+        (condition, int(outcome)): _DEVIATIONS
+        for outcome, clause in zip(rule.outcomes, rule.clauses, strict=True)
+        for own in clause
+        for condition in _degrees(own)
+    }
+    for owner, conditions in further.items():
+        bars |= {(c, owner): _FURTHER_DEVIATIONS for c in conditions if (c, owner) not in bars}
+    telling: dict[tuple[Margin, int], np.ndarray] = {}
+    for (condition, owner), bar in bars.items():
+        for margin, values in _margin_of(condition, examples):
+            earlier = (other for (_, theirs), other in telling.items() if theirs == owner)
+            is_new = all(np.corrcoef(values, other)[0, 1] < _ALIKE for other in earlier)
+            if (
+                is_new
+                and _deviations(values, group, probabilities[:, owner], owner, examples) > bar
+            ):
+                telling[margin, owner] = values
+    if not telling:
+        return plain
+    weights = _regressed(rule, list(telling), examples).weights[len(rule.clauses) :]
+    return _regressed(rule, list(itertools.compress(telling, weights > _LEAST_POINTS)), examples)
 
 
 def _regressed(rule: Rule, terms: list[tuple[Margin, int]], examples: Examples) -> _Fit:
@@ -130,7 +145,7 @@ def _margin_of(condition: Condition, examples: Examples) -> Iterator[tuple[Margi
     if len(finite := values[np.isfinite(values)]):
         ends = np.quantile(finite, [_TAIL, 1 - _TAIL], method="nearest")
         low, high = (_rounded(end, 2) for end in ends)
-        if low < high:
+        if low < high and np.ptp(np.clip(values, low, high)):
             yield (
                 Margin(condition, 1 / (high - low), low, high),
                 np.clip(values, low, high) / (high - low),
