@@ -20,7 +20,7 @@ EVENTS = ("A_CANCELLED", "A_DECLINED", "A_APPROVED")
 def planted() -> None:
     recovered = 0
     for seed in range(RANDOM_RULES):
-        rng = np.random.default_rng([seed, 3])
+        rng = np.random.default_rng([seed, 4])
         rule, data = planted_logs.random_rule(rng), planted_logs.log(CASES, rng)
         learnt = RuleClassifier(random_state=0).fit(data, rule.matches(data)).rule_
         if planted_logs.recovers(learnt, rule, rng):

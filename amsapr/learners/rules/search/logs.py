@@ -70,12 +70,19 @@ class LogSpace(SymbolSpace):
     def edits(self, condition: Condition) -> list[Candidates]:
         match condition:
             case Attribute(name):
-                return list(self._case_tests(name, _EDIT_LEVELS))
+                return [
+                    *self._case_tests(name, _EDIT_LEVELS),
+                    *map(self._exactly, _nudged(condition)),
+                ]
             case Elapsed():
                 return [self._elapsed(_EDIT_LEVELS)]
             case Where(pattern, test):
                 tests = self._event_tests(pattern, test.name, _EDIT_LEVELS)
-                return [*tests, self._exactly(Found((pattern,)))]
+                near: list[Condition] = [
+                    Found((pattern,)),
+                    *(Where(pattern, other) for other in _nudged(test)),
+                ]
+                return [*tests, *map(self._exactly, near)]
             case Timed(chain):
                 return [*self._gaps(chain, _EDIT_LEVELS), self._exactly(Found(chain))]
             case Found(events, window) if window == Window():
@@ -195,6 +202,15 @@ def _round_levels(values: np.ndarray, count: int) -> list[float]:
         if len(levels) >= len(quantiles) * (1 if count > _SEED_LEVELS else 0.5):
             break
     return sorted(levels)
+
+
+def _nudged(test: Attribute) -> list[Attribute]:
+    """With the level moved by one in its second digit, or third: the levels may step over it."""
+    if isinstance(test.value, str) or not test.value:
+        return []
+    lead = 10.0 ** math.floor(math.log10(abs(test.value)))
+    levels = (test.value + lead * step for step in (-0.1, -0.01, 0.01, 0.1))
+    return [replace(test, value=float(f"{level:.{_MOST_DIGITS}g}")) for level in levels]
 
 
 def _round_times(seconds: np.ndarray, count: int) -> list[Amount]:
