@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.buffer import blocks, gathered
 from amsapr.data.moments import without_fill_values
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.errors import InputError
@@ -79,6 +80,8 @@ def from_array(array: np.ndarray, *, channels_first: bool = False) -> Sequences:
         )
     if array.ndim == 3 and channels_first:
         array = array.transpose(0, 2, 1)
+        if array.dtype.kind in "fiu" and _is_on_disk(array) and not array.flags.c_contiguous:
+            array = gathered(array[block] for block in blocks(array))
     cases, length = array.shape[:2]
     values = _numbers(array, "X").reshape(cases * length, -1)
     return Sequences.packed(values, np.full(cases, length))
@@ -155,6 +158,10 @@ def symbol_dtype(vocabulary_size: int) -> np.dtype:
             f"there are {vocabulary_size:,} distinct symbols; the limit is {MAX_VOCABULARY:,}"
         )
     return np.min_scalar_type(-vocabulary_size - 1)
+
+
+def _is_on_disk(array: Any) -> bool:
+    return isinstance(array, np.memmap) or (hasattr(array, "base") and _is_on_disk(array.base))
 
 
 def _holds_text(cases: list[Any]) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from amsapr.data.buffer import blocks, gathered
 from amsapr.data.sequences import Sequences
 
 # Instruments and file formats write 9.9e37, 9.97e36, 1e20 or -3.4e38 for "no reading".
@@ -13,7 +14,7 @@ _WILD = 1e6  # times the usual deviation
 
 
 def without_fill_values(data: Sequences) -> Sequences:
-    """`data` with NaN for each fill value. The values are copied only if there is one.
+    """`data` with NaN for each fill value. It is copied only if some values are that large.
 
     A channel whose usual readings are that large has no fill values, and nor is infinity one.
     """
@@ -23,10 +24,12 @@ def without_fill_values(data: Sequences) -> Sequences:
     if max(np.fmax.reduce(values, axis=None), -np.fmin.reduce(values, axis=None)) < FILL:
         return data
     centre, spread = centre_and_spread(data, np.random.default_rng(0))
-    is_fill = np.isfinite(values) & (
-        np.abs(values) >= np.maximum(FILL, _WILD * (np.abs(centre) + spread))
-    )
-    return replace(data, values=np.where(is_fill, np.nan, values)) if is_fill.any() else data
+    limit = np.maximum(FILL, _WILD * (np.abs(centre) + spread))
+
+    def masked(rows: np.ndarray) -> np.ndarray:
+        return np.where(np.isfinite(rows) & (np.abs(rows) >= limit), np.nan, rows)
+
+    return replace(data, values=gathered(masked(values[block]) for block in blocks(values)))
 
 
 def centre_and_spread(data: Sequences, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:

@@ -55,3 +55,12 @@ def test_other_channels_or_rates_are_refused(change, message):
 def test_the_rarer_class_is_positive_whatever_its_name(rare, common):
     with pytest.warns(Notice, match="rarer"):
         assert Labels.choose([common, rare, common]).positive == rare
+
+
+def test_a_transposed_file_is_not_copied_into_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr("amsapr.data.buffer.SPILL_BYTES", 100)
+    x = np.random.default_rng(0).normal(size=(5, 2, 30))
+    np.save(tmp_path / "x.npy", x)
+    data = as_sequences(np.load(tmp_path / "x.npy", mmap_mode="r"), channels_first=True)
+    assert isinstance(data.values.base, np.memmap) or isinstance(data.values, np.memmap)
+    np.testing.assert_array_equal(data.case(3), x[3].T)
