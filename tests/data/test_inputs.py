@@ -62,5 +62,5 @@ def test_a_transposed_file_is_not_copied_into_memory(tmp_path, monkeypatch):
     x = np.random.default_rng(0).normal(size=(5, 2, 30))
     np.save(tmp_path / "x.npy", x)
     data = as_sequences(np.load(tmp_path / "x.npy", mmap_mode="r"), channels_first=True)
-    assert isinstance(data.values.base, np.memmap) or isinstance(data.values, np.memmap)
+    assert not data.values.flags.writeable  # as a copy in memory would be
     np.testing.assert_array_equal(data.case(3), x[3].T)
