@@ -8,6 +8,7 @@ import importlib, logging, os, pkgutil, random, sys, warnings
 
 # These change the process when they are imported, with or without amsapr.
 import chex, flax.linen, jax, matplotlib, numpy, optax, pandas, scipy.signal, sklearn.metrics
+import wfdb
 
 
 def state():
