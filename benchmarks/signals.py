@@ -18,6 +18,7 @@ from benchmarks.measure import data_folder, print_table, timed
 from benchmarks.signal_tasks import BURST, Split
 
 SEEDS = flags.DEFINE_integer("signal_seeds", 3, "Seeds for each model.")
+PEERS = flags.DEFINE_list("signal_peers", "MiniRocket,MultiRocket,QUANT", "Which to run.")
 CORES = os.cpu_count()
 STRETCHES = (1, 128, BURST)  # in samples
 
@@ -80,7 +81,7 @@ def main(_: list[str]) -> None:
     for seed in range(SEEDS.value):
         bursts = signal_tasks.bursts(clips, seed)
         for task, (train, test) in {**suite, "bursts": bursts}.items():
-            for name in MODELS:
+            for name in ("amsapr", *PEERS.value):
                 result = measure(name, train, test, seed)
                 records.append({"task": task, "model": name, "seed": seed, **result})
         located.append(shares_located(*bursts, seed))
@@ -101,7 +102,7 @@ def report(results: pd.DataFrame, suite: list[str]) -> None:
         for seed in results["seed"].unique()
         for step in ("Fit", "Predict")
     ]
-    print_table(["Seconds over the suite; seed 0 compiles", *MODELS], rows)
+    print_table(["Seconds over the suite; seed 0 compiles", "amsapr", *PEERS.value], rows)
 
 
 def _aeon(signals: np.ndarray) -> np.ndarray:
