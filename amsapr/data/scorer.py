@@ -30,8 +30,10 @@ class Learnt(NamedTuple):
     Attributes:
         offsets: `[classes]`, for `Model`.
         held_out: `[cases]` log-odds against class 0, from fits without them; NaN where unknown.
+        loss: Their cross-entropy with the classes weighed equally; infinite if not measured.
     """
 
     scorer: Scorer
     offsets: np.ndarray
     held_out: np.ndarray | None = None
+    loss: float = np.inf

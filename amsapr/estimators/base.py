@@ -46,7 +46,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
         schema = Schema.of(examples.data)
         examples = replace(examples, data=with_units(examples.data, examples.y))
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
-        scorer, offsets, held_out = Learnt(*self._learn(examples, seed))
+        scorer, offsets, held_out, _ = Learnt(*self._learn(examples, seed))
         if hasattr(scorer, "used_channels"):
             schema = schema.relying_on(scorer.used_channels(schema.channels))
         model = Model(schema, examples.labels, scorer, offsets, data.read_options)

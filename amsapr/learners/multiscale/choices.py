@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from amsapr import pyramid
-from amsapr.data.calibration import Calibrator, fit_calibrator, log_odds_of
+from amsapr.data.calibration import Calibrator, fit_calibrator, log_odds_of, log_softmax
 from amsapr.data.labels import Examples
 from amsapr.learners.multiscale.validation import Validation
 
@@ -58,3 +58,13 @@ def _sharpness(log_odds: np.ndarray, y: np.ndarray) -> np.ndarray:
     ordinary = log_odds[y == 0]
     gap = log_odds[y > 0].mean() - ordinary.mean()
     return np.array(np.clip(gap / (ordinary.var() + 1e-12), 1, _MOST_SHARPNESS), np.float32)
+
+
+def even_weights(held: Examples) -> np.ndarray:
+    weights = np.ones(len(held.y)) if held.weights is None else held.weights
+    return weights / np.bincount(held.y, weights)[held.y] / len(held.shares)
+
+
+def even_losses(logits: np.ndarray, held: Examples) -> np.ndarray:
+    """Each case's part in the cross-entropy with the classes weighed equally."""
+    return -even_weights(held) * log_softmax(logits)[np.arange(len(held.y)), held.y]

@@ -63,11 +63,9 @@ def fit(
     words = features.bank if isinstance(features.bank, WordBank) else None
     contributions = _by_scale_and_channel(state, search.contributions(probabilities, strength, mix))
     weights = probabilities / probabilities.sum(dtype=np.float64)
-    return Learnt(
-        PyramidScorer(params, words, weights, strength, *contributions),
-        calibrator.offsets,
-        log_odds,
-    )
+    scorer = PyramidScorer(params, words, weights, strength, *contributions)
+    loss = choices.even_losses(calibrator(scores) - calibrator.offsets, validation.examples).sum()
+    return Learnt(scorer, calibrator.offsets, log_odds, float(loss))
 
 
 def _shard_size(features: Features, examples: Examples) -> int:

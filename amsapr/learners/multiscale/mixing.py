@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from amsapr.data import splits
-from amsapr.data.calibration import balanced_size, fit_calibrator, log_odds_of, log_softmax
+from amsapr.data.calibration import balanced_size, fit_calibrator, log_odds_of
 from amsapr.data.labels import Examples
 from amsapr.data.sampling import thinned
 from amsapr.data.scorer import Learnt
@@ -20,7 +20,7 @@ from amsapr.pyramid.ridge import MOST_ROWS
 
 _FEWEST_CASES, _FEWEST_STEPS = 2000, 64
 _FOLDS, _MOST_HELD_OUT = 5, 1500
-_SOLVED = 0.05  # nats; a closed form this good leaves the network nothing to add
+_SOLVED = 0.1  # nats; a closed form this good leaves the network little to add
 _SHARES = np.linspace(0, 0.7, 8)
 
 
@@ -46,6 +46,8 @@ def with_stage(
     checkpoint: str | Path | None,
 ) -> Learnt:
     """`learnt` with a network, or as it is if that does not help. If forced, none is given up."""
+    if learnt.loss < _SOLVED and not is_forced:
+        return learnt
     from amsapr.learners.multiscale import stage  # Flax is slow to import
 
     examples = replace(examples, data=trimmed(examples.data))
@@ -58,9 +60,7 @@ def with_stage(
         inside[thinned(inside.y, MOST_ROWS, units=inside.data.units, seed=seed)], seed
     )
     closed = _at_even_shares(rival.scorer.log_probabilities(held.data) - rival.offsets, held)
-    closed_loss = _losses(closed, held).sum()
-    if closed_loss < _SOLVED and not is_forced:
-        return learnt
+    closed_loss = choices.even_losses(closed, held).sum()
 
     scorer, options = (
         learnt.scorer,
@@ -97,9 +97,11 @@ def best_share(closed: np.ndarray, network: np.ndarray, held: Examples) -> float
 
     It is taken in full once the gain reaches its standard error over independent units.
     """
-    losses = [_losses((1 - share) * closed + share * network, held) for share in _SHARES]
+    losses = [
+        choices.even_losses((1 - share) * closed + share * network, held) for share in _SHARES
+    ]
     best = int(np.argmin(np.sum(losses, axis=1)))
-    gains, weights = losses[0] - losses[best], _even_weights(held)
+    gains, weights = losses[0] - losses[best], choices.even_weights(held)
     units = np.arange(len(gains)) if held.data.units is None else held.data.units
     error = np.linalg.norm(np.bincount(units, gains - weights * gains.sum()))
     return round(float(_SHARES[best] * min(1, gains.sum() / (error + 1e-12))), 1)
@@ -122,13 +124,3 @@ def _slope(scores: np.ndarray, held: Examples) -> float:
 
 def _at_even_shares(logits: np.ndarray, held: Examples) -> np.ndarray:
     return _slope(logits, held) * logits
-
-
-def _even_weights(held: Examples) -> np.ndarray:
-    weights = np.ones(len(held.y)) if held.weights is None else held.weights
-    return weights / np.bincount(held.y, weights)[held.y] / len(held.shares)
-
-
-def _losses(logits: np.ndarray, held: Examples) -> np.ndarray:
-    """Each case's part in the cross-entropy with the classes weighed equally."""
-    return -_even_weights(held) * log_softmax(logits)[np.arange(len(held.y)), held.y]
