@@ -15,26 +15,18 @@ def gram(activations: ArrayLike) -> jax.Array:
     return jnp.einsum("ti,tj->ij", z, z, precision="highest")
 
 
-def variance(patterns: ArrayLike, weights: ArrayLike) -> jax.Array:
-    """The population variance over the cases of some weight; zero with fewer than two.
-
-    `[batch, ...], [batch] -> [...]`.
-    """
-    chex.assert_rank(weights, 1)
-    chex.assert_equal_shape_prefix([patterns, weights], 1)
-    weights = jnp.expand_dims(jnp.asarray(weights), range(1, jnp.ndim(patterns)))
-    total = jnp.where(weights.any(), weights.sum(), 1)
-    patterns = jnp.where(weights > 0, patterns, 0)
-    deviations = patterns - (weights * patterns).sum(0, keepdims=True) / total
-    return (weights * jnp.square(deviations)).sum(0) / total
-
-
 def gram_variance(activations: ArrayLike, is_positive: ArrayLike) -> jax.Array:
-    """Each Gram entry's `variance` over the positives. `[batch, time, n], [batch] -> [n, n]`."""
+    """Each Gram entry's population variance over the positives; zero with fewer than two.
+
+    `[batch, time, n], [batch] -> [n, n]`.
+    """
     chex.assert_rank([activations, is_positive], [3, 1])
     chex.assert_equal_shape_prefix([activations, is_positive], 1)
-    chosen = jnp.asarray(is_positive) > 0
-    return variance(jax.vmap(gram)(jnp.where(chosen[:, None, None], activations, 0)), chosen)
+    chosen = (jnp.asarray(is_positive) > 0)[:, None, None]
+    count = jnp.maximum(chosen.sum(), 1)
+    grams = jax.vmap(gram)(jnp.where(chosen, activations, 0))
+    deviations = jnp.where(chosen, grams - grams.sum(0, keepdims=True) / count, 0)
+    return jnp.square(deviations).sum(0) / count
 
 
 def penalty(activations: ArrayLike, is_positive: ArrayLike) -> jax.Array:

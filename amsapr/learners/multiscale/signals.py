@@ -14,6 +14,7 @@ from amsapr.pyramid.params import Templates
 
 _VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 21, 1024
 _SAMPLED_CASES = 64
+_OCTAVES_TOGETHER = 4
 
 
 def padded(data: Sequences) -> np.ndarray:
@@ -28,6 +29,9 @@ def batches(data: Sequences, longest: int | None = None) -> Iterator[np.ndarray]
     Given the `longest` training case, those that are scored window by window go apart.
     """
     octaves = np.ceil(np.log2(np.maximum(data.lengths, 1))).astype(int)
+    # Padding is skipped, and costs far less than compiling for every length.
+    top = octaves.max(initial=0)
+    octaves += (top - octaves) % _OCTAVES_TOGETHER
     kinds = 2 * octaves + (longest is not None and data.lengths > windows.longest_whole(longest))
     for kind in np.unique(kinds):
         alike = np.flatnonzero(kinds == kind)
