@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amsapr.learners.rules.search.catalogue import NEGATION_BITS, Catalogue, unnegated
+from amsapr.learners.rules.search.descent import descend
 from amsapr.learners.rules.search.score import ONE_CASE, Slot
 from amsapr.learners.rules.search.space import Candidates
 from amsapr.rules import Condition
@@ -74,16 +75,12 @@ class Chooser:
 
     def refine(self, condition: Condition, slot: Slot) -> Choice:
         """Takes the best edit until none helps."""
-        current, path = self.exact(condition, slot), []
-        while (key := (current.condition, slot.key)) not in self._refined:
-            path.append(key)
-            better = self._edited(current, slot)
-            if better is None:
-                self._refined[key] = current
-            else:
-                current = better
-        self._refined.update(dict.fromkeys(path, self._refined[key]))
-        return self._refined[key]
+        return descend(
+            self.exact(condition, slot),
+            lambda choice: self._edited(choice, slot),
+            self._refined,
+            key=lambda choice: (choice.condition, slot.key),
+        )
 
     def detours(self, condition: Condition, slot: Slot) -> Iterator[Condition]:
         """Where refining leads at another price, or after the best edit of each kind."""

@@ -7,6 +7,7 @@ import numpy as np
 
 from amsapr.learners.rules.search.catalogue import Catalogue
 from amsapr.learners.rules.search.chooser import TOLERANCE, Chooser
+from amsapr.learners.rules.search.descent import descend
 from amsapr.learners.rules.search.score import LabelCode, Slot
 from amsapr.rules import Clause, Condition, Not
 
@@ -186,16 +187,7 @@ class Search:
 
     def _polish(self, rule: Clauses) -> Clauses:
         """Takes single changes until none helps."""
-        path = []
-        while rule not in self._polished:
-            path.append(rule)
-            better = self._first_better(rule, self._changed(rule))
-            if better is None:
-                self._polished[rule] = rule
-            else:
-                rule = better
-        self._polished.update(dict.fromkeys(path, self._polished[rule]))
-        return self._polished[rule]
+        return descend(rule, lambda r: self._first_better(r, self._changed(r)), self._polished)
 
     def _changed(self, rule: Clauses) -> Iterator[Clauses]:
         """Rules one change away, those that simplify first."""
