@@ -14,6 +14,9 @@ from amsapr.cnn.config import Config
 from amsapr.errors import InputError, listing
 
 Array = jax.Array | np.ndarray
+# Inputs are clipped here, in mean deviations: far beyond any real signal and far from
+# overflowing float32.
+LARGEST = 1e4
 # Weights become whole numbers that add up to about this, so that draws stay exact in int32.
 _WEIGHT_TOTAL = 2**24
 

@@ -9,9 +9,9 @@ import jax.numpy as jnp
 from amsapr import cnn
 from amsapr.cnn.modules import adapted
 from amsapr.cnn.network import Conv
+from amsapr.cnn.series import LARGEST
 from amsapr.pyramid.params import Stage
 
-LARGEST = 1e4  # deviations
 _SHORTEST, _MOST_LAYERS = 10, 7
 
 

@@ -5,12 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from amsapr.cnn.series import LARGEST
 from amsapr.data.moments import FILL, centre_and_spread
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 
 MAX_SYMBOLS = 256
-# In mean deviations. Far beyond any real signal, and far from overflowing float32.
-LARGEST = 1e4
 _VALUES_MEASURED = 2**21
 _ROWS_AT_ONCE = 4096
 

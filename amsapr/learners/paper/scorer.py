@@ -10,13 +10,13 @@ import numpy as np
 
 from amsapr import ams, cnn, training
 from amsapr.cnn.modules import Module
+from amsapr.cnn.series import LARGEST
 from amsapr.data.calibration import log_odds_of, log_softmax
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
 from amsapr.errors import InputError
 from amsapr.learners.paper import weights
 from amsapr.training import Encoding, Options, scoring
-from amsapr.training.encoding import LARGEST
 
 
 class Line(NamedTuple):
