@@ -1,4 +1,4 @@
-"""Runs every command of docs/how-to.md on the real files."""
+"""Runs every command of docs/tutorials/how-to.md on the real files."""
 
 import re
 import shlex
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-PAGE = (Path(__file__).parents[2] / "docs" / "how-to.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs" / "tutorials" / "how-to.md").read_text()
 SECTIONS = dict(re.findall(r"^### .*\((\w+).*\)\n((?s:.*?))(?=^##|\Z)", PAGE, re.MULTILINE))
 
 # What each section must print. Cross-validation is one more fit a fold, so few sections keep it.
