@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 from amsapr.cli.console import show_warning, silence, tell, with_flags
 from amsapr.cli.parser import parser
 from amsapr.errors import InputError, Notice
+from amsapr.progress import reporting
 
 _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 
@@ -19,7 +20,8 @@ _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 def main() -> None:
     _keep_compiled_code(user_cache_path("amsapr") / "jax")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:]))
+    with reporting():
+        sys.exit(run(sys.argv[1:]))
 
 
 def run(arguments: Sequence[str]) -> int:

@@ -12,6 +12,7 @@ from amsapr.data.schema import in_words
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 from amsapr.model import Model
+from amsapr.progress import Progress
 from amsapr.readers import read_described
 from amsapr.storage import load_evaluation, load_model
 
@@ -22,7 +23,8 @@ def predict(args: Namespace) -> None:
     """With three or more classes each gets a column. `unlike` appears only where it is needed."""
     model = load_model(args.model)
     data = _read(model, args, as_test=False)
-    log_probabilities = model.log_probabilities(data)
+    with Progress("scoring"):
+        log_probabilities = model.log_probabilities(data)
     y, labels = model.decide(log_probabilities), model.labels
     if labels.has_ordinary:
         scores = probability(log_odds_of(log_probabilities))
@@ -54,8 +56,9 @@ def explain(args: Namespace) -> None:
     model = load_model(args.model)
     data = _read(model, args, as_test=True)
     data = data if args.stride else _thinned(data)
-    explanation = Explanation(model, data, evaluation=load_evaluation(args.model))
-    explanation.save(args.out)
+    with Progress("making the report"):
+        explanation = Explanation(model, data, evaluation=load_evaluation(args.model))
+        explanation.save(args.out)
     print(explanation)
     tell(f"wrote {args.out}")
     if args.figures:

@@ -25,7 +25,7 @@ def demo(args: Namespace) -> None:
     for title, kind, planted, positive, name in runs:
         print(f"{title}\n  planted:   {planted.cause}", flush=True)
         estimator = pkgutil.resolve_name(ESTIMATORS[kind])(positive=positive, random_state=0)
-        result = evaluate(estimator, planted.data, folds=_FOLDS, progress=True)
+        result = evaluate(estimator, planted.data, folds=_FOLDS)
         explanation = estimator.fit(planted.data).explain(planted.data, evaluation=result)
         explanation.save(args.out / name)
         baseline = max(row["auroc"].value for row in result.baselines.values())

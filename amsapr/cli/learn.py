@@ -17,6 +17,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.data.units import with_units
 from amsapr.errors import InputError, listing, notify
 from amsapr.evaluation.crossval import CannotSplit
+from amsapr.progress import Progress
 from amsapr.readers import read_described
 from amsapr.report import check_report_target
 from amsapr.report.words import learnt
@@ -81,7 +82,8 @@ def _prepared(
     estimator.set_params(**_settings(args.set, estimator.get_params()))
     examples = examples_of(data)
     show(_classes(examples))
-    return estimator, with_units(data, examples.y)
+    with Progress("finding the independent units"):
+        return estimator, with_units(data, examples.y)
 
 
 def _classes(examples: Examples) -> str:
@@ -111,7 +113,7 @@ def _settings(assignments: list[str], known: dict[str, Any]) -> dict[str, Any]:
 def _cross_validated(
     estimator: "SequenceClassifier", data: Sequences, args: Namespace
 ) -> evaluation.Evaluation:
-    return evaluation.evaluate(estimator, data, folds=args.folds, seed=args.seed, progress=True)
+    return evaluation.evaluate(estimator, data, folds=args.folds, seed=args.seed)
 
 
 def _report(
@@ -121,5 +123,6 @@ def _report(
     args: Namespace,
 ) -> None:
     if args.report:
-        estimator.explain(data, evaluation=result).save(args.report)
+        with Progress("making the report"):
+            estimator.explain(data, evaluation=result).save(args.report)
         tell(f"wrote {args.report}")

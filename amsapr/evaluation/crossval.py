@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
-from tqdm import tqdm
 
 from amsapr.data import splits
 from amsapr.data.calibration import log_softmax
@@ -20,6 +19,7 @@ from amsapr.evaluation.fingerprint import Fingerprint
 from amsapr.evaluation.intervals import CannotSplit, Estimate, luck_of_the_fit
 from amsapr.evaluation.metrics import Jackknife, Row, judged_classes
 from amsapr.evaluation.result import Evaluation
+from amsapr.progress import counted
 
 _NEVER = -30.0  # the log-probability of a class that a fold could not train on
 
@@ -43,12 +43,11 @@ def evaluate(
     *,
     folds: int = 5,
     seed: int = 0,
-    progress: bool = False,
 ) -> Evaluation:
     """Fits a copy of `estimator` on each of up to `folds` splits and scores the cases left out.
 
     `y` and `groups` default to those that `read` found. `seed` draws the splits and the
-    intervals. `progress` shows a bar when standard error is a terminal.
+    intervals.
     """
     # Here, so that a report can load a saved result without scikit-learn.
     from amsapr.evaluation.baselines import baselines
@@ -68,7 +67,7 @@ def evaluate(
             "no held-out estimate is possible: the windows overlap so much that holding some out "
             "leaves a single class to learn from; use a shorter `window`"
         )
-    log_probabilities, answers, fold, rules = _held_out(estimator, examples, pairs, progress)
+    log_probabilities, answers, fold, rules = _held_out(estimator, examples, pairs)
 
     jackknife, classes = Jackknife(y, units, seed), tuple(map(str, examples.labels.classes))
     own, by_class = jackknife.measure(log_probabilities, answers)
@@ -117,7 +116,7 @@ def _names(examples: Examples) -> list[str]:
 
 
 def _held_out(
-    estimator: Estimator, examples: Examples, pairs: list[splits.Split], progress: bool
+    estimator: Estimator, examples: Examples, pairs: list[splits.Split]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[str]]:
     """Each case's log-probabilities, answer and fold; and each fold's rule, if it has one."""
     from sklearn.base import clone
@@ -126,8 +125,7 @@ def _held_out(
     logits = np.full((len(data), len(labels.classes)), _NEVER)
     answers, fold = np.zeros((2, len(data)), np.int64)
     rules = []
-    bar = tqdm(pairs, "cross-validating", leave=False, disable=None if progress else True)
-    for number, (train, held) in enumerate(bar):
+    for number, (train, held) in enumerate(counted("folds", pairs)):
         y = examples.y[train]
         negative = labels.negative if 0 in y else None
         copy = clone(estimator).set_params(positive=labels.positive, negative=negative)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from amsapr.errors import listing
+from amsapr.progress import counted
 from amsapr.readers.joining import joined
 from amsapr.readers.labels.incidents import Incidents, from_annotations
 from amsapr.readers.labels.marking import UNANNOTATED, Marker
@@ -55,7 +56,7 @@ def _labelled_parts(sources: list[Source], request: Request) -> Iterator[Part]:
     if listed is not None and not is_folder:
         marker = Marker(incidents := read_incidents(listed, request), request)
         request.show("label", f"the incidents in {incidents.name}")
-    for named in sources:
+    for named in counted("reading files", sources):
         for source, part in parts_of(named, request):
             part = at_model_spacing(at_given_rate(part, request), request)
             # The lines of one of a class's many files are not independent.

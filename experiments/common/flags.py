@@ -9,6 +9,7 @@ from typing import NoReturn
 from absl import app, flags, logging
 
 from amsapr.errors import InputError
+from amsapr.progress import reporting
 
 
 def run(main: Callable[[list[str]], object]) -> None:
@@ -17,7 +18,8 @@ def run(main: Callable[[list[str]], object]) -> None:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.set_verbosity(logging.WARNING)  # orbax logs dozens of lines for each checkpoint
     try:
-        app.run(main, flags_parser=_parse)
+        with reporting():
+            app.run(main, flags_parser=_parse)
     except (InputError, OSError) as error:
         _refuse(error)
     except KeyboardInterrupt:

@@ -7,8 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from pathlib import Path
 
-from tqdm import tqdm
-
+from amsapr.progress import Progress
 from experiments.common.fits import Fit, Record
 
 _COLUMNS = (
@@ -26,16 +25,15 @@ def complete(
     done = _read(path)
     todo = {key: fit for key, fit in zip(keys, fits, strict=True) if key not in done}
     threads = ThreadPoolExecutor(workers)
-    bar = tqdm(total=len(fits), initial=len(fits) - len(todo), unit="fit", mininterval=1)
     try:
-        with path.open("a") as journal, bar:
+        with path.open("a") as journal, Progress("fits", len(todo)) as progress:
             running = {threads.submit(run, fit): key for key, fit in todo.items()}
             for future in as_completed(running):
                 done[running[future]] = future.result()
                 # The newline comes first, to close any line that a kill cut short.
                 journal.write("\n" + json.dumps([running[future], future.result()]))
                 journal.flush()
-                bar.update()
+                progress.advance()
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
     records = [done[key] for key in keys]

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import StratifiedKFold
-from tqdm import tqdm
 
 from amsapr import RuleClassifier
 from amsapr.errors import InputError, listing, notify
+from amsapr.progress import counted
 from benchmarks.rules_peers import FEATURES, PEERS, Fitted
 from benchmarks.symbol_tasks import SUITE
 from experiments.common.tables import markdown
@@ -36,7 +36,7 @@ def run(
         methods.remove("RIPPER")
     rows: dict[str, dict[str, str]] = {task: {} for task in tasks}
     printed: list[str] = []
-    for task in tqdm(tasks, unit="task"):
+    for task in counted("tasks", tasks):
         cases, labels = SUITE[task](folder)
         if folds > (rarer := np.bincount(labels).min()):
             raise InputError(f"--folds={folds} is more than the {rarer} cases of a class in {task}")

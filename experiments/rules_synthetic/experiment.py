@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from amsapr import Rule, RuleClassifier
 from amsapr.errors import InputError
+from amsapr.progress import counted
 from experiments.common.tables import markdown
 from experiments.rules_synthetic.planted import PAPER_FORMS, World
 
@@ -27,7 +27,7 @@ FORMS = (*PAPER_FORMS, *FURTHER_FORMS)
 def run(texts: Sequence[str], *, cases: int, seeds: int, flipped: float) -> str:
     """The report: a row for each rule, then every learnt rule that differs from the planted one."""
     rows, misses = {}, []
-    for text, planted in tqdm([(text, Rule.parse(text)) for text in texts], unit="rule"):
+    for text, planted in counted("rules", [(text, Rule.parse(text)) for text in texts]):
         runs = [trial(planted, cases, seed, flipped) for seed in range(seeds)]
         learnt, recovered, accuracies, seconds = zip(*runs, strict=True)
         rows[f"`{text}`"] = {
@@ -62,7 +62,7 @@ def trial(planted: Rule, cases: int, seed: int, flipped: float) -> tuple[Rule, b
 def run_network(texts: Sequence[str], *, cases: int, seeds: int, epochs: int) -> str:
     """The same for the paper's network alone, with the rule of each form's first run."""
     rows, printed = {}, []
-    for text, planted in tqdm([(text, Rule.parse(text)) for text in texts], unit="rule"):
+    for text, planted in counted("rules", [(text, Rule.parse(text)) for text in texts]):
         runs = [network_trial(planted, cases, seed, epochs) for seed in range(seeds)]
         learnt, *flags = zip(*runs, strict=True)
         columns = ("100% test accuracy", "Rule equals network", "Recovered")

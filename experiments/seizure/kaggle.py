@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import io, signal
-from tqdm import tqdm
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
+from amsapr.progress import counted
 from experiments.common.fits import Task, digest
 
 HIGHEST_RATE = 500
@@ -110,7 +110,7 @@ def _convert(paths: list[Path], target: Path) -> dict[str, Any]:
     """Holds one clip in memory at a time."""
     first, lengths, places = read_clip(paths[0]), [], []
     with target.open("wb") as file:
-        for path in tqdm(paths, f"converting {target.stem}", unit="clip", delay=1):
+        for path in counted(f"converting {target.stem}", paths):
             clip = read_clip(path)
             if _layout(clip) != _layout(first):
                 raise InputError(f"{path} has {_layout(clip)}, but {paths[0]} has {_layout(first)}")

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from tqdm import tqdm
 
 from amsapr import pyramid
 from amsapr.data.calibration import log_odds_of
@@ -16,6 +15,7 @@ from amsapr.learners.multiscale.scorer import PyramidScorer
 from amsapr.learners.multiscale.shards import shards
 from amsapr.learners.multiscale.validation import Validation
 from amsapr.learners.multiscale.words import WordBank
+from amsapr.progress import Progress
 from amsapr.pyramid.learner import from_features, scale_probabilities
 from amsapr.pyramid.ridge import MOST_ROWS
 
@@ -36,23 +36,23 @@ def fit(
     examples = replace(examples, data=trimmed(examples.data))
     features = Features.fit(examples.data, rng)
     parts = shards(examples.y, _shard_size(features, examples), rng)
-    with tqdm(total=len(parts) + 2, desc="fitting", delay=3, disable=None, leave=False) as bar:
+    with Progress("fitting", len(parts) + 2) as progress:
         first, raw = examples[parts[0]], features(examples.data[parts[0]])
         state = _start(config, features, raw, examples)
         batch = _batch(state, first, raw)
         validation = Validation(config, batch, first, seed)
         search = _smaller(config, state, first, raw, seed) or validation
-        bar.update()
+        progress.advance()
         state = choices.adapted(config, state, search) if adaptive else state
         probabilities = np.asarray(scale_probabilities(config, state))
         scores = validation.scores(probabilities, strength)
         mix = choices.ridge_mix(validation, scores)
-        bar.update()
+        progress.advance()
         for number, cases in enumerate(parts):
             if number:
                 batch = _batch(state, examples[cases], features(examples.data[cases]))
             state, _ = pyramid.step(config, state, batch, strength, mix)
-            bar.update()
+            progress.advance()
 
     scores = np.tensordot(mix, scores, 1)
     params, calibrator = choices.calibrated(

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from amsapr import cnn, pyramid, training
 from amsapr.data.labels import Examples
 from amsapr.data.sequences import Sequences
+from amsapr.progress import Progress
 from amsapr.pyramid.network import Network, place
 
 OPTIONS = training.Options(
@@ -81,10 +81,10 @@ def train(
     None if at its first check the held-out loss is still above `loss_to_beat`.
     """
     encoding = PlacedEncoding(np.asarray(bank.centre), 1 / np.asarray(bank.spread))
-    with tqdm(total=options.steps, desc="training", unit="step", disable=None, leave=False) as bar:
+    with Progress("training steps", options.steps) as progress:
 
         def is_hopeless(check: training.Check) -> bool:
-            bar.update(check.step - bar.n)
+            progress.reach(check.step)
             return check.step <= options.check_every and check.validation_loss > loss_to_beat
 
         run = training.train(

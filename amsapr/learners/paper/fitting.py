@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from amsapr import training
 from amsapr.cnn.modules import Module
@@ -15,6 +14,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.data.validation import validation_folds
 from amsapr.errors import InputError, listing
 from amsapr.learners.paper.scorer import Line, PaperScorer
+from amsapr.progress import Progress
 from amsapr.training import Encoding, Labelled, Options
 from amsapr.training.scoring import for_prediction
 
@@ -45,7 +45,7 @@ def learn(
     options, encoding = options.sized_for(data), Encoding.of(data)
     pairs = validation_folds(data, examples.y, FOLDS, seed=seed)
     states, scores = [], []
-    with tqdm(total=len(pairs) * options.steps, unit="step", delay=3, disable=None) as bar:
+    with Progress("training steps", len(pairs) * options.steps) as progress:
         for fold, (inside, held) in enumerate(pairs):
             run = training.train(
                 options,
@@ -54,9 +54,9 @@ def learn(
                 seed=(seed + fold) % 2**31,
                 validation=_labelled(examples[held]),
                 checkpoint=None if checkpoint is None else Path(checkpoint, f"fold{fold}"),
-                on_check=lambda check, done=bar.n: bar.update(done + check.step - bar.n),  # type: ignore[misc]
+                on_check=lambda check, done=progress.done: progress.reach(done + check.step),  # type: ignore[misc]
             )
-            bar.update((fold + 1) * options.steps - bar.n)
+            progress.reach((fold + 1) * options.steps)
             states.append(for_prediction(run.state))
             scores.append(training.log_probabilities(options, encoding, [run.state], data[held])[0])
     cases, held_out = np.concatenate([held for _, held in pairs]), np.concatenate(scores)

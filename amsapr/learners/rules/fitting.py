@@ -21,6 +21,7 @@ from amsapr.learners.rules.search.space import ConditionSpace
 from amsapr.learners.rules.search.symbols import SymbolSpace
 from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.learners.rules.weights import Sample
+from amsapr.progress import Progress
 from amsapr.rules import Condition, Rule
 from amsapr.rules.pieces import packed
 from amsapr.rules.scorer import RuleScorer
@@ -81,12 +82,14 @@ def _learn(
     if all(learner.is_too_few(number, everyone) for number in np.unique(some.y)):
         splits = []
     lists, fold_rules = [], []
-    for train, held in splits:
-        included = np.isin(chosen, train)
-        if len(np.unique(some.y[included])) > 1:
-            lists.append((learn(included), np.isin(chosen, held)))
-            fold_rules.append(FoldRule(lists[-1][0].rule, train, held))
-    return learn(everyone, lists), fold_rules
+    with Progress("rule searches", len(splits) + 1) as progress:
+        for train, held in splits:
+            included = np.isin(chosen, train)
+            if len(np.unique(some.y[included])) > 1:
+                lists.append((learn(included), np.isin(chosen, held)))
+                fold_rules.append(FoldRule(lists[-1][0].rule, train, held))
+            progress.advance()
+        return learn(everyone, lists), fold_rules
 
 
 def _space(data: Sequences) -> ConditionSpace:
