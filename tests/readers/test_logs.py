@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from amsapr import InputError, read
+from amsapr import InputError, Notice, read
 from amsapr.readers import read_text
 from amsapr.readers.symbols.background import shuffled
 from tests.readers.helpers import stamps, strings, tokens
@@ -35,6 +35,15 @@ LOG = [f"{time},123 {message}" for time, message in zip(TIMES, MESSAGES, strict=
 def test_ids_and_numbers_never_become_symbols_but_what_happened_does(write):
     data = read(write("a.txt", LOG))
     assert tokens(data) == [TEMPLATES] and data.lines.tolist() == list(range(1, 61))
+
+
+def test_the_lines_keep_their_times_unless_these_read_both_ways(write):
+    data = read(write("a.log", LOG), window=20)
+    assert str(data.times[data.starts[1]]) == "2024-01-30T12:03:20.123000"
+    doubtful = write("b.log", [line.replace("2024-01-30", "01/02/2024") for line in LOG])
+    with pytest.warns(Notice, match="times are not used.*`dates`"):
+        assert read(doubtful).times is None
+    assert str(read(doubtful, dates="day-first").times[0]).startswith("2024-02-01")
 
 
 def test_the_model_keeps_its_templates(write):

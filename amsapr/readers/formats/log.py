@@ -1,7 +1,6 @@
 """Raw logs: a message on each line, perhaps after a label and a time."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -38,11 +37,12 @@ def read(text: Text, source: Source) -> Part:
     numbers, lines = map(list, zip(*text.numbered_lines(), strict=True))
     labels, lines = _without_labels(lines, text)
     times, zone = None, None
-    if request.whole:  # alarms are dated where they can be
-        with suppress(InputError):
-            times, zone = _times(lines, numbers, text)
-    elif any(in_seconds(getattr(options, name) or "1", name) for name in ("window", "lead")):
+    try:
         times, zone = _times(lines, numbers, text)
+    except InputError as error:
+        if not request.whole and in_seconds(options.window or "1", "window"):
+            raise
+        request.remark("the lines' times are not used", str(error))
     rows, cases, names = np.arange(len(lines)), np.zeros(len(lines), np.int64), [source.short]
     if options.session:
         rows, cases, names = sessions_of(lines, request, source.name)
@@ -97,13 +97,14 @@ def _times(
     matches = [pattern.search(line, 0, _TIME_WITHIN) for line in lines]
     rows = [row for row, match in enumerate(matches) if match]
     if not rows:
-        raise InputError(f"{text.name} has no times that can be read; give `window` in lines")
+        return None, None
     clock = Clock("", ".", text.request)
     text.request.use("dates")
     stamps = [match.expand(_TIMES[form]) for match in matches if match]
     clock.add(stamps, lambda index: f"{text.name}, line {numbers[rows[index]]}")
     times = clock.times()
     if _TIMES[form].startswith("2000"):  # a fall of months is the new year
+        text.request.show("time", "the lines give no year, so 2000 stands in for the first")
         years = np.cumsum(np.diff(times, prepend=times[0]) < np.timedelta64(-180, "D"))
         times = times + years * np.timedelta64(366, "D")
     return times[
