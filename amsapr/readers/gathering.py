@@ -18,7 +18,7 @@ from amsapr.readers.opening import parts_of, read_incidents, side_table
 from amsapr.readers.parts import Part, repeated
 from amsapr.readers.rates import at_given_rate, at_model_spacing
 from amsapr.readers.request import Request
-from amsapr.readers.roles.channels import without_bookkeeping
+from amsapr.readers.roles.bookkeeping import without_bookkeeping
 from amsapr.readers.source import Source
 from amsapr.readers.symbols.templates import as_templates
 from amsapr.readers.symbols.tokens import split_texts

@@ -16,8 +16,8 @@ ROLES = {
     "unit unitid machineid deviceid userid customerid orderid entityid series clip ticket",
     "host": "host hostname device machine server node pod station",
     "metric": "metric metricname name field measurement channel variable dimension dim sensor "
-    "signal series tag tagname parameter kpi",
-    "value": "value val values reading",
+    "signal series tag tagname varname parameter kpi",
+    "value": "value val values reading varvalue",
     "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
     "seconds secs sec elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus "
     "timens timestampms timestampus timestampns timemin timeh",
@@ -33,17 +33,30 @@ ROLES = {
     "end": "end endtime stop stoptime to until finish enddate ends endsec endsample endindex "
     "offset",
     "duration": "duration length durations durationsec",
-    # Labels that mean that nothing is happening.
-    "ordinary": "- 0 false no normal ok none background bckg baseline healthy control interictal "
-    "benign good neg negative",
+    "calendar": "year month day hour minute second millisecond yy yyyy mm dd hh mn ss ms msec "
+    "millitm doy weekday dayofweek dayofyear",
     "annotation": "trialtype eventtype annotation stage",
     "rate": "fs sr srate sfreq fsample samplingfrequency samplingrate samplerate rate freq",
     "channels": "channels channelnames chnames electrodes",
     "name": "name accession identifier",
+    # Labels that mean that nothing is happening.
+    "ordinary": "- 0 false no normal ok none background bckg baseline healthy control interictal "
+    "benign good neg negative",
+}
+# Words that hint at a role from within a longer name.
+_HINTS = {
+    "time": "time times timestamp timestamps stamp date datetime clock seconds secs millis micros "
+    "nanos elapsed utc unix zeit",
+    "case": "id case no nr num number ref key order ticket session",
+    "activity": "activity event action status step task stage operation",
+    "start": "start started begin began onset from opened raised",
+    "end": "end ended stop stopped to until closed cleared resolved",
+    "duration": "duration length dur",
 }
 NAMES = {role: tuple(names.split()) for role, names in ROLES.items()}
 ORDINARY = frozenset(NAMES.pop("ordinary"))
-KNOWN = frozenset().union(*NAMES.values())
+_SETTINGS = {*NAMES["rate"], *NAMES["channels"], *NAMES["duration"], *NAMES["calendar"], "samples"}
+KNOWN = set().union(*NAMES.values()) - _SETTINGS  # the names that mark a header
 
 _LABEL = re.compile(r"label|anomal|changepoint|outlier|failure|seizure|groundtruth|^rul$")
 _PERHAPS_LABEL = re.compile(r"class$|target|(?<!de)fault|attack|incident")
@@ -61,10 +74,16 @@ def words(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]?[a-zµμ]+|[A-Z]+(?![a-z])", name)]
 
 
+def hints_at(role: str, name: str) -> bool:
+    return not set(words(name)).isdisjoint(_HINTS.get(role, "").split())
+
+
 def matching(name: str, names: Sequence[str]) -> list[int]:
-    """The places of `name` as it is spelt, else of its other spellings."""
-    exact = [index for index, other in enumerate(names) if other == name]
-    return exact or [index for index, other in enumerate(names) if key(other) == key(name) != ""]
+    """The places of `name` as it is spelt, else of its other spellings, else of its number."""
+    found = [index for index, other in enumerate(names) if other == name]
+    found = found or [index for index, other in enumerate(names) if key(other) == key(name) != ""]
+    is_number = name.isdecimal() and 0 < int(name[:18]) <= len(names)
+    return found or ([int(name) - 1] if is_number else [])
 
 
 def distinct(names: Sequence[str]) -> list[str]:
@@ -82,19 +101,13 @@ def is_label(name: str) -> bool:
 
 
 def may_be_label(name: str) -> bool:
-    return bool(_PERHAPS_LABEL.search(key(name))) or key(name) in NAMES["label"]
-
-
-def flags_label(name: str) -> bool:
-    """Such as is_fault or binary_label."""
-    plain = key(name)
-    return plain.endswith("label") or re.sub("^(is|has)", "", plain) in NAMES["label"]
+    return is_label(name) or bool(_PERHAPS_LABEL.search(key(name))) or key(name) in NAMES["label"]
 
 
 def is_id(name: str) -> bool:
-    return not name or bool(_ID.search(name))
+    return bool(_ID.search(name))
 
 
 def may_be_id(name: str) -> bool:
     known = NAMES["order"] + NAMES["group"] + NAMES["case"] + NAMES["name"]
-    return is_id(name) or key(name) in known
+    return not name or is_id(name) or key(name) in known

@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 
 from amsapr.errors import InputError
+from amsapr.readers.channels import with_chosen_channels
 from amsapr.readers.files import existing, suffix
 from amsapr.readers.finding import is_document
-from amsapr.readers.labels import incidents
-from amsapr.readers.layouts import events, manifest, samples, sequences, series
+from amsapr.readers.labels import incidents, manifest
+from amsapr.readers.layouts import events, samples, sequences, series
 from amsapr.readers.layouts.arrays import from_array
 from amsapr.readers.parts import Part
 from amsapr.readers.registry import ADVICE, MNE, SUFFIXES, TEXT, WFDB_ANNOTATIONS
 from amsapr.readers.request import Request
-from amsapr.readers.roles.channels import with_chosen_channels
 from amsapr.readers.roles.columns import assign_common
 from amsapr.readers.roles.layout import layout_of
 from amsapr.readers.source import Source
-from amsapr.readers.tables.delimited import structure_of, text_table
+from amsapr.readers.tables.delimited import text_table
 from amsapr.readers.tables.frames import frame_table
 from amsapr.readers.tables.table import Table
 from amsapr.readers.text import Text
@@ -61,8 +61,7 @@ def side_table(origin: Any, option: str, request: Request) -> Table:
     path = existing(Path(origin))
     kind = SUFFIXES.get(suffix(path), TEXT)
     if kind is TEXT:
-        text = Text(path, str(path), request)
-        return text_table(text, structure_of(text))
+        return text_table(Text(path, str(path), request))
     module = kind.load(str(path))
     if kind.module == "numpy":
         return frame_table(str(path), _frame(module.load(path)), request)

@@ -14,7 +14,7 @@ class Format:
 
     Attributes:
         companions: The suffixes of files that belong to one with the first of `suffixes`.
-        needs: A package that amsapr does not install, and the extra that does.
+        needs: A package that only one of amsapr's extras installs.
         in_folders: Such a file is read when its folder is, and not only by its name.
         starts: A pattern that marks the top of such a file, whatever text file it is named as.
     """
@@ -22,53 +22,45 @@ class Format:
     module: str
     suffixes: tuple[str, ...]
     companions: tuple[str, ...] = ()
-    needs: tuple[str, str] | None = None
+    needs: str | None = None
     in_folders: bool = True
     starts: str | None = None
 
     def load(self, file: str) -> ModuleType:
-        if self.needs and not importlib.util.find_spec(self.needs[0]):
-            raise InputError(f"to read {file}, run: pip install 'amsapr[{self.needs[1]}]'")
+        if self.needs and not importlib.util.find_spec(self.needs):
+            raise InputError(f"to read {file}, run: pip install {self.needs}")
         return importlib.import_module(f"amsapr.readers.formats.{self.module}")
 
 
 TEXT = Format(
     "text", (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".log", ".asc", ".seq", ".lvm", "")
 )
-MNE = Format("mne", (".fif", ".gdf", ".cnt"), needs=("mne", "eeg"))
+MNE = Format("mne", (".fif", ".gdf", ".cnt"), needs="mne")
 WFDB_ANNOTATIONS = (".atr", ".apn", ".st", ".qrs", ".ann", ".ecg")
 FORMATS = (
     TEXT,
     Format(
-        "fasta", (".fasta", ".fa", ".fna", ".faa", ".fas", ".ffn"), starts=r">.*\n+[A-Za-z*-]+ *$"
+        "fasta", (".fasta", ".fa", ".fna", ".faa", ".fas", ".ffn"), starts=r"(?i)>.*\n+[a-z*-]+$"
     ),
-    Format(
-        "ts", (".ts",), starts=r"([#%].*\n+)*@(?i:problemName|timeStamps|classLabel|univariate)\b"
-    ),
+    Format("fastq", (".fastq", ".fq"), starts=r"@.*\n[A-Za-z]+\n\+"),
+    Format("ts", (".ts",), starts=r"([#%].*\n+)*@(?i:problemName|timeStamps|classLabel|univar)"),
     Format("json", (".jsonl", ".ndjson"), starts=r'\{ *"'),
     Format("json", (".json",), in_folders=False),
     Format("xes", (".xes",), starts=r"<\?xml|<log\b"),
     Format("xes", (".xml",), in_folders=False),
     Format("parquet", (".parquet",)),
-    Format("excel", (".xlsx", ".xlsm", ".xls", ".ods"), needs=("python_calamine", "excel")),
+    Format("excel", (".xlsx", ".xlsm", ".xls", ".ods"), needs="python_calamine"),
     Format("numpy", (".npy", ".npz")),
     Format("matlab", (".mat",)),
     Format("wav", (".wav",)),
     Format("edf", (".edf", ".bdf")),
-    Format("wfdb", (".hea",), (".dat", ".mat", ".xws", *WFDB_ANNOTATIONS), needs=("wfdb", "ecg")),
+    Format("wfdb", (".hea",), (".dat", ".mat", ".xws", *WFDB_ANNOTATIONS), needs="wfdb"),
     MNE,
     Format("mne", (".vhdr",), (".eeg", ".vmrk", ".dat"), needs=MNE.needs),
     Format("mne", (".set",), (".fdt",), needs=MNE.needs),
 )
 SUFFIXES = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
-ADVICE = {
-    **dict.fromkeys(
-        (".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz"), "is an archive; unpack it first"
-    ),
-    **dict.fromkeys(
-        (".arff", ".fastq", ".fq"), "is in a format that is not read; export it as CSV or FASTA"
-    ),
-    **dict.fromkeys(
-        WFDB_ANNOTATIONS, "holds annotations; read their record, and give them as `incidents`"
-    ),
-}
+_ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz")
+ADVICE = {".arff": "is in a format that is not read; export it as CSV"}
+ADVICE |= dict.fromkeys(_ARCHIVES, "is an archive; unpack it first")
+ADVICE |= dict.fromkeys(WFDB_ANNOTATIONS, "holds annotations; give them as a record's `incidents`")

@@ -80,6 +80,18 @@ class Request:
         return self.options.layout or self.inferred.get("layout")
 
     @property
+    def given_layout(self) -> str | None:
+        return self.options.layout if "layout" in self.given else None
+
+    @property
+    def has_side_labels(self) -> bool:
+        return self.options.labels is not None or self.options.incidents is not None
+
+    @property
+    def named_classes(self) -> list[str]:
+        return [*self.options.positive, *filter(None, [self.options.negative])]
+
+    @property
     def wants_symbols(self) -> bool:
         options = self.options
         signs = (options.tokens, options.event, options.session, options.background)
@@ -143,7 +155,7 @@ class Request:
     def notify_oddities(self) -> None:
         for oddity, examples in self._oddities.items():
             others = len(set(examples)) - 1
-            notify(f"{oddity} ({examples[0]}{f', and {others} more' * bool(others)})")
+            notify(f"{oddity} ({examples[0]}{f'; and {others:,} more like it' * bool(others)})")
 
     def summary(self) -> Iterable[str]:
         return (f"{topic}: {text}" for topic, text in self._shown.items())

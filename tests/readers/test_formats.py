@@ -69,7 +69,7 @@ def test_beats_and_rhythms_as_incidents(record):
 
 def test_a_missing_extra_is_named(record, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(InputError, match=r"pip install 'amsapr\[ecg\]'"):
+    with pytest.raises(InputError, match="pip install wfdb"):
         read(record)
 
 

@@ -12,7 +12,7 @@ from amsapr.readers.files import stem, suffix
 from amsapr.readers.registry import SUFFIXES, TEXT
 from amsapr.readers.request import Request
 from amsapr.readers.source import Source
-from amsapr.readers.tables.delimited import structure_of, text_table
+from amsapr.readers.tables.delimited import text_table
 from amsapr.readers.text import Text
 
 
@@ -53,7 +53,7 @@ def _participants(recording: Path, request: Request) -> dict[str, str]:
         return {}
     options = replace(request.options, separator="\t", header=True, skip=None)
     text = Text(path, str(path), replace(request, options=options))
-    table = text_table(text, structure_of(text))
+    table = text_table(text)
     if (column := table.find(request.options.label)) is None:
         return {}
     request.use("label")

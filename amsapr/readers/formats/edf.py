@@ -12,13 +12,13 @@ import numpy as np
 
 from amsapr.data.buffer import BLOCK_BYTES, gathered
 from amsapr.errors import InputError
+from amsapr.readers.channels import chosen_channels
 from amsapr.readers.files import refusing_damage, suffix, unzipped
 from amsapr.readers.labels.incidents import Incidents, from_annotations
 from amsapr.readers.labels.marking import NO_DATE
 from amsapr.readers.names import distinct, key
 from amsapr.readers.parts import Part, recording
 from amsapr.readers.request import Request
-from amsapr.readers.roles.channels import chosen_channels
 from amsapr.readers.source import Source
 
 _MARKERS = ("eventmarker", "marker", "status", "trigger", "event", "events", "stim")
@@ -40,11 +40,8 @@ def read(source: Source, request: Request) -> Part:
     if not edf.num_data_records:
         raise InputError(f"{source.name} has no data records; is the file cut off?")
     names = distinct([signal.label for signal in edf.signals])
-    chosen = chosen_channels(names, request, source.name)
-    markers = [n for n in chosen if key(names[n]) in _MARKERS and not request.options.channels]
-    if markers and markers != chosen:
-        request.show("left out", ", ".join(f"{names[n]!r} (marks events)" for n in markers))
-        chosen = [index for index in chosen if index not in markers]
+    markers = [name for name in names if key(name) in _MARKERS]
+    chosen = chosen_channels(names, request, source.name, markers)
     signals = [edf.signals[index] for index in chosen]
     rate = max(signal.sampling_frequency for signal in signals)
     for signal in (signal for signal in signals if signal.sampling_frequency < rate):

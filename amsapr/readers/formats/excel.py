@@ -15,7 +15,7 @@ from amsapr.readers.files import check_archive, refusing_damage, unzipped
 from amsapr.readers.names import matching
 from amsapr.readers.request import Request
 from amsapr.readers.source import Source
-from amsapr.readers.tables.delimited import structure_of, text_table
+from amsapr.readers.tables.delimited import text_table
 from amsapr.readers.tables.table import Table
 from amsapr.readers.text import Text
 
@@ -43,7 +43,7 @@ def read(source: Source, request: Request) -> Table:
     csv.writer(saved, delimiter="\t", lineterminator="\n").writerows(texts)
     as_saved = replace(request, options=replace(request.options, separator="\t"))
     text = Text(saved.getvalue(), source.name + f", sheet {name!r}" * (len(sheets) > 1), as_saved)
-    return replace(text_table(text, structure_of(text)), request=request, row_word="row")
+    return replace(text_table(text), request=request, row_word="row")
 
 
 def _chosen(sheets: dict[str, Any], file: str, request: Request) -> str:
@@ -51,10 +51,7 @@ def _chosen(sheets: dict[str, Any], file: str, request: Request) -> str:
     names, wanted = list(sheets), request.options.sheet
     if wanted:
         request.use("sheet")
-        by_number = (
-            [int(wanted) - 1] if wanted.isdecimal() and 0 < int(wanted) <= len(names) else []
-        )
-        if not (found := matching(wanted, names) or by_number):
+        if not (found := matching(wanted, names)):
             raise InputError(f"{file} has no sheet {wanted!r}; it has {listing(names)}")
         return names[found[0]]
     sizes = {name: sheet.height * sheet.width for name, sheet in sheets.items()}

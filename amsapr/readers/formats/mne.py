@@ -10,12 +10,12 @@ import numpy as np
 
 from amsapr.data.buffer import BLOCK_BYTES, gathered
 from amsapr.errors import InputError, listing
+from amsapr.readers.channels import chosen_channels
 from amsapr.readers.files import refusing_damage, stem, unzipped
 from amsapr.readers.labels.incidents import from_annotations
 from amsapr.readers.layouts.series import from_rows
 from amsapr.readers.parts import Part, line_details, recording
 from amsapr.readers.request import Request
-from amsapr.readers.roles.channels import chosen_channels
 from amsapr.readers.source import Source
 
 _UNITS = {107: "V", 112: "T", 201: "T/m"}  # by their FIFF codes
@@ -43,11 +43,8 @@ def _part(data: Any, source: Source, request: Request) -> Part:
     if not isinstance(data, mne.io.BaseRaw | mne.BaseEpochs):
         raise InputError(f"of MNE's objects, Raw and Epochs are read; got {type(data).__name__}")
     names, types = data.ch_names, data.get_channel_types()
-    chosen = chosen_channels(names, request, source.name)
-    markers = [n for n in chosen if types[n] == "stim" and not request.options.channels]
-    if markers and markers != chosen:
-        request.show("left out", ", ".join(f"{names[n]!r} (marks events)" for n in markers))
-        chosen = [index for index in chosen if index not in markers]
+    markers = [name for name, kind in zip(names, types, strict=True) if kind == "stim"]
+    chosen = chosen_channels(names, request, source.name, markers)
     details = {
         "channels": tuple(names[index] for index in chosen),
         "channel_units": tuple(_UNITS.get(data.info["chs"][n]["unit"], "") for n in chosen),

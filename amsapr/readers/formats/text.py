@@ -1,44 +1,90 @@
 """Text of no stated format: a table, a log, or a case on each line."""
 
+import copy
 import re
+from dataclasses import replace
 
+import numpy as np
+
+from amsapr.errors import InputError
 from amsapr.readers.formats import log
-from amsapr.readers.layouts import sequences, series
+from amsapr.readers.layouts.sequences import read_lines
 from amsapr.readers.parts import Part
 from amsapr.readers.registry import FORMATS
 from amsapr.readers.request import Request
 from amsapr.readers.roles.lines import is_log, lines_layout
 from amsapr.readers.source import Source
-from amsapr.readers.tables.delimited import structure_of, text_table
-from amsapr.readers.tables.precedent import Precedent
-from amsapr.readers.tables.start_lines import with_start_lines
+from amsapr.readers.tables.clock import is_unix
+from amsapr.readers.tables.delimited import ragged_table, structure_of, text_table
+from amsapr.readers.tables.separator import first_rows
+from amsapr.readers.tables.structure import Structure
 from amsapr.readers.tables.table import Table
 from amsapr.readers.text import Text
+
+_FEWEST_SAMPLES, _FAR = 10, 50
 
 
 def read(source: Source, request: Request) -> Part | Table:
     text = Text(source.origin, source.name, request)
-    if (
-        request.layout == "samples"
-        and request.precedents
-        and (table := request.precedents[-1].table(text))
-    ):
+    if request.layout == "samples" and (table := _like_the_last(text)):
         return table
     top = "\n".join(line.strip()[:1000] for line in text.top[:100]).lstrip()
-    for kind in (kind for kind in FORMATS if kind.starts):
-        if re.match(str(kind.starts), top, re.MULTILINE):
+    for kind in FORMATS:
+        if kind.starts and re.match(kind.starts, top, re.MULTILINE):
             return kind.load(source.name).read(source, request)
     if is_log(text, source):
         return log.read(text, source)
     structure = structure_of(text)
-    match lines_layout(structure, text, source):
+    match lines_layout(structure, source, request):
         case "lines":
-            return sequences.read_lines(text, structure.separator, source)
+            return read_lines(text, structure.separator, source)
         case "series":
-            return series.read_lines(text, structure, source)
-    table = text_table(text, structure) if request.as_sent else with_start_lines(text, structure)
+            return ragged_table(text, structure)
+    table = text_table(text, structure)
+    if not (table.has_header or request.as_sent) and request.options.skip is None:
+        table = _below_start_and_rate(table, text, structure)
     if source.is_member and table.rate is None:
-        request.precedents[:] = [
-            Precedent(text.top[: structure.rows[0][0] - 1], structure, table.columns)
-        ]
+        above = text.top[: min(structure.rows) - 1]
+        request.precedents[:] = [(above, structure, list(map(copy.copy, table.columns)))]
+    return table
+
+
+def _like_the_last(text: Text) -> Table | None:
+    """Of many small recordings, one that starts like the last is read by the same first rows."""
+    for above, structure, columns in text.request.precedents:
+        line = min(structure.rows)
+        row = first_rows(text.top[line - 1 : line], structure.separator).get(1, [])
+        fits = len(row) == structure.body.width and structure.body.fits(row)
+        # The first rows show the decimal mark, so they must be the file's own if it may vary.
+        if (
+            text.top[: line - 1] == above
+            and fits
+            and "," not in "".join(row + structure.rows[line])
+        ):
+            return text_table(text, structure, list(map(copy.copy, columns)))
+    return None
+
+
+def _below_start_and_rate(table: Table, text: Text, structure: Structure) -> Table:
+    """Bare numbers may have a Unix time and a rate above them. Any other such line is refused."""
+    columns = [column.numbers for column in table.columns[:20]]
+    if min(map(len, columns)) < _FEWEST_SAMPLES:
+        return table
+    top, rest = np.split(np.array(columns).T, [3])
+    low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
+    is_far = ((np.abs(top - (low + high) / 2) > _FAR * (high - low)) & (high > low)).any(axis=1)
+    is_even = (top == top[:, :1]).all(axis=1) & (top[:, 0] > 0)
+    is_start = is_unix(top[0, 0]) and is_even[0] and not is_unix(rest[0, 0])
+    stands_out = len(columns) > 1 or (rest % 1).any() or is_far[1]
+    if is_start and is_even[1] and top[1, 0] % 1 == 0 and stands_out:
+        oddity = "the first two lines are read as a start time and a rate; see `skip`"
+        text.request.remark(oddity, text.name)
+        table = text_table(text, replace(structure, rows=dict([*structure.rows.items()][2:])))
+        table.rate, table.start = float(top[1, 0]), np.datetime64(round(top[0, 0] * 1e6), "us")
+    elif is_start or (is_far[0] and not (top[0] % 1).any() and top[0].any()):
+        raise InputError(
+            f"{table.place(min(structure.rows))}: {table.columns[0].cells[0]!r} is far from the "
+            "values below, and may describe them; set `skip` to the number of such lines, or to 0 "
+            "if it is a sample"
+        )
     return table

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from amsapr.data.buffer import Buffer
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers.layouts.series import counted, unpadded
+from amsapr.readers.channels import with_chosen_channels
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.request import Request
-from amsapr.readers.roles.channels import with_chosen_channels
 from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import is_missing, to_numbers
 from amsapr.readers.tables.clock import Clock
@@ -44,7 +42,8 @@ def read(source: Source, request: Request) -> Part:
             raise InputError(
                 f"{place}: the case has {case.shape[1]} channels, the first has {width}"
             )
-        values.append(case if clock else unpadded(case))
+        present = np.flatnonzero(~np.isnan(case).all(axis=1))  # NaN at the end is padding
+        values.append(case if clock or not present.size else case[: present[-1] + 1])
         ends.append(values.rows)
         numbers.append(line)
     if not ends:
@@ -101,6 +100,9 @@ def _case(text: str, clock: Clock | None, place: str) -> np.ndarray:
         channels = [channel.split(",") for channel in text.split(":")]
     case = np.full((max(map(len, channels)), len(channels)), np.nan)
     for index, cells in enumerate(channels):
-        where = f"{place}, channel {index + 1}, value "
-        case[: len(cells), index] = to_numbers(cells, None, partial(counted, where, 1))
+        case[: len(cells), index] = _numbers(cells, f"{place}, channel {index + 1}")
     return case
+
+
+def _numbers(cells: list[str], place: str) -> np.ndarray:
+    return to_numbers(cells, None, lambda index: f"{place}, value {index + 1}")

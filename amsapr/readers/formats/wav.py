@@ -7,10 +7,10 @@ from scipy.io import wavfile
 
 from amsapr.data.buffer import blocks, gathered
 from amsapr.errors import InputError
+from amsapr.readers.channels import with_chosen_channels
 from amsapr.readers.files import refusing_damage, unzipped
 from amsapr.readers.parts import Part, recording
 from amsapr.readers.request import Request
-from amsapr.readers.roles.channels import with_chosen_channels
 from amsapr.readers.source import Source
 
 

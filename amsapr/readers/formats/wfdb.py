@@ -9,13 +9,13 @@ import wfdb
 
 from amsapr.data.buffer import BLOCK_BYTES, gathered
 from amsapr.errors import InputError
+from amsapr.readers.channels import chosen_channels
 from amsapr.readers.files import refusing_damage
 from amsapr.readers.labels.incidents import Incidents, from_annotations
 from amsapr.readers.names import distinct
 from amsapr.readers.parts import Part, recording
 from amsapr.readers.registry import WFDB_ANNOTATIONS
 from amsapr.readers.request import Request
-from amsapr.readers.roles.channels import chosen_channels
 from amsapr.readers.source import Source
 
 _BEATS = set("NLRBAaJSVrFejnE/fQ?")

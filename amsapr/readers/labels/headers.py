@@ -10,7 +10,6 @@ from amsapr.readers.names import NAMES, key
 from amsapr.readers.request import Request
 from amsapr.readers.roles.columns import are_classes
 from amsapr.readers.source import Source
-from amsapr.readers.tables.cells import spelling
 from amsapr.readers.tables.column import MOST_CLASSES
 
 Pick = Callable[[str], str]
@@ -107,7 +106,7 @@ def _could_be(cells: Sequence[str], most: int, request: Request) -> bool:
     fewest = 1 if "classes" in request.facts else 2
     if not fewest <= len(distinct) <= most or any(map(_NO_LABEL.match, distinct)):
         return False
-    return are_classes(set(map(spelling, distinct)), len(cells), request)
+    return are_classes(distinct, len(cells), request)
 
 
 def _entry(name: str, header: str) -> str:

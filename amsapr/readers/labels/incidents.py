@@ -5,24 +5,20 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
+from operator import le
 from typing import Any
 
 import numpy as np
 
 from amsapr.errors import InputError, listing
-from amsapr.readers.names import ORDINARY, may_be_id, words
+from amsapr.readers.names import ORDINARY, hints_at, may_be_id, words
 from amsapr.readers.request import Request
-from amsapr.readers.roles.columns import first
+from amsapr.readers.roles.columns import assign, candidates
 from amsapr.readers.tables.cells import decimal_mark, is_missing, spelling
 from amsapr.readers.tables.clock import SECONDS, Clock, time_unit_in
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.table import Loaded, Table
 
-_WORDS = {
-    "start": {"start", "started", "begin", "began", "onset", "from", "opened", "raised"},
-    "end": {"end", "ended", "stop", "stopped", "to", "until", "closed", "cleared", "resolved"},
-    "duration": {"duration", "length", "dur"},
-}
 _SAMPLE_WORDS = {"sample", "samples", "index", "idx", "row"}
 
 
@@ -95,21 +91,20 @@ def from_pairs(content: Any, name: str, request: Request) -> Incidents:
 
 def from_table(table: Table) -> Incidents:
     request, roles = table.request, table.roles
-    if not _times_by_name(table):
-        _times_by_values(table)
+    _assign_times(table)
     _assign_names(table)
     start, end = roles["start"], roles.get("end", roles["start"])
     duration = [roles["duration"]] if "duration" in roles else []
-    loaded = table.load(numbers=duration, texts=[start, end, roles.get("file"), roles.get("label")])
+    loaded = table.load(numbers=duration)
     loaded = _with_labels_only(table, loaded) if "label" in roles else loaded
     times = np.stack([loaded.texts[start].at(), loaded.texts[end].at()], axis=1).ravel().tolist()
     found = _parsed(table.name, times, list(map(table.place, loaded.lines)), start.header, request)
     if duration:
         found = _lasting(found, loaded.numbers[:, 0], roles["duration"], request)
     if "file" in roles:
-        found = replace(found, recordings=loaded.texts[roles["file"]].at().tolist())
+        found = replace(found, recordings=table.texts(loaded, "file").tolist())
     if "label" in roles:
-        labels = map(spelling, loaded.texts[roles["label"]].at())
+        labels = map(spelling, table.texts(loaded, "label"))
         found = replace(found, texts=np.array(list(labels), object))
     elif unused := [column.name for column in table.free if column.kind == "text"]:
         example = f"not by {listing(unused)} of {table.name}"
@@ -130,86 +125,66 @@ def _with_labels_only(table: Table, loaded: Loaded) -> Loaded:
     return loaded[np.flatnonzero(~is_bare)]
 
 
-def _times_by_name(table: Table) -> bool:
-    """A start, and an end or else a duration."""
-    timed = [column for column in table.free if column.kind != "text"]
-    start, end, duration = (
-        first(c for c in table.named(role) if c in timed)
-        or first(c for c in timed if hints.intersection(words(c.header)))
-        for role, hints in _WORDS.items()
-    )
-    start = start or (first(table.named("time")) if duration else None)
-    if not start or (end or duration) in (None, start):
-        return False
-    table.take("start", start, "its name")
-    table.take("end" if end else "duration", end or duration, "its name")
-    return True
+def _assign_times(table: Table) -> None:
+    """A start, and an end or a duration: by their names, else by their values."""
+
+    def named(role: str) -> list[Column]:
+        return candidates(
+            table, role, lambda c: c.kind != "text", lambda c: hints_at(role, c.header)
+        )
+
+    start, end, duration = map(named, ("start", "end", "duration"))
+    start = (start or (candidates(table, "time") if duration else []))[:1]
+    if not start or (end or duration)[:1] in ([], start):
+        start, end = _times_by_values(table)
+    assign(table, "start", start)
+    assign(table, "end" if end else "duration", (end or duration)[:1] if end != start else [])
 
 
-def _times_by_values(table: Table) -> None:
+def _times_by_values(table: Table) -> tuple[list[Column], list[Column]]:
     """The one pair of columns of which the second is never the earlier, or a column of instants."""
     dated = [column for column in table.free if column.kind == "date"]
     numbers = [c for c in table.free if c.kind == "number" and c not in table.named("label")]
-    numbers = [
-        c for c in numbers if not (table.has_header and may_be_id(c.header)) or c.key == "sample"
-    ]
-    if len(numbers) > 2 and np.array_equal(
-        numbers[0].numbers, np.arange(len(numbers[0].cells)) + 1
-    ):
+    numbers = [c for c in numbers if not (c.header and may_be_id(c.header)) or c.key == "sample"]
+    if len(numbers) > 2 and all(cell == str(n) for n, cell in enumerate(numbers[0].cells, 1)):
         numbers = numbers[1:]  # it counts the rows
     pairs = list(combinations(dated or numbers, 2))
     if len(pairs) > 1 and not dated:
-        pairs = [
-            (a, b)
-            for a, b in pairs
-            if a.numbers.size == b.numbers.size and all(a.numbers <= b.numbers)
-        ]
+        pairs = [(a, b) for a, b in pairs if all(map(le, a.numbers, b.numbers))]
     if len(pairs) == 1:
         [(start, end)] = pairs
-        table.take("start", start, "its values")
-        table.take("end", end, "its values")
         if table.has_header:
             oddity = f"incidents are taken to run from {start.title} to {end.title}"
             table.request.remark(oddity, table.name)
-    elif len(dated + numbers) == 1 and (dated or len(table.columns) > 1 or table.has_header):
+        return [start], [end]
+    if len(dated + numbers) == 1 and (dated or len(table.columns) > 1 or table.has_header):
         table.request.show("incident times", "one each, so each is an instant")
-        table.take("start", first(dated + numbers), "its values")
-    else:
-        names = listing(column.name for column in table.columns)
-        raise InputError(f"{table.name} needs the columns 'start' and 'end'; it has {names}")
+        return dated + numbers, dated + numbers
+    raise InputError(
+        f"{table.name} needs the columns 'start' and 'end'; it has {listing(table.names)}"
+    )
 
 
 def _assign_names(table: Table) -> None:
     """The label and the recording. With no header, text before the times names the recording."""
     request, options = table.request, table.request.options
-    texts = [column for column in table.free if column.kind == "text"]
-    if "label" in request.given and table.take(
-        "label", table.find(str(options.label)), "its option"
-    ):
+    if "label" in request.given and (label := table.find(str(options.label))):
+        assign(table, "label", [label])
         request.use("label")
+    texts = [column for column in table.free if column.kind == "text"]
     if not table.has_header:
-        table.take(
-            "file",
-            first(c for c in texts if c.index < table.roles["start"].index or "." in c.cells[0]),
-            "its place",
-        )
-        table.take("label", first(column for column in texts if not column.role), "its place")
-    # A plain id is the incident's own.
-    named = table.named("file") + table.named("case") + table.named("host") + table.named("group")
-    table.take("file", first(column for column in named if column.key != "id"), "its name")
-    asked = set(map(spelling, [*options.positive, *filter(None, [options.negative])]))
-    labels = [c for c in table.named("label") + table.named("annotation") if c.kind != "missing"]
-    holding = (
-        c
-        for c in labels + table.free
-        if asked & c.distinct and (c in labels or c.kind == "text" or c.key == "value")
-    )
-    with_background = (
-        c
-        for c in texts
-        if not c.role and (ORDINARY - {"-", "no", "none"}) & {v.lower() for v in c.distinct}
-    )
-    table.take("label", first(holding) or first(labels) or first(with_background), "its values")
+        start = table.roles["start"].index
+        assign(table, "file", [c for c in texts if c.index < start or "." in c.cells[0]][:1])
+        assign(table, "label", [column for column in texts if not column.role][:1])
+    named = [c for role in ("file", "case", "host", "group") for c in table.named(role)]
+    assign(table, "file", [c for c in named if c.key != "id"][:1])  # a plain id is the incident's
+    named = [c for c in table.named("label") + table.named("annotation") if c.kind != "missing"]
+    others = [c for c in table.free if c in texts or c.key == "value"]
+    asked = set(map(spelling, request.named_classes))
+    holding = [column for column in named + others if asked & column.distinct]
+    ordinary = ORDINARY - {"-", "0", "no", "none"}
+    with_background = [c for c in others if ordinary.intersection(map(str.lower, c.distinct))]
+    assign(table, "label", (holding or named or with_background)[:1])
 
 
 def _parsed(

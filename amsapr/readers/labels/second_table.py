@@ -9,9 +9,9 @@ from amsapr.data.buffer import run_starts
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.files import stem
-from amsapr.readers.labels.values import checked_labels, checked_names
+from amsapr.readers.labels.values import checked_labels
 from amsapr.readers.parts import Part, Runs
-from amsapr.readers.roles.columns import first
+from amsapr.readers.roles.columns import assign, candidates
 from amsapr.readers.tables.coded import Coded
 from amsapr.readers.tables.table import Table
 
@@ -20,12 +20,13 @@ def labelled_by_table(part: Part, table: Table) -> Part:
     """With the table's labels, and any groups."""
     _assign(table)
     roles, data = table.roles, part.data
-    loaded = table.load(texts=map(roles.get, ("label", "case", "group")))
+    loaded = table.load()
+    table.check_names(loaded, "group")
     labels, given = checked_labels(table, loaded), loaded.texts[roles["label"]]
     table.request.show("label", f"column {roles['label'].title} of {table.name}")
     rows = np.arange(len(loaded.lines))
     if "case" in roles:
-        rows = _rows_by_id(data, loaded.texts[roles["case"]].at().tolist(), given, table)
+        rows = _rows_by_id(data, table.texts(loaded, "case").tolist(), given, table)
     elif len(rows) != len(data):
         is_steady = part.kind == "recordings" and 5 * len(run_starts(given.codes)) <= len(rows)
         if len(rows) != len(data.values) or not (is_steady or part.is_stream):
@@ -33,8 +34,8 @@ def labelled_by_table(part: Part, table: Table) -> Part:
                 f"{table.name} has {len(rows)} labels for {len(data)} cases; check `layout`"
             )
         return replace(part, runs=Runs.of(labels) if labels else None).with_data(labels=None)
-    if groups := checked_names(table, loaded, "group"):
-        part = part.with_data(groups=groups.at(rows))
+    if "group" in roles:
+        part = part.with_data(groups=table.texts(loaded, "group", rows))
     return replace(part, runs=None).with_data(labels=labels.at(rows) if labels else None)
 
 
@@ -45,11 +46,11 @@ def _assign(table: Table) -> None:
         if role in request.given and (role == "label" or role not in request.inferred):
             table.take(role, table.require(getattr(request.options, role), role), "its option")
             request.use(role)
-    table.take("label", first(table.named("label")) or table.columns[-1], "its name or place")
+    table.take("label", [*table.named("label"), table.columns[-1]][0], "its name or place")
     same = table.find(request.inferred.get("case", "")) if table.has_header else None
     cases = [same, *table.named("case"), *table.named("file"), *table.free]
-    table.take("case", first(c for c in cases if c and not c.role), "its name or place")
-    table.take("group", first(table.named("group")), "its name")
+    assign(table, "case", [column for column in cases if column and not column.role][:1])
+    assign(table, "group", candidates(table, "group"))
 
 
 def _rows_by_id(data: Sequences, names: list[str], labels: Coded, table: Table) -> np.ndarray:

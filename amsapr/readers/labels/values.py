@@ -31,23 +31,12 @@ def checked_labels(table: Table, loaded: Loaded) -> Coded | None:
     raise InputError(f"{table.place(loaded.lines[is_bare.argmax()], column)}: the label is missing")
 
 
-def checked_names(table: Table, loaded: Loaded, role: str) -> Coded | None:
-    """A column of case or group names. "NA" is a name, but an empty cell is refused."""
-    if (column := table.roles.get(role)) is None:
-        return None
-    names = loaded.texts[column]
-    if "" in names.values:
-        row = np.argmax(names.codes == names.values.index(""))
-        raise InputError(f"{table.place(loaded.lines[row], column)}: the {role} is missing")
-    return names
-
-
 def row_details(table: Table, source: Source, loaded: Loaded) -> dict[str, Any]:
     """The labels, groups, ids and places of a table with a case on each row."""
-    labels, groups = checked_labels(table, loaded), checked_names(table, loaded, "group")
-    ids = loaded.texts[table.roles["case"]].at() if "case" in table.roles else None
-    details = {"labels": labels and labels.at(), "groups": groups and groups.at()}
-    return details | line_details(source, loaded.lines, ids)
+    table.check_names(loaded, "group")
+    labels = checked_labels(table, loaded)
+    details = {"labels": labels and labels.at(), "groups": table.texts(loaded, "group")}
+    return details | line_details(source, loaded.lines, table.texts(loaded, "case"))
 
 
 def typed(labels: np.ndarray, request: Request) -> np.ndarray:
@@ -88,6 +77,5 @@ def _converter(texts: list[str]) -> Callable[[str], object] | None:
         return "True".__eq__
     if not all(map(PLAIN_NUMBER.fullmatch, texts)):
         return None
-    if all(text.lstrip("+-").isdigit() for text in texts):
-        return int
-    return lambda text: float(spelling(text))
+    are_whole = all(spelling(text).lstrip("-").isdigit() for text in texts)
+    return lambda text: (int if are_whole else float)(spelling(text))

@@ -8,7 +8,7 @@ from amsapr.errors import InputError
 from amsapr.readers.layouts.series import from_rows
 from amsapr.readers.parts import Part, line_details, recording
 from amsapr.readers.request import Request
-from amsapr.readers.roles.numbers import are_rows_series
+from amsapr.readers.roles.layout import are_rows_series
 from amsapr.readers.source import Source
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
-from amsapr.readers.labels.values import checked_labels, checked_names, meaning_of
-from amsapr.readers.names import is_label, may_be_label
+from amsapr.readers.labels.values import checked_labels, meaning_of
+from amsapr.readers.layouts.ordering import in_order
+from amsapr.readers.names import may_be_label
 from amsapr.readers.parts import Part, Runs, repeated
-from amsapr.readers.roles.columns import SEARCHED, clock_of, report
+from amsapr.readers.roles.columns import SEARCHED
 from amsapr.readers.source import Source
 from amsapr.readers.symbols.sessions import sessions_of
 from amsapr.readers.symbols.templates import masked
@@ -18,58 +19,44 @@ from amsapr.readers.tables.cells import is_missing, spelling
 from amsapr.readers.tables.coded import Coded, combined, first_rows
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.table import Loaded, Table
-from amsapr.readers.timing import hour_repeats, steps_outside
 
 
 def read(table: Table, source: Source) -> Part:
-    request, roles, clock = table.request, table.roles, clock_of(table)
+    request, roles, clock = table.request, table.roles, table.clock
     content = roles.get("activity") or roles.get("message")
     if content is None:
         raise InputError(
             f"{table.name}: name the log's columns with `case` and `activity`, or `message`; "
-            f"it has {listing((column.name for column in table.columns), 40)}"
+            f"it has {listing(table.names, 40)}"
         )
     order = [] if clock else [c for c in table.named("order") if c.kind == "number"][:1]
     for column in order:
         column.role, column.why = "order", "it numbers the steps"
     attributes = _attribute_columns(table)
-    named = map(roles.get, ("case", "label", "group"))
-    loaded = table.load(texts=[content, *named, *attributes], time=clock or order)
-    for role in ("case", "activity", "group"):
-        checked_names(table, loaded, role)
-    report(table, "case", "activity", "message", "time", "label", "group")
+    loaded = table.load(texts=[content, *attributes], time=clock or order)
+    table.check_names(loaded, "case", "activity", "group")
+    table.report("case", "activity", "message", "time", "label", "group")
     symbols, names = loaded.texts[content], [source.short]
     cases = np.zeros(len(loaded.lines), np.int64)
     if "case" in roles:
         cases = combined([loaded.texts[roles["case"]]], len(cases))
-        names = loaded.texts[roles["case"]].at(first_rows(cases)).tolist()
+        names = table.texts(loaded, "case", first_rows(cases)).tolist()
     elif request.options.session:
         rows, cases, names = sessions_of(symbols.at().tolist(), request, table.name)
         loaded = loaded[rows]
-    rows, lengths = np.argsort(cases, kind="stable"), np.bincount(cases)
-    starts = np.cumsum(lengths) - lengths
-    if (
-        loaded.times is not None
-        and not request.as_sent
-        and (back := steps_outside(loaded.times[rows], starts, 0, np.inf)).size
-    ):
-        place = table.place(loaded.lines[rows[back[0]]])
-        if not (loaded.zone is None and hour_repeats(loaded.times[rows], starts, back)):
-            request.remark("times run backwards, so the rows are put in time order", place)
-            rows = np.lexsort((loaded.times, cases))
-    loaded = loaded[rows]
+    loaded, starts = in_order(table, loaded, cases, are_samples=False)
     is_message = content.role == "message"
     spelt = Counter(map(meaning_of, () if is_message else symbols.values))
     for name in (name for name in symbols.values if spelt and spelt[meaning_of(name)] > 1):
         request.remark("activities that differ only in spelling are kept apart", repr(name))
     data = Sequences.packed(
         loaded.texts[content].codes[:, None],
-        lengths,
+        np.bincount(cases),
         vocabulary=tuple(masked(symbols.values) if is_message else symbols.values),
         times=loaded.times if clock else None,
         zone=loaded.zone,
         ids=np.array(names, object),
-        groups=loaded.texts[roles["group"]].at(starts) if "group" in roles else None,
+        groups=table.texts(loaded, "group", starts),
         sources=repeated(source.name, len(names)),
         positions=loaded.lines[starts],
         lines=loaded.lines,
@@ -86,7 +73,7 @@ def _attribute_columns(table: Table) -> list[Column]:
         return []
     found = []
     for column in table.free[:SEARCHED]:
-        if is_label(column.header) or may_be_label(column.header):
+        if may_be_label(column.header):
             column.why = "another label"
         elif column.header and column.kind != "date":
             column.role, column.why = "attribute", "it describes a case or an event"

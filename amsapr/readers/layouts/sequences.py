@@ -6,15 +6,14 @@ import numpy as np
 
 from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
-from amsapr.errors import InputError, listing
+from amsapr.errors import InputError
 from amsapr.readers.labels.values import row_details
 from amsapr.readers.names import may_be_id
 from amsapr.readers.parts import Part, line_details
-from amsapr.readers.roles.columns import are_classes, first, report
+from amsapr.readers.roles.columns import are_classes, assign, candidates
 from amsapr.readers.source import Source
-from amsapr.readers.tables.cells import is_missing, spelling
 from amsapr.readers.tables.column import Column
-from amsapr.readers.tables.rows import BLANKS
+from amsapr.readers.tables.separator import BLANKS
 from amsapr.readers.tables.table import Loaded, Table
 from amsapr.readers.text import Text
 
@@ -24,21 +23,23 @@ def read(table: Table, source: Source) -> Part:
     content = [table.roles["sequence"]] if "sequence" in table.roles else content
     if not content:
         raise InputError(f"{table.name}: name the column of sequences with `sequence`")
-    table.take("case", first(table.named("case") + table.named("name")), "its name")
+    assign(table, "case", candidates(table, "case") or candidates(table, "name"))
     others = [] if {"label", "case"} <= set(table.roles) else table.free
-    loaded = table.load(
-        texts=[*map(table.roles.get, ("label", "group", "case")), *others, *content]
+    loaded = table.load(texts=[*others, *content])
+    _assign_label(table, loaded, source)
+
+    def names_rows(column: Column) -> bool:
+        may_be = may_be_id(column.header) if table.has_header else column.kind == "text"
+        return may_be and 2 * len(loaded.texts[column].values) > len(loaded.lines)
+
+    assign(
+        table,
+        "case",
+        candidates(table, "case", shows=names_rows)[:1],
+        "it names each row",
+        tell=False,
     )
-    if "label" not in table.roles:
-        _find_label(table, loaded, source)
-    named = (
-        c for c in table.free if (may_be_id(c.header) if table.has_header else c.kind == "text")
-    )
-    distinct = (
-        c for c in named if c in others and 2 * len(loaded.texts[c].values) > len(loaded.lines)
-    )
-    table.take("case", first(distinct), "it names each row")
-    report(table, "sequence", "label", "group", "case")
+    table.report("sequence", "label", "group", "case")
     details = row_details(table, source, loaded)
     if cases := (table.lists or {}).get(content[0].index):
         data = as_sequences(cases)
@@ -65,7 +66,7 @@ def read_lines(text: Text, separator: str, source: Source) -> Part:
         pairs = [[*line.split(None if separator == BLANKS else separator, 1), ""] for line in texts]
         firsts = [pair[0].strip() for pair in pairs]
         was_first = request.options.layout == "lines" and are_classes(
-            {*map(spelling, firsts)}, len(firsts), request
+            set(firsts), len(firsts), request
         )
         if "label" in request.given or was_first:
             labels, texts = np.array(firsts, object), [pair[1] for pair in pairs]
@@ -104,24 +105,18 @@ def _texts(table: Table, loaded: Loaded, content: list[Column]) -> list[str]:
     return list(map(("" if are_letters else "\t").join, rows))
 
 
-def _find_label(table: Table, loaded: Loaded, source: Source) -> None:
+def _assign_label(table: Table, loaded: Loaded, source: Source) -> None:
     """The one column with few values. In a class's own file, a named column is something else."""
     request = table.request
-    if request.options.labels is not None or request.options.event:
+    has_class = request.training and table.has_header and (source.stem or source.folder)
+    if has_class or request.options.labels is not None or request.options.event:
         return
-    if request.training and table.has_header and (source.stem or source.folder):
-        return
-    found = []
-    for column in (column for column in table.free if not column.has_fractions):
-        distinct = {
-            spelling(value) for value in loaded.texts[column].values if not is_missing(value)
-        }
-        if are_classes(distinct, len(loaded.lines), request) and len(distinct) > request.training:
-            found.append(column)
-    if len(found) > 1 and request.training:
-        raise InputError(
-            f"{table.name}: the columns {listing(column.name for column in found)} could each be "
-            "the label; name it with `label`"
-        )
-    if len(found) == 1:
-        (table.guess if table.has_header else table.take)("label", found[0], "it has few values")
+
+    def has_few_values(column: Column) -> bool:
+        values = loaded.texts[column].values
+        is_constant = request.training and len(set(values) - {""}) < 2
+        return not is_constant and are_classes(values, len(loaded.lines), request)
+
+    found = candidates(table, "label", lambda column: not column.has_fractions, has_few_values)
+    if request.training or len(found) == 1:
+        assign(table, "label", found, "it has few values", tell=table.has_header)

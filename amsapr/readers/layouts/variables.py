@@ -8,11 +8,11 @@ import numpy as np
 
 from amsapr.data.convert import from_series
 from amsapr.errors import InputError, listing
+from amsapr.readers.channels import with_chosen_channels
 from amsapr.readers.layouts.arrays import from_array
 from amsapr.readers.names import NAMES, key
 from amsapr.readers.parts import Part, Runs, line_details
 from amsapr.readers.request import Request
-from amsapr.readers.roles.channels import with_chosen_channels
 from amsapr.readers.source import Source
 from amsapr.readers.tables.coded import Coded
 from amsapr.readers.tables.frames import memory_table

@@ -6,76 +6,71 @@ import numpy as np
 
 from amsapr.errors import InputError
 from amsapr.readers.names import KNOWN, NAMES, key
-from amsapr.readers.roles.numbers import are_codes
+from amsapr.readers.request import Request
 from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import is_digit_string, is_measurement, kind
-from amsapr.readers.tables.rows import BLANKS
-from amsapr.readers.tables.structure import Structure
+from amsapr.readers.tables.separator import BLANKS
+from amsapr.readers.tables.structure import Row, Structure
 from amsapr.readers.text import Text
 
 _LEVEL = re.compile(r"\b(INFO|WARN(ING)?|ERROR|DEBUG|FATAL|TRACE)\b")
 _TIME_OF_DAY = re.compile(r"\d\d[:.]\d\d[:.]\d")
 _WORD = re.compile(r"(?<![^\s\[(=\"|])[A-Za-z][A-Za-z_.$-]+(?![^\s\]=:,;|/])")
+_MOST_CODES = 64
 
 
 def is_log(text: Text, source: Source) -> bool:
     """Lines of words, with times or levels or in a file named so, and under no table's header."""
     request = text.request
-    if "layout" in request.given:
-        return request.options.layout == "log"
+    if request.given_layout:
+        return request.given_layout == "log"
     lines = [line[:1000] for line in text.top[:200] if line[:1].strip()]
     if not lines or source.suffix in (".csv", ".tsv", ".tab"):
         return False
     names = sum(key(cell) in KNOWN for cell in re.split(r"[\s,;|]", lines[0]))
-    if (
-        request.wants_signals
-        or request.options.tokens
-        or (names > 1 and not re.search(r"\d", lines[0]))
-    ):
+    is_header = names > 1 and not re.search(r"\d", lines[0])
+    if is_header or request.wants_signals or request.options.tokens:
         return False
     if request.layout == "log" or request.options.session:
         return True
     worded = [line for line in lines if " " in line and len(_WORD.findall(line)) > 1]
     if len(worded) < 0.6 * len(lines):
         return False
-    is_named = source.suffix in (".log", ".out") and (
+    if source.suffix in (".log", ".out") and (
         source.is_member or re.search(r"\d", "".join(worded))
-    )
-    if is_named or 2 * sum(map(bool, map(_LEVEL.search, worded))) > len(lines):
+    ):
         return True
     is_table = any(len({line.count(s) for line in lines}) == 1 < lines[0].count(s) for s in "\t;,")
-    return not is_table and 2 * sum(map(bool, map(_TIME_OF_DAY.search, worded))) > len(lines)
+    marks = [_LEVEL] if is_table else [_LEVEL, _TIME_OF_DAY]
+    return any(2 * sum(map(bool, map(mark.search, worded))) > len(lines) for mark in marks)
 
 
-def lines_layout(structure: Structure, text: Text, source: Source) -> str | None:
+def lines_layout(structure: Structure, source: Source, request: Request) -> str | None:
     """ "lines" of tokens, or "series" of uneven lengths; None for a table."""
-    request, options = text.request, text.request.options
-    if "layout" in request.given:
-        is_lines = options.layout == "lines" or (options.layout == "series" and structure.is_ragged)
-        return options.layout if is_lines else None
-    if not structure.is_ragged and structure.separator != BLANKS:
+    options, is_ragged = request.options, structure.is_ragged
+    if given := request.given_layout:
+        return given if given == "lines" or (given == "series" and is_ragged) else None
+    if not is_ragged and structure.separator != BLANKS:
         is_known = options.layout == "lines" and options.tokens == structure.separator
         return "lines" if is_known and not structure.header else None
-    rows = [row for _, row in structure.rows]
-    cells = [cell for row in rows[:50] for cell in row[:200]]
-    distinct = set(cells)
+    rows = list(structure.rows.values())
+    distinct = {cell for row in rows[:50] for cell in row[:200]}
     words = sum(kind(cell) == "text" or is_digit_string(cell) for cell in distinct)
     measured = sum(is_measurement(cell) or kind(cell) == "date" for cell in distinct)
     are_tokens = "tokens" in request.given or (options.layout == "lines" and words > 0)
     if 10 * measured > len(distinct) and not are_tokens:
-        if not structure.is_ragged:
-            return None
-        if any(kind(cell) in ("text", "date") for row in rows[:50] for cell in row[1:50]):
+        if is_ragged and any(kind(c) in ("text", "date") for row in rows[:50] for c in row[1:50]):
             raise InputError(
-                f"{text.name}, line {structure.rows[0][0]} and below: the lines hold measurements "
+                f"{source.name}, line {min(structure.rows)} and below: the lines hold measurements "
                 "but are no table, as their widths differ; set `separator` or `skip`, or set "
                 "`layout` to 'lines' or 'log'"
             )
-        return "series"
-    if structure.is_ragged:
+        return "series" if is_ragged else None
+    if is_ragged:
         return "series" if request.wants_signals and not words else "lines"
+    full = [row for row in rows if len(row) == structure.body.width]
     if 2 * words >= len(distinct) or (are_tokens and words) or any(map(is_digit_string, distinct)):
-        return None if _is_table_of_words(structure, rows) else "lines"
+        return None if _is_table_of_words(structure.header, full) else "lines"
     if (
         structure.header
         or request.wants_signals
@@ -83,23 +78,51 @@ def lines_layout(structure: Structure, text: Text, source: Source) -> str | None
         or options.label not in (None, "1")
     ):
         return None
-    if request.wants_symbols or any(len(row) != structure.body.width for row in rows[:-1]):
+    if request.wants_symbols or full[: len(rows) - 1] != rows[:-1]:
         return "lines"
-    if (
-        not all(cell.isdecimal() and len(cell) < 16 for row in rows for cell in row)
-        or options.label
-    ):
-        return None
-    values = np.array([row for row in rows if len(row) == structure.body.width], float)
-    return "lines" if are_codes(values.T if len(rows) == 1 else values, source, request) else None
+    are_whole = all(cell.isdecimal() and len(cell) < 16 for row in rows for cell in row)
+    return (
+        "lines" if are_whole and not options.label and _are_codes(full, source, request) else None
+    )
 
 
-def _is_table_of_words(structure: Structure, rows: list[list[str]]) -> bool:
+def _is_table_of_words(header: Row | None, rows: list[Row]) -> bool:
     """Whether the header is plainly one, or a column holds whole sequences beside short labels."""
-    names, width = set(map(key, structure.header or ())), structure.body.width
+    names = set(map(key, header or ()))
     if names <= KNOWN and names.intersection(NAMES["sequence"] + NAMES["case"] + NAMES["file"]):
         return True
-    columns = zip(*(row for row in rows if len(row) == width), strict=True)
-    longest = max(columns, key=lambda column: len("".join(column)))
+    longest = max(zip(*rows, strict=True), key=lambda column: len("".join(column)))
     is_long = len("".join(longest)) >= 8 * len(longest) and 2 * len(set(longest)) > len(longest)
-    return 1 < width <= 3 and is_long
+    return 1 < len(rows[0]) <= 3 and is_long
+
+
+def _are_codes(rows: list[Row], source: Source, request: Request) -> bool:
+    """Whether whole numbers from 0 up are tokens rather than measurements."""
+    values = np.array(rows, float).T if len(rows) == 1 else np.array(rows, float)
+    (steps, width), distinct = values.shape, np.unique(values)
+    is_few, is_wide = len(distinct) <= _MOST_CODES, width >= 8 and not source.is_member
+    if steps < 20 and not source.is_member:
+        return width > 1 and is_few
+    if len(distinct) < 4:
+        return is_wide
+    shuffled = np.random.default_rng(0).permutation(values.ravel())
+    if _typical_move(values) < 0.5 * _typical_move(shuffled):
+        return False
+    # Measurements fill their range and crowd its middle. Codes recur, and leave holes.
+    low, high = np.quantile(values, [0.05, 0.95])
+    gaps = np.diff(distinct[(low <= distinct) & (distinct <= high)])
+    has_holes = len(gaps) > 2 and gaps.mean() > 2 and gaps.std() > 0.5 * gaps.mean()
+    if (has_holes and values.size >= 4 * len(distinct)) or (is_wide and is_few):
+        request.remark("whole numbers are read as tokens, as they recur; see `layout`", source.name)
+        return True
+    if values.std() < 0.25 * np.ptp(values) or steps < 20 or not is_few:
+        return False
+    raise InputError(
+        f"{source.name} holds whole numbers that may be measurements, or codes of events; set "
+        "`layout` to 'samples' or 'lines'"
+    )
+
+
+def _typical_move(values: np.ndarray) -> float:
+    moves = np.abs(np.diff(values, axis=0))
+    return float(np.median(moves[moves > 0])) if moves.any() else 0.0

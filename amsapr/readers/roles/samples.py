@@ -1,92 +1,185 @@
-"""In a table of samples: the columns of measurements, and the roles that only values show."""
+"""In a table of samples: the columns of measurements, and the keys that tell its series apart."""
 
 import numpy as np
 
 from amsapr.data.buffer import run_starts
 from amsapr.errors import InputError
 from amsapr.readers.names import NAMES, is_id, is_label, may_be_label
-from amsapr.readers.roles.columns import SEARCHED, first, rises, wanted_channels
-from amsapr.readers.source import Source
-from amsapr.readers.tables.cells import column_kind
+from amsapr.readers.roles.columns import assign, candidates, is_coordinate
+from amsapr.readers.tables.cells import column_kind, is_unit
+from amsapr.readers.tables.coded import Coded, combined, ranks
 from amsapr.readers.tables.column import MOST_CLASSES, Column
 from amsapr.readers.tables.table import Loaded, Table
 
-_SHEET_ROWS = 1 << 20
+_KEY_NAMES = NAMES["metric"] + NAMES["host"]
+_MOST_METRICS_CALLED_SERIES = 20
 
 
 def channel_columns(table: Table) -> list[Column]:
     """Those that are asked for, else every free column of numbers that is no id or second label."""
-    wanted = [table.find(name) for name in wanted_channels(table)]
+    wanted = [table.find(name) for name in table.chosen_channels]
     if wanted and all(wanted) and "metric" not in table.roles:
         return list(filter(None, wanted))
+    free = [c for c in table.columns if c.role in ("", "channel")]
+    free = [c for c in free if c.kind == "number" or (c.kind == "missing" and c.header)]
+    # A column that starts empty may hold numbers further down, or remarks.
+    empty = [column for column in free if column.kind == "missing"]
+    later = table.load(texts=empty).texts if empty else {}
     found = []
-    for column in table.columns:
-        if column.role not in ("", "channel") or column.kind in ("text", "date"):
-            continue
-        is_coordinate = column.key == "y" and any(other.key == "x" for other in table.columns)
+    for column in free:
         is_flag = may_be_label(column.header) and column.is_discrete and len(column.distinct) <= 4
-        if (is_label(column.header) or is_flag) and not is_coordinate:
+        if is_label(column.header) or (is_flag and not is_coordinate(column, table)):
             column.why = "another label"
-        elif table.has_header and is_id(column.header) and not column.has_fractions:
+        elif table.has_header and column.is_whole and (is_id(column.header) or not column.header):
             column.why = "an id"
-        elif column.header or column.kind == "number":
+        elif column.is_whole and column.key in NAMES["calendar"]:
+            column.why = "a part of the time"
+        elif column in later and column_kind(later[column].values) in ("text", "date"):
+            column.why = "text"
+        else:
             found.append(column)
-    found = _without_notes(found, table)
-    # InfluxDB numbers its tables, and Prometheus's labels may be numbers.
-    if table.named("metric") or "metric" in table.roles:
-        others = [c for c in found if c.key not in NAMES["value"] and c.has_fractions]
-        found = found if others else [c for c in found if c.key in NAMES["value"]] or found
-    return found or [c for c in table.free if c.why == "another label" and c.kind == "number"][:1]
+    # Beside a metric's value, whole numbers are its tags or its quality.
+    values = [column for column in found if column.key in NAMES["value"]]
+    others = [c for c in found if c not in values and c.has_fractions and not c.rises]
+    if values and not others and candidates(table, "metric"):
+        return values
+    return found or [column for column in free if column.why != "an id" and column.distinct][:1]
 
 
 def order_column(table: Table) -> Column | None:
     """With no clock, whole numbers that may order the rows or show where they start again."""
-    named = (c for c in table.named("order") if c.kind == "number" and not c.has_fractions)
-    unnamed = (c for c in table.free[:4] if c.kind == "number" and c.changes_often and rises(c))
-    return first(named if table.has_header or len(table.columns) < 3 else unnamed)
+
+    def counts(column: Column) -> bool:
+        is_early = not table.has_header and column.index < 4 and len(table.columns) > 2
+        return is_early and column.changes_often and column.rises
+
+    return next(iter(candidates(table, "order", lambda c: c.is_whole, counts)), None)
 
 
-def ends_in_sums(numbers: np.ndarray) -> bool:
-    """A spreadsheet's row of totals may have no word to mark it."""
-    above, is_filled = numbers[:-1], np.isfinite(numbers[-1])
-    if not 10 <= len(above) <= _SHEET_ROWS or not (is_filled.any() and (above[:50] % 1).any()):
+def may_be_key(column: Column) -> bool:
+    """By its first cells: words that recur, whole numbers in blocks or in turn, or such a name."""
+    if not (column.is_whole or column.kind == "text") or may_be_label(column.header):
         return False
-    return np.allclose(np.nansum(above, axis=0)[is_filled], numbers[-1, is_filled], 1e-4, 1e-12)
+    if column.key in _KEY_NAMES + NAMES["case"] or is_id(column.header):
+        return True
+    if column.kind == "text":
+        return len(set(column.cells)) < len(column.cells)
+    is_in_blocks = column.recurs and column.changes < len(column.distinct)
+    return column.key not in NAMES["calendar"] and (is_in_blocks or _takes_turns(column))
 
 
-def unnamed_label(table: Table, loaded: Loaded, keys: list[Column], source: Source) -> None:
-    """With no header, a column of a few words that last for many samples is their label."""
-    options = table.request.options
-    is_labelled = source.has_class or options.labels is not None or options.incidents is not None
-    if table.has_header or is_labelled:
-        return
-    for column in (c for c in table.free if c.kind == "text" and c in loaded.texts):
-        text = loaded.texts[column]
-        is_steady = 5 * len(run_starts(text.codes)) < len(text.codes)
-        if 1 < len(text.values) <= MOST_CLASSES and is_steady and column not in keys:
-            table.guess("label", column, "its few words last for many samples")
-
-
-def refuse_interleaved(table: Table) -> None:
-    """Where most times repeat, whole numbers that take turns may be hosts or parts of a second."""
-    if "case" in table.roles or "time" not in table.roles or "channels" in table.request.given:
-        return
-    for column in (c for c in table.columns[:SEARCHED] if c.role == "channel" and c.recurs):
-        cycle, numbers = len(column.distinct), column.numbers
-        takes_turns = (
-            cycle > 1 and numbers.size and np.array_equal(numbers[cycle:], numbers[:-cycle])
+def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Column]:
+    """Those that options or names make keys, then the fewest others that the `ticks` call for."""
+    roles, texts = table.roles, loaded.texts
+    keys = [roles[role] for role in ("group", "case", "metric") if role in roles]
+    free = [c for c in table.free if c in texts and 2 * len(texts[c].values) <= len(loaded.lines)]
+    varied = [column for column in free if len(texts[column].values) > 1]
+    named = table.named("case") + [c for c in table.named("host") if c.kind == "text"]
+    named = [c for c in named if c in free and not all(map(is_unit, texts[c].values))]
+    case = [] if "case" in roles else [column for column in named if column in varied][:1]
+    others = [column for column in varied if column not in case]
+    needed = [] if ticks is None or not others else _needed(keys + case, others, texts, ticks)
+    if not case and "case" not in roles:
+        labels, clock = (
+            texts[roles["label"]] if "label" in roles else None,
+            None if needed else ticks,
         )
-        if takes_turns and not column.has_fractions:
+        marks = [c for c in others if c not in needed and _marks_cases(c, texts[c], clock, labels)]
+        is_found = any(column.key not in NAMES["metric"] for column in needed)
+        case = [] if is_found else (marks or named)[:1]
+    return keys + case + needed
+
+
+def split_keys(
+    table: Table, keys: list[Column], loaded: Loaded, values: list[Column]
+) -> list[Column]:
+    """Gives the keys their roles, and returns those that name channels. The rest name cases."""
+    request, free = table.request, [key for key in keys if not key.role]
+    is_generic = len(values) == 1 and values[0].key in NAMES["value"]
+    is_unlabelled = "label" not in table.roles and request.options.labels is None
+
+    def is_metric(key: Column) -> bool:
+        if key.key == "series":  # as Grafana writes it; but labelled series are cases
+            is_few = len(loaded.texts[key].values) <= _MOST_METRICS_CALLED_SERIES
+            return key.kind == "text" and is_few and is_generic and is_unlabelled
+        return key.key in NAMES["metric"] and (is_generic or key.key != "name")
+
+    metrics = [key for key in keys if key.role == "metric" or (key in free and is_metric(key))]
+    if not metrics and is_generic:
+        sole = (c for c in table.named("metric") if c in loaded.texts and c.key != "series")
+        metrics = [column for column in sole if len(loaded.texts[column].values) == 1][:1]
+    is_settled = not request.training and request.options.channels and "metric" not in table.roles
+    if is_settled or not table.clock:
+        metrics, is_generic = [], False
+    others = [key for key in free if key not in metrics]
+    unknown = [
+        c for c in others if c.key not in NAMES["case"] + NAMES["host"] and not is_id(c.header)
+    ]
+    if metrics and (len(unknown) < len(others) or "case" in table.roles):
+        metrics += unknown  # beside a host, a further key tells a metric's variants apart
+    for key in () if metrics else unknown:
+        if (is_generic and is_unlabelled) if key.kind == "text" else _takes_turns(key):
             raise InputError(
-                f"{table.name}: the times repeat for each value of column {column.title}. If "
-                "those are recordings, name it as `case`; if not, leave it out with `ignore`"
+                f"{table.name}: the times repeat for each value of column {key.title}. If those "
+                "are channels, name it as `metric`; if they are recordings, as `case`; and if "
+                "neither, leave it out with `ignore`"
             )
+    for key in metrics + others:
+        role = "metric" if key in metrics else "case"
+        assign(table, role, [key], "it tells the series apart", tell=key.key not in _KEY_NAMES)
+        key.give(role, "it tells the series apart")
+    return metrics
 
 
-def _without_notes(columns: list[Column], table: Table) -> list[Column]:
-    """A column that starts empty may hold numbers further down, or remarks."""
-    empty = [column for column in columns if column.kind == "missing" and not column.role]
-    for column, text in table.load(texts=empty).texts.items() if empty else ():
-        if column_kind(text.values) in ("text", "date"):
-            column.why = "text"
-    return [column for column in columns if column not in empty or not column.why]
+def assign_steady_words(table: Table, loaded: Loaded, keys: list[Column]) -> None:
+    """With no header, a column of a few words that last for many samples is their label."""
+
+    def is_steady(column: Column) -> bool:
+        if column.kind != "text" or column in keys or (text := loaded.texts.get(column)) is None:
+            return False
+        lasts = 5 * len(run_starts(text.codes)) < len(text.codes)
+        return lasts and column.is_filled and 1 < len(text.values) <= MOST_CLASSES
+
+    found = candidates(table, "label", shows=is_steady)
+    assign(table, "label", found, "its few words last for many samples")
+
+
+def _needed(
+    keys: list[Column], others: list[Column], texts: dict[Column, Coded], ticks: np.ndarray
+) -> list[Column]:
+    """The fewest of `others` with which no series has a time twice, or one that takes turns."""
+    places, rows = ranks(ticks), len(ticks)
+
+    def repeats(more: list[Column]) -> float:
+        series = combined([texts[column] for column in keys + more], rows)
+        return float(np.mean(np.diff(np.sort(series * rows + places)) == 0))
+
+    if not repeats([]) > 0.05 >= (fewest := repeats(others)):
+        # Series whose clocks differ a little never share a time, but their rows alternate.
+        mixed = [c for c in others if c.key in NAMES["metric"] and c.changes_often]
+        return (mixed or [c for c in others if c.kind == "text" and _takes_turns(c)])[:1]
+    for column in sorted(others, key=lambda c: (c.key in _KEY_NAMES, c.kind == "text", -c.index)):
+        if repeats(without := [other for other in others if other is not column]) <= fewest + 0.005:
+            others = without
+    return others
+
+
+def _marks_cases(
+    column: Column, text: Coded, ticks: np.ndarray | None, labels: Coded | None
+) -> bool:
+    """Whether each value has one run of rows, and times start again or labels change only there."""
+    changes = run_starts(text.codes)[1:]
+    if not 0 < len(changes) < len(text.values) or 4 * len(changes) > len(text.codes):
+        return False
+    restarts = 0 if ticks is None else np.mean(ticks[changes] < ticks[changes - 1])
+    if is_id(column.header) or restarts > 0.4:
+        return True
+    numbers = [int(value) for value in text.values if value.isdecimal()]
+    are_ids = len(changes) > 1 and (column.kind == "text" or set(np.diff(numbers)) == {1})
+    return bool(are_ids and labels and np.isin(run_starts(labels.codes)[1:], changes).all())
+
+
+def _takes_turns(column: Column) -> bool:
+    cycle, cells = len(column.distinct), column.cells
+    again = sum(map(str.__eq__, cells, cells[cycle:]))
+    return len(cells) > 20 and column.changes > 0.9 * len(cells) and again > 0.8 * len(cells)

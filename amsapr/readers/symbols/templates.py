@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from http import HTTPStatus
 
 import numpy as np
 
@@ -24,6 +25,8 @@ _VARIABLE = re.compile(
 )
 _RUN = re.compile(r"<\*>(?:[ ,;|]*<\*>)+")
 _LEADING = re.compile(r"^(?:[-,;| ]|<\*>|\[<\*>\])+(?=\S*[A-Za-z])", re.MULTILINE)
+_STATUS = re.compile(r'(?<=HTTP/\d\.\d" )\d{3}\b')
+_STATUS_NAMES = {str(status.value): status.name for status in HTTPStatus}
 _PIECE = re.compile(r"<\*>|[^\s=,;()\[\]{}\"'<>|]+|.", re.DOTALL)
 # Words that say what happened, which no number of alternatives makes a name.
 _MEANINGFUL = re.compile(
@@ -38,9 +41,9 @@ _MEANINGFUL = re.compile(
 def masked(messages: Sequence[str]) -> list[str]:
     """Each message with whatever is plainly a value replaced, and its leading time gone."""
     text = "\n".join(" ".join(message.split(None, _LONGEST)[:_LONGEST]) for message in messages)
-    return _LEADING.sub("", _RUN.sub(ANY, _VARIABLE.sub(ANY, re.sub(r"\.{3,}", " ", text)))).split(
-        "\n"
-    )
+    text = _STATUS.sub(lambda code: _STATUS_NAMES.get(code[0], ANY), text)  # it says what happened
+    text = _VARIABLE.sub(ANY, re.sub(r"\.{3,}", " ", text))
+    return _LEADING.sub("", _RUN.sub(ANY, text)).split("\n")
 
 
 def as_templates(data: Sequences, request: Request) -> Sequences:

@@ -20,7 +20,7 @@ TIME_OF_DAY = re.compile(r"(?:\d+ days? )?\d+:\d\d(:\d\d)?([.,]\d+)?( ?[ap]m)?",
 _UNIT = (
     r"(?:[pnuµμmcdhkKMG]?(?:V|A|Wh?|VA|Hz|Pa|Nm?|g|m|s|l|L|S|T|J|i?B|Ω|[oO]hms?|bar|mol)[23²³]?"
     r"|°[CFK]?|[Dd]eg ?[CF]?|%(?: ?RH)?|[‰℃KCFh€$£]|rad|[rbp]pm|ppb|psi|dB[mA]?|lu?x|mmHg|mph"
-    r"|min|m?sec|[Ss]econds|[Vv]olts?|[Aa]mps?|counts?|a\.u\.)(?:/[\w^²³]{1,5})?"
+    r"|min|m?sec|[Ss]econds?|[Vv]olts?|[Aa]mps?|counts?|yr|mo|dy|hr|a\.u\.)(?:/[\w^²³]{1,5})?"
 )
 _DIGITS = r"(?:\d[\d.,'\xa0\u202f]*+|[.,]\d+)(?:[eE][-+]?\d+)?"
 _NUMBER = re.compile(rf"[-+−(]?(?:{_DIGITS}|(?i:inf(?:inity)?))[-)]?")

@@ -23,6 +23,7 @@ _PARTS = (
     r"(?::(?P<seconds>\d\d))?(?:[.,:](?P<fraction>\d+))? ?(?P<half>[AP]M)?"
     r" ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?(?: UTC)?(?P<year> \d{4})?)?\s*$"
 )
+_WITHOUT_COLONS = r"(T(\d\d)(\d\d)(\d\d)|[ T-](\d\d)\.(\d\d)\.(\d\d)\b)"
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.IGNORECASE)
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _PLAIN_FORMS = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%Y %b %d", "%Y%m%d", "%Y %m")
@@ -57,8 +58,13 @@ class Clock:
         self._zones: set[str | None] = set()
         self.zone: str | None = None
 
-    def add(self, texts: pa.Array | Sequence[str], locate: Locate) -> None:
+    def add(self, texts: pa.Array | np.ndarray | Sequence[str], locate: Locate) -> None:
         """`locate` says where cell `i` is, for a refusal."""
+        if isinstance(texts, np.ndarray):
+            form = "typed" if texts.dtype.kind == "M" else "number"
+            times = texts if form == "typed" else texts.astype(float)
+            self._readings.setdefault(form, Buffer()).append(times)
+            return
         texts = texts if isinstance(texts, pa.Array) else _arrow_strings(texts)
         if not self._readings:
             self._first, self._first_place = texts[0].as_py().strip(), locate(0)
@@ -93,7 +99,7 @@ class Clock:
         if "clock" in self._readings:  # a fall of nearly a day is the next day
             return times + _DAY * np.cumsum(np.diff(times, prepend=times[0]) < -0.9 * _DAY)
         if "number" in self._readings:
-            return from_numbers(times, self._name, self._request, self._are_instants)
+            return _from_numbers(times, self._name, self._request, self._are_instants)
         return times
 
     def _forms(self) -> list[str]:
@@ -145,8 +151,8 @@ class Clock:
         return f"{text!r} is not a time that can be read{advice}"
 
 
-def from_numbers(
-    numbers: np.ndarray, name: str, request: Request, are_instants: bool = False
+def _from_numbers(
+    numbers: np.ndarray, name: str, request: Request, are_instants: bool
 ) -> np.ndarray:
     """Seconds, unless the name gives a unit; Unix times and spreadsheet dates become dates."""
     request.use("time_unit")
@@ -235,8 +241,8 @@ def _dates_and_seconds(
     """The distinct dates, each cell's date among them, and its seconds from midnight in UTC."""
     import pyarrow.compute as pc
 
-    if re.match(r"\d{8}T\d{6}", texts[0].as_py()):
-        texts = pc.replace_substring_regex(texts, r"T(\d\d)(\d\d)(\d\d)", r" \1:\2:\3")
+    if re.search(_WITHOUT_COLONS, texts[0].as_py()):
+        texts = pc.replace_substring_regex(texts, _WITHOUT_COLONS, r" \2\5:\3\6:\4\7")
     parts = pc.extract_regex(texts, _PARTS)
 
     def mapped(field: str, convert: Callable[[str], float]) -> np.ndarray:

@@ -21,6 +21,12 @@ class Column:
         self.header = name or ""
         self.title = repr(name) if name else str(index + 1)
         self.role = self.why = ""
+        self.zone: str | None = None  # of dates that are already in UTC
+
+    def give(self, role: str, why: str) -> None:
+        """The first role stands."""
+        if not self.role:
+            self.role, self.why = role, why
 
     @cached_property
     def key(self) -> str:
@@ -28,6 +34,9 @@ class Column:
 
     @cached_property
     def kind(self) -> str:
+        is_sparse = 5 * sum(map(bool, self.cells)) < len(self.cells)
+        if is_sparse and "text" in map(cell.kind, self.cells):  # remarks or settings
+            return "text"
         return cell.column_kind(self.cells)
 
     @cached_property
@@ -67,6 +76,20 @@ class Column:
     @property
     def changes_often(self) -> bool:
         return 5 * self.changes > len(self.cells)
+
+    @property
+    def rises(self) -> bool:
+        """Whether the numbers go up as a clock does, but for a few fresh starts."""
+        steps = np.diff(self.numbers)
+        return bool((steps > 0).any() and (steps >= 0).mean() >= 0.9)
+
+    @property
+    def is_filled(self) -> bool:
+        return 10 * sum(map(bool, self.cells)) >= 9 * len(self.cells)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.kind == "number" and not self.has_fractions
 
     @property
     def is_discrete(self) -> bool:

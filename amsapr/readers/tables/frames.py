@@ -1,6 +1,6 @@
 """Tables whose columns are already in memory: data frames, records, and a file's variables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from amsapr.readers.request import Request
 from amsapr.readers.tables.clock import zone_name
 from amsapr.readers.tables.coded import Coded, as_text
 from amsapr.readers.tables.column import Column
-from amsapr.readers.tables.table import Block, Table, Wanted
+from amsapr.readers.tables.table import Table
 from amsapr.readers.text import tidy
 
 _HEAD_ROWS, _HEAD_CELLS = 200, 50_000
@@ -23,7 +23,6 @@ def memory_table(
     request: Request,
     *,
     lines: np.ndarray | None = None,
-    zones: dict[int, str | None] | None = None,
 ) -> Table:
     """A column is an array of numbers or dates, a `Coded`, or a list with a list in each cell."""
     rows = next((len(c.codes if isinstance(c, Coded) else c) for c in columns), 0)
@@ -36,13 +35,10 @@ def memory_table(
     found = [
         Column(i, header[i] if header else None, _head(values, top)) for i, values in whole.items()
     ]
-
-    def blocks(wanted: Wanted) -> Iterator[Block]:
-        zone = (zones or {}).get(wanted.time[0].index) if wanted.time else None
-        yield Block(np.arange(1, rows + 1) if lines is None else lines, whole, zone=zone)
-
-    row_word = "row" if lines is None else "line"
-    return Table(name, found, header is not None, rows, blocks, request, row_word, lists)
+    block = np.arange(1, rows + 1) if lines is None else lines, whole
+    table = Table(name, found, header is not None, rows, lambda *_: iter([block]), request)
+    table.row_word, table.lists = "row" if lines is None else "line", lists
+    return table
 
 
 def frame_table(name: str, frame: Any, request: Request) -> Table:
@@ -69,8 +65,10 @@ def frame_table(name: str, frame: Any, request: Request) -> Table:
         for index, values in enumerate(series)
     ]
     header = [str(column).strip() for column in frame.columns] if has_header else None
-    zones = {index: zone_name(times.tz) for index, times in dated.items()}
-    return memory_table(name, header, columns, request, zones=zones)
+    table = memory_table(name, header, columns, request)
+    for index, times in dated.items():
+        table.columns[index].zone = zone_name(times.tz)
+    return table
 
 
 def from_values(values: list[Any]) -> np.ndarray | Coded | list:

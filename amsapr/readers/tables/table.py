@@ -2,43 +2,27 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from amsapr.data.buffer import Buffer, taken
 from amsapr.errors import InputError, listing
-from amsapr.readers.names import NAMES, matching
+from amsapr.readers.names import NAMES, distinct, matching
 from amsapr.readers.request import Request
 from amsapr.readers.tables import cells as cell
-from amsapr.readers.tables.clock import Clock, from_numbers
+from amsapr.readers.tables.clock import Clock
 from amsapr.readers.tables.coded import Coded, as_coded
 from amsapr.readers.tables.column import Column
 from amsapr.readers.text import tidy
 
+_NAMING = ("label", "group", "case", "metric", "file", "activity", "start", "end")
+_ALWAYS_USED = ("channel", "step", "order", "attribute", "ignored", "time of day")
+_CONTENTS = {"text": "text", "date": "dates", "number": "numbers", "missing": "empty"}
 
-@dataclass(frozen=True)
-class Block:
-    """Some rows.
-
-    Attributes:
-        cells: By column index: a `Coded`, a sequence of text, or an array that is already typed.
-        numbers: The columns asked for as numbers, if they came as such.
-    """
-
-    lines: np.ndarray
-    cells: dict[int, Any]
-    numbers: np.ndarray | None = None
-    zone: str | None = None
-
-
-@dataclass(frozen=True)
-class Wanted:
-    numbers: Sequence[Column]
-    texts: Sequence[Column]
-    time: Sequence[Column]
-    decimal: str | None
+# Some rows' lines, and by its index each column: an array, a `Coded`, or Arrow's text.
+Block = tuple[np.ndarray, dict[int, Any]]
 
 
 @dataclass(frozen=True)
@@ -67,6 +51,8 @@ class Table:
 
     Attributes:
         rows: About how many there are.
+        blocks: Reads columns as "number", "text" or "time", given the decimal mark.
+        is_ragged: The rows have any lengths, and the columns are as many as the longest has.
         lists: The cells of those columns that hold a list or an array in each.
         standard: The columns to which the file's format gives a role.
         rate: Samples a second, where the file says so apart from its rows; `start` likewise.
@@ -76,9 +62,10 @@ class Table:
     columns: list[Column]
     has_header: bool
     rows: int
-    blocks: Callable[[Wanted], Iterator[Block]]
+    blocks: Callable[[dict[int, str], str | None], Iterator[Block]]
     request: Request
     row_word: str = "line"
+    is_ragged: bool = False
     lists: dict[int, list[Any]] | None = None
     standard: dict[str, str] | None = None
     rate: float | None = None
@@ -86,25 +73,55 @@ class Table:
 
     def __post_init__(self) -> None:
         self.roles: dict[str, Column] = {}
-        self.names = [column.header for column in self.columns]
+        self.names = distinct([column.header or column.name for column in self.columns])
+        for column, name in zip(self.columns, self.names, strict=True):
+            column.name = name
 
     @property
     def free(self) -> list[Column]:
         return [column for column in self.columns if not column.role]
 
+    @property
+    def clock(self) -> list[Column]:
+        """The column of times, or the column of dates and that of the times of day."""
+        return [self.roles[role] for role in ("time", "time of day") if role in self.roles]
+
+    @property
+    def is_as_trained(self) -> bool:
+        """Whether the column numbers that a model remembers hold in this table."""
+        facts, options = self.request.facts, self.request.options
+        if (facts.get("width"), facts.get("headed")) != (len(self.columns), self.has_header):
+            return False
+        # After `sequence,label`, new files often come as `id,sequence`.
+        label = self.find(options.label or "") if options.layout == "sequences" else None
+        labels = label.distinct if label else set()
+        return not (labels and labels.isdisjoint(facts.get("classes", ())))
+
+    @property
+    def chosen_channels(self) -> tuple[str, ...]:
+        """Those that the user names, or that a model remembers if they can hold here."""
+        names = self.request.options.channels
+        if "channels" in self.request.given or self.has_header:
+            return names
+        return names if self.is_as_trained and all(map(str.isdecimal, names)) else ()
+
+    def chosen(self, option: str) -> Column | None:
+        """The column that the user names for a role, or that a model remembers, if present."""
+        options = self.request.options
+        if (name := getattr(options, option)) is None:
+            return None
+        if option in ("label", "group") and self.request.has_side_labels:  # it may be there instead
+            return self.find(name) if option == "group" or options.labels is None else None
+        if option in self.request.given:
+            return self.require(name, option)
+        return None if name.isdecimal() and not self.is_as_trained else self.find(name)
+
     def take(self, role: str, column: Column | None, why: str) -> Column | None:
         """Gives the role to the column, unless another has it. Returns the one that has it."""
         if column is not None and role not in self.roles:
             self.roles[role] = column
-            column.role, column.why = column.role or role, column.why or why
+            column.give(role, why)
         return self.roles.get(role)
-
-    def guess(self, role: str, column: Column | None, why: str) -> Column | None:
-        """As `take`, and tells the user."""
-        if column is not None and role not in self.roles and self.request.training:
-            oddity = f"column {column.title} is taken for the {role}, as {why}; see `{role}`"
-            self.request.remark(oddity, self.name)
-        return self.take(role, column, why)
 
     def named(self, role: str) -> list[Column]:
         """The free columns whose names hint at the role, best first."""
@@ -113,11 +130,9 @@ class Table:
 
     def find(self, name: str) -> Column | None:
         """The column with this name, else this name in another spelling, else this number."""
-        found = matching(name, self.names) if name else []
+        found = matching(name, self.names)
         if len(found) > 1:
             raise InputError(f"{self.name} has {len(found)} columns named {name!r}")
-        if not found and name.isdecimal() and 0 < int(name) <= len(self.columns):
-            found = [int(name) - 1]
         return self.columns[found[0]] if found else None
 
     def require(self, name: str, option: str) -> Column:
@@ -125,7 +140,43 @@ class Table:
             has = listing(self.names, 40) if self.has_header else f"{len(self.names)}, unnamed"
             need = f" for `{option}`" if option in self.request.given else ", which the model needs"
             raise InputError(f"{self.name} has no column {name!r}{need}; it has {has}")
+        if option != "channels" and [c.header for c in self.columns].count(name) > 1:
+            raise InputError(f"{self.name} has several columns named {name!r}; give a number")
         return column
+
+    def report(self, *roles: str) -> None:
+        """Shows the roles that the layout uses, remembers them, and names the columns left over."""
+        request, unused = self.request, []
+        request.infer(width=len(self.columns), headed=self.has_header)
+        for role in (role for role in roles if role in self.roles):
+            request.use(role)
+            request.show(role, f"column {self.roles[role].title}")
+            request.infer(**{role: self.roles[role].name})
+        for column in (c for c in self.columns if c.role not in (*roles, *_ALWAYS_USED)):
+            if column.role or not column.why:
+                column.why = _CONTENTS[column.kind]
+            column.role = "unused"
+            if column.header or (column.kind != "missing" and not self.has_header):
+                unused.append(
+                    f"{column.title if column.header else 'column ' + column.title} ({column.why})"
+                )
+        if unused and request.training:
+            shown = ", ".join(unused[:12]) + f" and {len(unused) - 12} more" * (len(unused) > 12)
+            request.remark(f"left out: {shown}", self.name)
+        if not request.columns:
+            request.columns += [(column.name, column.role, column.why) for column in self.columns]
+
+    def check_names(self, loaded: Loaded, *roles: str) -> None:
+        """Among the names of cases or groups, "NA" is one, but an empty cell is refused."""
+        for role in (role for role in roles if role in self.roles):
+            names = loaded.texts[self.roles[role]]
+            if "" in names.values and (is_bare := names.codes == names.values.index("")).any():
+                place = self.place(loaded.lines[is_bare.argmax()], self.roles[role])
+                raise InputError(f"{place}: the {role} is missing")
+
+    def texts(self, loaded: Loaded, role: str, rows: Any = slice(None)) -> Any:
+        """The cells of the column that has the role, or None."""
+        return loaded.texts[self.roles[role]].at(rows) if role in self.roles else None
 
     def place(self, line: int, column: Column | None = None) -> str:
         where = f"{self.name}, {self.row_word} {line}"
@@ -135,75 +186,67 @@ class Table:
         self,
         *,
         numbers: Sequence[Column] = (),
-        texts: Iterable[Column | None] = (),
+        texts: Iterable[Column] = (),
         time: Sequence[Column] = (),
     ) -> Loaded:
-        """`time` is one column, or a date column and a time-of-day column."""
-        self.request.use("decimal", "dates")
-        coded = [column for column in dict.fromkeys(texts) if column]
-        shown = list(chain(*(c.cells for c in [*numbers[:100], *time] if c.kind == "number")))
-        decimal = self.request.options.decimal or cell.decimal_mark(shown, self.name)
-        values, lines, typed_times, zone = Buffer(), Buffer(), None, None
+        """Labels and names come too. `time` is one column, or a date and a time of day."""
+        named = [column for role, column in self.roles.items() if role in _NAMING]
+        request, coded = self.request, list(dict.fromkeys([*named, *texts]))
+        request.use("decimal", "dates")
+        shown = [text for c in [*numbers[:100], *time] if c.kind == "number" for text in c.cells]
+        decimal = request.options.decimal or cell.decimal_mark(shown, self.name)
+        wanted = {
+            c.index: "text" if c.cell_unit or c.cells[0].isalpha() else "number" for c in numbers
+        }
+        wanted |= {c.index: "time" for c in time} | {c.index: "text" for c in coded}
+        values, lines = Buffer(), Buffer()
         codes, seen = {c: Buffer() for c in coded}, {c: dict[str, int]() for c in coded}
-        clock_name = f"{time[0].header} {time[0].unit}".strip() if time else ""
-        clock = Clock(clock_name, decimal, self.request)
-        for block in self.blocks(Wanted(numbers, coded, time, decimal)):
-            lines.append(block.lines)
-            values.append(self._numbers(block, numbers, decimal))
+        clock = Clock(f"{time[0].header} {time[0].unit}".strip() if time else "", decimal, request)
+        for at, cells in self.blocks(wanted, decimal):
+            lines.append(at)
+            block = np.empty((len(numbers), len(at)))
+            for index, column in enumerate(numbers):
+                block[index] = self._numbers(cells[column.index], at, column, decimal)
+            values.append(block.T)
             for column, known in seen.items():
-                text = as_coded(block.cells[column.index])
+                text = as_coded(cells[column.index])
                 recoded = [known.setdefault(tidy(value), len(known)) for value in text.values]
                 codes[column].append(np.array(recoded, np.int32)[text.codes])
-            stamps = [block.cells[column.index] for column in time]
-            if (
-                len(stamps) == 1
-                and isinstance(stamps[0], np.ndarray)
-                and np.isfinite(stamps[0]).all()
-            ):
-                typed_times, zone = stamps[0], block.zone  # such a table is a single block
-            elif stamps:
-                clock.add(_joined(stamps), lambda row, at=block.lines: self.place(at[row], time[0]))  # type: ignore[misc]
+            if time:
+                stamps = _joined([cells[column.index] for column in time])
+                clock.add(stamps, partial(self._place_of, at, time[0]))
         if not lines.rows:
             raise InputError(f"{self.name} has no rows of data")
-        times = typed_times
-        if time and typed_times is None:
-            times, zone = clock.times(), clock.zone
-        elif typed_times is not None and typed_times.dtype.kind != "M":
-            times = from_numbers(typed_times.astype(float), clock_name, self.request)
         found = {column: Coded(codes[column].array(), list(seen[column])) for column in coded}
+        times, zone = (clock.times(), clock.zone or time[0].zone) if time else (None, None)
         return Loaded(values.array(), found, times, lines.array(), zone)
 
-    def _numbers(self, block: Block, columns: Sequence[Column], decimal: str | None) -> np.ndarray:
-        if block.numbers is not None:
-            return block.numbers
-        numbers = np.empty((len(block.lines), len(columns)))
-        for index, column in enumerate(columns):
-            values = block.cells[column.index]
-            if (
-                isinstance(values, np.ndarray)
-                and values.dtype.kind != "M"
-                and not np.isinf(values).any()
-            ):
-                numbers[:, index] = values
-                continue
-            is_plain = isinstance(values, list | tuple)
-            text = Coded(np.arange(len(values)), values) if is_plain else as_coded(values)
+    def _numbers(self, values: Any, lines: np.ndarray, column: Column, decimal: str | None) -> Any:
+        if (
+            isinstance(values, np.ndarray)
+            and values.dtype.kind != "M"
+            and not np.isinf(values).any()
+        ):
+            return values
+        text = as_coded(values)
 
-            def locate(code: int, text: Coded = text, column: Column = column) -> str:
-                return self.place(block.lines[np.argmax(text.codes == code)], column)
+        def locate(code: int) -> str:
+            return self.place(lines[np.argmax(text.codes == code)], column)
 
-            parsed = cell.to_numbers(text.values, decimal, locate, column.cell_unit)
-            for code in np.flatnonzero(np.isnan(parsed)).tolist():
-                if cell.is_error(text.values[code]):
-                    self.request.remark("spreadsheet errors are read as gaps", locate(code))
-                    break
-            numbers[:, index] = parsed[text.codes]
-        return numbers
+        parsed = cell.to_numbers(text.values, decimal, locate, column.cell_unit)
+        for code in np.flatnonzero(np.isnan(parsed)).tolist():
+            if cell.is_error(text.values[code]):
+                self.request.remark("spreadsheet errors are read as gaps", locate(code))
+        return parsed[text.codes]
+
+    def _place_of(self, lines: np.ndarray, column: Column, row: int) -> str:
+        return self.place(lines[row], column)
 
 
 def _joined(columns: list[Any]) -> Any:
-    if len(columns) == 1 and not isinstance(columns[0], Coded | np.ndarray):
-        return columns[0]
-    if len(columns) == 1:
-        return as_coded(columns[0]).at().tolist()
-    return [" ".join(parts) for parts in zip(*(as_coded(c).at() for c in columns), strict=True)]
+    """Times as a clock takes them: already typed, or as text."""
+    first, *others = columns
+    is_faulty = isinstance(first, np.ndarray) and not np.isfinite(first).all()
+    if not (others or is_faulty or isinstance(first, Coded)):
+        return first
+    return list(map(" ".join, zip(*(as_coded(column).at() for column in columns), strict=True)))
