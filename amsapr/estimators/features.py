@@ -11,7 +11,7 @@ from amsapr.data.convert import as_sequences, training_sequences
 from amsapr.data.schema import Schema
 from amsapr.learners.multiscale import signals
 from amsapr.learners.multiscale.features import Features, trimmed
-from amsapr.learners.multiscale.words import WordBank
+from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.pyramid.learner import moments
 
 _SAMPLED_CASES = 1024
@@ -50,11 +50,11 @@ class MultiScaleFeatures(TransformerMixin, BaseEstimator):
         )
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """Such as `scale4.flow.tones3.loudest`; the words of symbols are only numbered."""
+        """Such as `scale4.flow.tones3.loudest`; the features of symbols are only numbered."""
         check_is_fitted(self)
         bank, scales = self.features_.bank, self.features_.scales
-        if isinstance(bank, WordBank):
-            names = [[f"word{number}" for number in range(width)] for width in bank.widths]
+        if isinstance(bank, SymbolBank):
+            names = bank.names()
         else:
             channels = self.schema_.channels or [f"channel{i}" for i in range(self.schema_.width)]
             names = [signals.feature_names(bank, list(channels))] * len(scales)

@@ -12,8 +12,8 @@ from amsapr.data.convert import as_sequences
 from amsapr.data.labels import examples_of
 from amsapr.data.windows import window_places
 from amsapr.learners.multiscale.shards import shards
+from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.learners.multiscale.validation import Validation
-from amsapr.learners.multiscale.words import WordBank
 from amsapr.pyramid import head, levels, pooling, profile, windows
 from amsapr.pyramid.learner import from_features
 from amsapr.pyramid.ridge import COLUMNS
@@ -167,7 +167,7 @@ def test_shards_cover_every_case_and_hold_every_class(counts, size):
 @given(st.lists(st.text("AB", min_size=6, max_size=6), min_size=1, max_size=5))
 def test_word_features_count_the_words(texts):
     data = as_sequences(texts * 2)  # twice, so that every word is common enough to keep
-    ((_, features),) = WordBank.fit(data, np.random.default_rng(0)).features(data)
+    ((_, features),) = SymbolBank.fit(data, np.random.default_rng(0)).features(data)
     for text, row in zip(texts, features[1], strict=False):
         pairs = [text[i : i + 2] for i in range(5)]
         anywhere, placed = [pairs.count(pair) for pair in set(pairs)], [1] * 5

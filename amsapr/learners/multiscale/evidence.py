@@ -11,7 +11,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.learners.multiscale import saliency, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
-from amsapr.learners.multiscale.words import WordBank
+from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.pyramid import head
 from amsapr.pyramid.batching import compiled, in_batches
 from amsapr.pyramid.forward import Groups, block_features
@@ -56,7 +56,7 @@ def _window_heats(one: pyramid.Head, features: Features, cut: Sequences) -> Iter
         scales = features(some)
         raw, ends = np.hstack(scales), np.cumsum([x.shape[1] for x in scales])[:-1]
         shares = in_batches(compiled(head.shares), one, raw, size=int(size))
-        if isinstance(bank, WordBank):
+        if isinstance(bank, SymbolBank):
             yield from (bank.locate(some[i], np.split(x, ends)) for i, x in enumerate(shares))
             continue
         sides = np.sign(np.nan_to_num(raw - np.asarray(one.centre)))

@@ -13,8 +13,8 @@ from amsapr.learners.multiscale import choices, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.scorer import PyramidScorer
 from amsapr.learners.multiscale.shards import shards
+from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.learners.multiscale.validation import Validation
-from amsapr.learners.multiscale.words import WordBank
 from amsapr.progress import Progress
 from amsapr.pyramid.learner import from_features, scale_probabilities
 from amsapr.pyramid.ridge import MOST_ROWS
@@ -35,6 +35,8 @@ def fit(
     rng = np.random.default_rng(seed)
     examples = replace(examples, data=trimmed(examples.data))
     features = Features.fit(examples.data, rng)
+    if features.selectivity is not None:
+        config = replace(config, selectivity=features.selectivity)
     parts = shards(examples.y, _shard_size(features, examples), rng)
     with Progress("fitting", len(parts) + 2) as progress:
         first, raw = examples[parts[0]], features(examples.data[parts[0]])
@@ -60,7 +62,7 @@ def fit(
     )
     log_odds = np.full(len(examples.y), np.nan)
     log_odds[parts[0][validation.held]] = log_odds_of(calibrator(scores))
-    words = features.bank if isinstance(features.bank, WordBank) else None
+    words = features.bank if isinstance(features.bank, SymbolBank) else None
     contributions = _by_scale_and_channel(state, search.contributions(probabilities, strength, mix))
     weights = probabilities / probabilities.sum(dtype=np.float64)
     scorer = PyramidScorer(params, words, weights, strength, *contributions)

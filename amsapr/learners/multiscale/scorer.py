@@ -1,6 +1,6 @@
 """The default model, fitted."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from amsapr.learners.multiscale import evidence, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
 from amsapr.learners.multiscale.marks import marks
-from amsapr.learners.multiscale.words import WordBank
+from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.pyramid import windows
 from amsapr.pyramid.batching import in_batches
 from amsapr.pyramid.forward import head_logits
@@ -39,7 +39,7 @@ class PyramidScorer:
     """
 
     params: pyramid.Params
-    words: WordBank | None
+    words: SymbolBank | None
     scale_probabilities: np.ndarray
     strength: float
     scale_contributions: np.ndarray | None = None
@@ -95,11 +95,10 @@ class PyramidScorer:
 
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         params = self.params
-        words = asdict(self.words) if self.words else {}
-        arrays = {f"bank.{k}": v for k, v in words.items() if isinstance(v, np.ndarray)}
-        arrays |= _named({"head": params.head, "bank": params.bank, "stage": params.stage})
+        about_bank, bank = self.words.dump() if self.words else ({}, params.bank)
+        arrays = _named({"head": params.head, "bank": bank, "stage": params.stage})
         settings = {
-            "bank": {k: v for k, v in words.items() if not isinstance(v, np.ndarray)},
+            "bank": about_bank,
             "strength": self.strength,
             "sharpness": float(params.sharpness),
             "longest": params.longest,
@@ -113,7 +112,7 @@ class PyramidScorer:
     @classmethod
     def restore(cls, settings: dict[str, Any], arrays: dict[str, np.ndarray]) -> Self:
         tree = _nested(arrays)
-        words = WordBank(**settings["bank"], **tree["bank"]) if settings["bank"] else None
+        words = SymbolBank.restore(settings["bank"], tree["bank"]) if settings["bank"] else None
         bank = dict(tree["bank"])
         if "templates" in bank:
             bank["templates"] = Templates(**bank["templates"])

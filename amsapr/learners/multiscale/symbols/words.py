@@ -11,7 +11,6 @@ from amsapr.data.dna import COMPLEMENT, is_dna
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.pyramid.ridge import COLUMNS
 
-_STEPS_AT_ONCE, _CASES_AT_ONCE, _SAMPLED_STEPS = 1 << 18, 512, 1 << 19
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so words collide about once in 2⁶⁴ pairs
 _ANCHOR_REACH = 256
 
@@ -39,6 +38,7 @@ _SCALES = (
     (8, 4, [*_spaced(range(3, 7)), *(Shape(s, "strand") for s in ("11111", "111111", "111.111"))]),
     (16, 1, _spaced(range(7, 17))),
 )
+WIDTHS = np.array([width for width, _, _ in _SCALES])
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +52,8 @@ class WordBank:
     words: np.ndarray  # [features] uint64, sorted within each scale
 
     @classmethod
-    def fit(cls, data: Sequences, rng: np.random.Generator) -> Self:
-        order = rng.permutation(len(data))
-        sample = data[order[: 1 + np.searchsorted(np.cumsum(data.lengths[order]), _SAMPLED_STEPS)]]
-        reader = cls(
-            list(data.vocabulary or ()), is_dna(data), bool(np.ptp(data.lengths)), *np.zeros((2, 0))
-        )
+    def fit(cls, sample: Sequences, *, is_ragged: bool) -> Self:
+        reader = cls(list(sample.vocabulary or ()), is_dna(sample), is_ragged, *np.zeros((2, 0)))
         kept = []
         for (_, blocks, _), found in zip(_SCALES, reader._occurrences(sample), strict=True):
             # A stand-in word that every case counts for, so that no scale is ever empty.
@@ -73,35 +69,28 @@ class WordBank:
         return cls(reader.vocabulary, reader.is_dna, reader.is_ragged, ends, np.concatenate(kept))
 
     @property
-    def scales(self) -> np.ndarray:
-        return np.array([width for width, _, _ in _SCALES])
-
-    @property
-    def widths(self) -> np.ndarray:
-        """The number of features at each scale."""
+    def counts(self) -> np.ndarray:
+        """The number of words at each scale."""
         return np.diff(self.ends, prepend=0)
 
-    def features(self, data: Sequences) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
-        """Batch by batch, the cases' indices and each scale's `[cases, features]`."""
-        load = np.cumsum(np.maximum(data.lengths, _STEPS_AT_ONCE // _CASES_AT_ONCE))
-        cuts = np.flatnonzero(np.diff(load // _STEPS_AT_ONCE)) + 1
-        for batch in np.split(np.arange(len(data)), cuts):
-            features = []
-            for width, hits in self._hits(data[batch]):
-                cells = np.concatenate([case * width + column for _, case, _, column in hits])
-                counts = np.bincount(cells, minlength=len(batch) * width).astype(np.float32)
-                features.append(np.sqrt(counts).reshape(len(batch), width))
-            yield batch, features
+    def features(self, data: Sequences) -> list[np.ndarray]:
+        """Each scale's `[cases, words]`."""
+        features = []
+        for width, hits in self._hits(data):
+            cells = np.concatenate([case * width + column for _, case, _, column in hits])
+            counts = np.bincount(cells, minlength=len(data) * width).astype(np.float32)
+            features.append(np.sqrt(counts).reshape(len(data), width))
+        return features
 
     def locate(self, case: Sequences, shares: list[np.ndarray]) -> np.ndarray:
-        """Spreads the share of each word that one case holds over its symbols. `[time, 1]`."""
+        """Spreads the share of each word that one case holds over its symbols. `[time]`."""
         heat = np.zeros(case.lengths[0])
         for (_, hits), share in zip(self._hits(case), shares, strict=True):
             for shape, _, step, column in hits:
                 each = share[column] / np.bincount(column)[column] / len(shape.offsets)
                 for offset in shape.offsets:
                     np.add.at(heat, step + offset, each)
-        return heat[:, None]
+        return heat
 
     def _hits(self, data: Sequences) -> Iterator[tuple[int, list[tuple]]]:
         """For each scale, its width and the occurrences of kept words, with the word's column."""
