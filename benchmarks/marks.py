@@ -15,7 +15,7 @@ import numpy as np
 
 from amsapr import MultiScaleClassifier, Notice, read
 from amsapr.data.convert import as_sequences
-from amsapr.report.deletion import marked_steps
+from amsapr.data.spans import marked_steps
 
 LENGTH, CHANNELS, CASES = 512, 2, 120
 CAUSES = {

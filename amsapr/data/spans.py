@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Span:
@@ -12,3 +14,10 @@ class Span:
     strength: float
     reason: str
     channel: int | None = None
+
+
+def marked_steps(spans: list[Span], length: int) -> np.ndarray:
+    marked = np.zeros(length, bool)
+    for span in spans:
+        marked[max(span.start, 0) : span.stop] = True
+    return marked

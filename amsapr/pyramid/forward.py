@@ -55,13 +55,16 @@ def apply(
     return in_batches(_by_window if is_long else _whole, params, x, lengths, size=size)
 
 
-def features(bank: Bank, x: Array, lengths: Array | None = None) -> Array:
+def features(
+    bank: Bank, x: Array, lengths: Array | None = None, *, at_once: int | None = None
+) -> Array:
     """What the head is given, NaN where unknown. `-> [cases, scales, features of a scale]`.
 
     A scale's features are the `Groups`, flattened.
     """
     x, lengths = levels.standardised(bank, x, lengths)
-    return in_batches(_features, bank, x, lengths, size=batch_size(x.shape[1] * x.shape[2]))
+    size = at_once or batch_size(x.shape[1] * x.shape[2])
+    return in_batches(_features, bank, x, lengths, size=size)
 
 
 def block_features(bank: Bank, x: Array, lengths: Array | None = None) -> list[Groups]:

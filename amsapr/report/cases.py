@@ -10,9 +10,8 @@ import numpy as np
 
 from amsapr.data.clock import first_sample, moment
 from amsapr.data.sequences import NO_SYMBOL, Sequences
-from amsapr.data.spans import Span
+from amsapr.data.spans import Span, marked_steps
 from amsapr.report.charts import Axis, Chart, Line
-from amsapr.report.deletion import marked_steps
 from amsapr.report.words import channel_name
 
 _CHANNELS_SHOWN, _PLACES_LISTED, _MOST_BANDS = 2, 3, 200

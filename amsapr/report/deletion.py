@@ -6,7 +6,7 @@ import numpy as np
 
 from amsapr.data.scorer import Scorer
 from amsapr.data.sequences import Sequences
-from amsapr.data.spans import Span
+from amsapr.data.spans import Span, marked_steps
 
 
 @dataclass(frozen=True)
@@ -22,13 +22,6 @@ class Deletion:
     @property
     def shows_little(self) -> bool:
         return self.without_marked > 0.75 * self.intact
-
-
-def marked_steps(spans: list[Span], length: int) -> np.ndarray:
-    marked = np.zeros(length, bool)
-    for span in spans:
-        marked[max(span.start, 0) : span.stop] = True
-    return marked
 
 
 def deletion(

@@ -11,7 +11,6 @@ from amsapr.data.sequences import Sequences
 from amsapr.learners.multiscale import saliency, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
-from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.pyramid import head
 from amsapr.pyramid.batching import compiled, in_batches
 from amsapr.pyramid.forward import Groups, block_features
@@ -22,11 +21,18 @@ _VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 16, 32
 
 
 def heat(
-    params: pyramid.Params, features: Features, data: Sequences, target: int
+    params: pyramid.Params,
+    features: Features,
+    data: Sequences,
+    target: int,
+    at_once: int | None = None,
 ) -> Iterator[np.ndarray]:
-    """For each case, `[time, channels]`: what every step adds to the logit of class `target`."""
+    """For each case, `[time, channels]`: what every step adds to the logit of class `target`.
+
+    `at_once` is as for `pyramid.apply`, whose compiled code is then used again.
+    """
     cut, case, offsets = as_windows(trimmed(data), params.longest)
-    heats = _window_heats(_towards(params.head, target), features, cut)
+    heats = _window_heats(_towards(params.head, target), features, cut, at_once)
     if params.stage:
         heats = map(np.add, heats, saliency.heats(params, cut, target))
     channels = 1 if data.is_symbolic else data.values.shape[1]
@@ -46,30 +52,37 @@ def _towards(full: pyramid.Head, target: int) -> pyramid.Head:
     return jax.device_put(one)
 
 
-def _window_heats(one: pyramid.Head, features: Features, cut: Sequences) -> Iterator[np.ndarray]:
+def _window_heats(
+    one: pyramid.Head, features: Features, cut: Sequences, at_once: int | None
+) -> Iterator[np.ndarray]:
+    values = cut.lengths.max() * cut.values.shape[1]
+    size = int(np.clip(_VALUES_AT_ONCE // (values + 1), 1, _CASES_AT_ONCE))
     bank = features.bank
-    size = np.clip(
-        _VALUES_AT_ONCE // (cut.lengths.max() * cut.values.shape[1] + 1), 1, _CASES_AT_ONCE
-    )
     for first in range(0, len(cut), size):
         some = cut[first : first + size]
+        if isinstance(bank, pyramid.Bank):
+            yield from _of_signals(one, bank, some, size, at_once)
+            continue
         scales = features(some)
         raw, ends = np.hstack(scales), np.cumsum([x.shape[1] for x in scales])[:-1]
-        shares = in_batches(compiled(head.shares), one, raw, size=int(size))
-        if isinstance(bank, SymbolBank):
-            yield from (bank.locate(some[i], np.split(x, ends)) for i, x in enumerate(shares))
-            continue
-        sides = np.sign(np.nan_to_num(raw - np.asarray(one.centre)))
-        blocks = block_features(bank, signals.padded(some), some.lengths)
-        for i, length in enumerate(some.lengths.tolist()):
-            by_scale = zip(np.split(shares[i], ends), np.split(sides[i], ends), blocks, strict=True)
-            yield np.sum(
-                [
-                    _locate(bank, share, side, jax.tree.map(itemgetter(i), local), length, level)
-                    for level, (share, side, local) in enumerate(by_scale)
-                ],
-                axis=0,
-            )
+        shares = in_batches(compiled(head.shares), one, raw, size=size)
+        yield from (bank.locate(some[i], np.split(x, ends)) for i, x in enumerate(shares))
+
+
+def _of_signals(
+    one: pyramid.Head, bank: pyramid.Bank, cases: Sequences, size: int, at_once: int | None
+) -> Iterator[np.ndarray]:
+    x = signals.padded(cases)
+    raw = np.asarray(pyramid.features(bank, x, cases.lengths, at_once=at_once))
+    flat = raw.reshape(len(raw), -1)
+    shares = in_batches(compiled(head.shares), one, flat, size=size).reshape(raw.shape)
+    sides = np.sign(np.nan_to_num(flat - np.asarray(one.centre))).reshape(raw.shape)
+    blocks = block_features(bank, x, cases.lengths)
+    for case, length in enumerate(cases.lengths.tolist()):
+        heat = np.zeros((length, x.shape[2]))
+        for level, local in enumerate(jax.tree.map(itemgetter(case), blocks)):
+            heat += _locate(bank, shares[case, level], sides[case, level], local, length, level)
+        yield heat
 
 
 def _locate(

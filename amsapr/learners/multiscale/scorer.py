@@ -11,10 +11,10 @@ from amsapr import pyramid
 from amsapr.data.calibration import log_softmax
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
-from amsapr.learners.multiscale import evidence, signals
+from amsapr.learners.multiscale import evidence, reliance, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
-from amsapr.learners.multiscale.marks import marks
+from amsapr.learners.multiscale.marks import marks, tested_marks
 from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.pyramid import windows
 from amsapr.pyramid.batching import in_batches
@@ -90,8 +90,13 @@ class PyramidScorer:
         return list(evidence.heat(self.params, self.features, data, target))
 
     def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
-        heats = evidence.heat(self.params, self.features, data, target)
-        return list(map(marks, heats) if self.words else map(marks, heats, data))
+        heats = evidence.heat(self.params, self.features, data, target, self.at_once)
+        if self.words:
+            return list(map(marks, heats))
+        return list(tested_marks(heats, data, self.log_probabilities, target))
+
+    def used_channels(self, channels: tuple[str, ...] | None) -> set[int]:
+        return reliance.used_channels(self.params)
 
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         params = self.params
