@@ -1,6 +1,5 @@
 """Text of no stated format: a table, a log, or a case on each line."""
 
-import copy
 import re
 from dataclasses import replace
 
@@ -45,7 +44,7 @@ def read(source: Source, request: Request) -> Part | Table:
         table = _below_start_and_rate(table, text, structure)
     if source.is_member and table.rate is None:
         above = text.top[: min(structure.rows) - 1]
-        request.precedents[:] = [(above, structure, list(map(copy.copy, table.columns)))]
+        request.precedents[:] = [(above, structure, table.columns)]
     return table
 
 
@@ -61,7 +60,7 @@ def _like_the_last(text: Text) -> Table | None:
             and fits
             and "," not in "".join(row + structure.rows[line])
         ):
-            return text_table(text, structure, list(map(copy.copy, columns)))
+            return text_table(text, structure, [column.unassigned() for column in columns])
     return None
 
 

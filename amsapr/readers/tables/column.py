@@ -1,5 +1,6 @@
 """A column, as its name and its first cells show it."""
 
+import copy
 import itertools
 from collections.abc import Sequence
 from functools import cached_property
@@ -22,6 +23,12 @@ class Column:
         self.title = repr(name) if name else str(index + 1)
         self.role = self.why = ""
         self.zone: str | None = None  # of dates that are already in UTC
+
+    def unassigned(self) -> "Column":
+        """A copy with no role, which keeps what has been worked out from the cells."""
+        other = copy.copy(self)
+        other.role = other.why = ""
+        return other
 
     def give(self, role: str, why: str) -> None:
         """The first role stands."""
@@ -77,7 +84,7 @@ class Column:
     def changes_often(self) -> bool:
         return 5 * self.changes > len(self.cells)
 
-    @property
+    @cached_property
     def rises(self) -> bool:
         """Whether the numbers go up as a clock does, but for a few fresh starts."""
         steps = np.diff(self.numbers)
