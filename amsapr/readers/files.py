@@ -68,7 +68,8 @@ def refusing_damage(path: object, kind: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"{path} is not a whole {kind} file: {error}") from None
+        reason = str(error) or "it is damaged, or of a version that is not read"
+        raise InputError(f"{path} is not a whole {kind} file: {reason}") from None
 
 
 def check_archive(path: Path) -> None:

@@ -35,7 +35,7 @@ class Format:
 TEXT = Format(
     "text", (".csv", ".tsv", ".tab", ".txt", ".dat", ".data", ".log", ".asc", ".seq", ".lvm", "")
 )
-MNE = Format("mne", (".fif", ".gdf", ".cnt"), needs="mne")
+MNE = Format("mne", (".fif", ".gdf"), needs="mne")
 WFDB_ANNOTATIONS = (".atr", ".apn", ".st", ".qrs", ".ann", ".ecg")
 FORMATS = (
     TEXT,
@@ -62,5 +62,6 @@ FORMATS = (
 SUFFIXES = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz")
 ADVICE = {".arff": "is in a format that is not read; export it as CSV"}
+ADVICE[".cnt"] = "is not read by name; open it with MNE, and read the `Raw` or save it as .fif"
 ADVICE |= dict.fromkeys(_ARCHIVES, "is an archive; unpack it first")
 ADVICE |= dict.fromkeys(WFDB_ANNOTATIONS, "holds annotations; give them as a record's `incidents`")

@@ -4,6 +4,7 @@ import codecs
 import io
 import itertools
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cached_property
@@ -85,6 +86,8 @@ class Text:
 
 def tidy(text: str) -> str:
     """One form for texts that look the same."""
+    if "\x1b" in text:
+        text = re.sub(r"\x1b\[[\d;]*[mK]", "", text)  # a terminal's colours
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     return text.strip()

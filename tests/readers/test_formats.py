@@ -7,8 +7,10 @@ import json
 import re
 import time
 import zipfile
+from pathlib import Path
 
 import edfio
+import h5py
 import mne
 import numpy as np
 import openpyxl
@@ -23,6 +25,8 @@ from amsapr.readers import read_whole
 from tests.readers.helpers import noise, numbers, stamps, tokens
 
 SIGNAL = noise(1000, 2)
+# `noise`, as xlwt, odfpy, eeglabio and BioSig save it; the last without its optional third header.
+FILES = Path(__file__).with_name("files")
 BEATS, KINDS = np.arange(20, 1000, 80), list("NNVNNVNNVNNVN")
 
 
@@ -65,6 +69,19 @@ def test_a_case_around_each_beat(record, named):
 def test_beats_and_rhythms_as_incidents(record):
     assert read_whole(record, positive="V").incidents[:, 0].tolist() == BEATS[2::3].tolist()
     assert read_whole(record, positive="AFIB").incidents.tolist() == [[500, 1000]]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "step", "symbols", "notes"),
+    [("apn", 600, "NAANN", [""] * 5), ("st", 300, '"' * 10, ["W", "1 H", "2", "2 OA", "R"] * 2)],
+)
+def test_a_label_for_each_epoch_of_a_record(tmp_path, suffix, step, symbols, notes):
+    samples = np.maximum(np.arange(len(notes)) * step, 1)
+    marks = {suffix: wfdb.Annotation("r", suffix, samples, list(symbols), aux_note=notes)}
+    about = {"formats": ["16"], "channel_names": ["ECG"], "units": ["mV"], "kind": "physical"}
+    wfdb.write_signals(tmp_path / "r", noise(3000, 1), fs=10, annotations=marks, **about)
+    expected = [note[:1] or symbol for note, symbol in zip(notes, symbols, strict=True)]
+    assert read(tmp_path / "r", window=step, stride=step).labels.tolist() == expected
 
 
 def test_a_missing_extra_is_named(record, monkeypatch):
@@ -209,6 +226,25 @@ def test_a_workbook(tmp_path):
         read(path, sheet="pump copy")
 
 
+@pytest.mark.parametrize("name", ["pump.xls", "pump.ods"])
+def test_other_workbooks(name):
+    data = read(FILES / name)
+    assert data.channels == ("a", "b") and numbers(data) == [noise(20, 2).tolist()]
+    assert data.rate == 1 and str(data.times[10]).startswith("2024-01-31T00:00:00")
+
+
+def test_eeglab_epochs():
+    data = read(FILES / "epochs.set")
+    np.testing.assert_allclose(list(data), 1e-6 * noise(6, 2, 50).swapaxes(1, 2), rtol=1e-5)
+    assert data.labels.tolist() == ["left", "right"] * 3 and data.channels == ("C3", "C4")
+
+
+def test_gdf():
+    whole = read_whole(FILES / "fit.gdf")
+    np.testing.assert_allclose(whole.data.values, 1e-6 * noise(400, 2), atol=1e-9)
+    assert whole.incidents[:, 0].tolist() == [100] and whole.data.rate == 20
+
+
 def test_json_lines(write):
     pairs = zip(stamps(40), SIGNAL.tolist(), strict=False)
     lines = [
@@ -261,7 +297,28 @@ def zeros_in_a_zip(path):
         archive.writestr("a.npy", bytes(40 << 20))
 
 
+def repeated_cells(path):
+    cell = '<table:table-cell table:number-columns-repeated="16000" office:value-type="float"/>'
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(
+            "content.xml", f'<table:table-row table:number-rows-repeated="9999">{cell}'
+        )
+
+
+def zeros_in_matlab(path):
+    scipy.io.savemat(path, {"x": np.zeros(5 << 20)}, appendmat=False, do_compression=True)
+
+
+def zeros_in_hdf5(path):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file.create_dataset("x", (10**6, 1000), float)
+
+
 PAST_LIMITS = {
+    "a.ods": (repeated_cells, "more cells than the limit"),
+    "a.mat": (zeros_in_matlab, "expands"),
+    "b.mat": (zeros_in_hdf5, "expands"),
+    "a.set": (zeros_in_matlab, "expands"),
     "a.csv.gz": (lambda p: p.write_bytes(gzip.compress(b"1.5,2.5\n" * (1 << 19)) * 500), "expands"),
     "a.txt.gz": (lambda p: p.write_bytes(gzip.compress(b"a" * (1 << 22)) * 500), "expands"),
     "a.edf.gz": (lambda p: p.write_bytes(gzip.compress(bytes(1 << 22)) * 500), "expands"),

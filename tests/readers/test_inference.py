@@ -231,7 +231,7 @@ def test_attributes_of_cases_and_events():
     assert data[1:3].case_attributes["age"].tolist() == [21, 22]
     assert list(data.case_attributes) == ["age", "ward"]
     np.testing.assert_array_equal(data.step_attributes["dose"][:3], [np.nan, 1.5, np.nan])
-    assert list(read(frame[:1], like=data).step_attributes) == ["dose"]
+    assert list(read(frame[:1].rename(columns=str.upper), like=data).step_attributes) == ["dose"]
 
 
 @pytest.mark.parametrize(

@@ -131,7 +131,7 @@ RECORDINGS = {
     ),
     "actigraph.csv": (
         [
-            "------------ Data File Created By ActiGraph GT3X+ date format M/d/yyyy at 30 Hz ------",
+            "------ Data File Created By ActiGraph GT3X+ date format M/d/yyyy at 30 Hz ------",
             *("Serial Number: NEO1", "Start Time 10:00:00", "Start Date 1/30/2024", "-" * 50),
             *("Accelerometer X,Accelerometer Y", *table("{a},{b}")),
         ],

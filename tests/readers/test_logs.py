@@ -46,6 +46,11 @@ def test_the_lines_keep_their_times_unless_these_read_both_ways(write):
     assert str(read(doubtful, dates="day-first").times[0]).startswith("2024-02-01")
 
 
+def test_a_terminals_colours_are_no_part_of_a_line(write):
+    coloured = [f"\x1b[32m{line[:23]}\x1b[0m{line[23:]}" for line in LOG]
+    assert tokens(read(write("a.log", coloured))) == [TEMPLATES]
+
+
 def test_the_model_keeps_its_templates(write):
     like = json.loads(json.dumps(read(write("a.log", LOG)).read_options))
     new = [f"{TIMES[0]} INFO login by zoe from 1.2.3.4 req=x9", f"{TIMES[1]} WARN disk 3 full"]

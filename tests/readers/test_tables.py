@@ -150,6 +150,11 @@ def test_missing_values_are_gaps_and_large_offsets_keep_their_detail(write):
     )
 
 
+def test_a_spreadsheet_error_on_the_first_line_is_no_comment(write):
+    data = read(write("a.csv", "#DIV/0!,1.5\n2.5,3.5\n4.5,0.5\n"))
+    np.testing.assert_array_equal(data.values, [[np.nan, 1.5], [2.5, 3.5], [4.5, 0.5]])
+
+
 def test_numpy_and_pandas_headers(tmp_path):
     import pandas as pd
 

@@ -70,25 +70,34 @@ def _check_extent(path: Path, name: str) -> None:
     if not zipfile.is_zipfile(path):
         return
     with zipfile.ZipFile(path) as archive:
-        for member in (m for m in archive.namelist() if "worksheets/" in m and m.endswith(".xml")):
-            content = archive.read(member)
-            letters = max(
-                set(re.findall(rb" r=[\"']([A-Z]+)", content)),
-                key=lambda x: (len(x), x),
-                default=b"A",
-            )
-            columns = sum(
-                26**place * (letter - 64) for place, letter in enumerate(reversed(letters))
-            )
-            rows = (
-                max(map(int, re.findall(rb" r=[\"'][A-Z]*(\d+)", content)), default=0)
-                if columns > 50
-                else 0
-            )
-            if rows * columns > _MOST_CELLS:
-                raise InputError(
-                    f"{name} has a sheet of more cells than the limit, {_MOST_CELLS:,}"
-                )
+        for member in archive.namelist():
+            cells = _ods_cells if member == "content.xml" else _xlsx_cells
+            if member.endswith(".xml") and cells(archive.read(member)) > _MOST_CELLS:
+                raise InputError(f"{name} has more cells than the limit, {_MOST_CELLS:,}")
+
+
+def _xlsx_cells(content: bytes) -> int:
+    names = set(re.findall(rb" r=[\"']([A-Z]+)", content))
+    numbers = (sum(26**n * (letter - 64) for n, letter in enumerate(name[::-1])) for name in names)
+    columns = max(numbers, default=0)
+    rows = re.findall(rb" r=[\"'][A-Z]*(\d+)", content) if columns > 50 else []
+    return columns * max(map(int, rows), default=0)
+
+
+def _ods_cells(content: bytes) -> int:
+    """Rows and cells may say that they repeat. Those after the last value take no room."""
+    cells = 0
+    for sheet in content.split(b"</table:table>"):
+        rows = sheet.split(b"<table:table-row")
+        width = max(_repeated(row, b"cell", b"columns") for row in rows)
+        cells += width * _repeated(sheet, b"row", b"rows")
+    return cells
+
+
+def _repeated(xml: bytes, tag: bytes, axis: bytes) -> int:
+    filled = xml[: xml.find(b">", xml.rfind(b"value-type"))] if b"value-type" in xml else b""
+    repeats = re.findall(rb"number-%s-repeated\W+(\d+)" % axis, filled)
+    return filled.count(b"<table:table-" + tag) + sum(map(int, repeats))
 
 
 def _text(value: Any, has_times: bool) -> str:

@@ -11,7 +11,8 @@ import numpy as np
 from amsapr.data.buffer import BLOCK_BYTES, gathered
 from amsapr.errors import InputError, listing
 from amsapr.readers.channels import chosen_channels
-from amsapr.readers.files import refusing_damage, stem, unzipped
+from amsapr.readers.files import refusing_damage, stem, suffix, unzipped
+from amsapr.readers.formats.matlab import check_size
 from amsapr.readers.labels.incidents import from_annotations
 from amsapr.readers.layouts.series import from_rows
 from amsapr.readers.parts import Part, line_details, recording
@@ -33,6 +34,8 @@ def read(source: Source, request: Request) -> Part:
 def _opened(path: Path) -> Any:
     if re.search(r"[-_]epo$", stem(path)):
         return mne.read_epochs(path)
+    if suffix(path) == ".set":
+        check_size(path)
     try:
         return mne.io.read_raw(path)
     except TypeError:  # EEGLAB keeps epochs and recordings under one extension

@@ -61,7 +61,9 @@ def annotations(path: Path, request: Request) -> Incidents:
     ]
     if path.suffix == ".st":
         marks = [(at, note.split()[0]) for at, note in notes if note]
-    spans = [(at, _EPOCH_SECONDS.get(path.suffix, 0.0), text) for at, text in marks]
+    epoch = _EPOCH_SECONDS.get(path.suffix, 0)
+    # The first epoch may be marked at sample 1.
+    spans = [(epoch * round(at / epoch) if epoch else at, epoch, text) for at, text in marks]
     rhythms = [(at, note[1:]) for at, note in notes if note[:1] == "("]
     asked = {*request.options.positive, *request.facts.get("classes", ())}
     if not marks or asked & {text for _, text in rhythms} - {text for _, text in marks}:

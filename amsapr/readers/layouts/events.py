@@ -9,7 +9,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.labels.values import checked_labels, meaning_of
 from amsapr.readers.layouts.ordering import in_order
-from amsapr.readers.names import may_be_label
+from amsapr.readers.names import matching, may_be_label
 from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.roles.columns import SEARCHED
 from amsapr.readers.source import Source
@@ -71,12 +71,14 @@ def _attribute_columns(table: Table) -> list[Column]:
     """What else is known of a case or an event. A raw message's other columns restate it."""
     if not table.has_header or "case" not in table.roles or "message" in table.roles:
         return []
-    found = []
+    found, known = [], list(table.request.facts.get("attributes", ()))
     for column in table.free[:SEARCHED]:
         if may_be_label(column.header):
             column.why = "another label"
         elif column.header and column.kind != "date":
             column.role, column.why = "attribute", "it describes a case or an event"
+            # A model finds its attributes by their names, however these are now spelt.
+            column.name = next((known[at] for at in matching(column.name, known)), column.name)
             found.append(column)
     return found
 

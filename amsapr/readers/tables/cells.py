@@ -69,6 +69,7 @@ def kind(cell: str) -> str:
         return "missing"
     if len(cell) > 400:
         return "text"
+    cell = cell.replace("．", ".")
     if _DATE.match(cell) or TIME_OF_DAY.fullmatch(cell):
         return "date"
     return "number" if _NUMBER.fullmatch(cell) or _WITH_UNIT.fullmatch(cell) else "text"

@@ -12,6 +12,7 @@ from amsapr.readers.tables.separator import BLANKS, first_rows
 Row = list[str]
 
 _JUDGED = 40  # columns, and lower rows
+_COMMENT = re.compile(r"$|sep=|#(?![A-Z/0]+[!?]|N/A)")  # but no spreadsheet's error
 _TOTAL = re.compile(r"(grand)?totals?|sum|average")
 _STATISTIC = re.compile(r"(?i)\W*(grand|total|sum|mean|av(era)?ge?|median|min|max|std|count|end\b)")
 
@@ -50,7 +51,7 @@ class Body:
         """Whether a row at the end is a total or a remark. A row that is cut off is neither."""
         first = next(filter(None, row))
         if 0 not in self.typed:
-            is_remark = len(row) == 1 and (first[0] in "#(*" or first.count(" ") > 1)
+            is_remark = len(row) == 1 and (first[0] in "#(*`" or first.count(" ") > 1)
             return self.width > 1 and (is_remark or bool(_TOTAL.fullmatch(key(first))))
         if kind(first) != "text" or (first[0] in "-0123456789" and not re.search(r" \w{3}", first)):
             return False
@@ -79,7 +80,7 @@ def find_structure(
     lines: list[str], separator: str, has_header: bool | None, expected: set[str], is_whole: bool
 ) -> Structure | None:
     """`expected` are further column names, as keys. None if there are no rows."""
-    comments = list(takewhile(lambda line: line[:1] in "#" or line[:4] == "sep=", lines[:-1]))
+    comments = list(takewhile(_COMMENT.match, lines[:-1]))
     numbered = first_rows([""] * len(comments) + lines[len(comments) :], separator)
     if not (rows := list(numbered.values())):
         return None
