@@ -11,7 +11,7 @@ import re
 import subprocess
 import sys
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,14 +33,18 @@ def measure(earlier: Path, later: Path) -> dict[str, Any]:
     reading = read_whole(later, like=data, split_at_gaps=False)
     incidents = np.zeros((0, 2), int) if reading.incidents is None else reading.incidents
     found = scanning.scan(model, reading.data)
-    persistence = found.plan.setting(None, None).persistence
-    thresholds = np.quantile(found.log_odds, 1 - SHARES_FIRING)
+
+    def under(**changes: float) -> dict[str, Any]:
+        plan = replace(found.plan, model=replace(model, paging=replace(model.paging, **changes)))
+        return asdict(replace(found, plan=plan).detection(None, incidents))
+
     return {
         "hours": found.hours(incidents),
-        "persistence": persistence,
-        "default": asdict(found.detection(None, incidents)),
+        "persistence": found.plan.setting(None, None).persistence,
         "as predict": asdict(found.detection(model.threshold, incidents)),
-        "curve": [asdict(found.detection(t, incidents, 0, persistence)) for t in thresholds],
+        "no pauses": under(quiet=0),
+        "default": under(),
+        "curve": [under(threshold=t) for t in np.quantile(found.log_odds, 1 - SHARES_FIRING)],
     }
 
 
@@ -110,13 +114,12 @@ def main() -> None:
     for server in servers:
         default = server["default"]
         cells = [server["name"], f"{server['hours']:.0f}", default["incidents"]]
-        for name in ("earlier", "as predict", "default"):
-            if name in server:
-                cells.append(f"{name} {server[name]['caught']}, {server[name]['false_alarms']}")
-        cells += [f"{default['in_alarm']:.1%} in alarm", f"{default['by_chance']:.1f} by chance"]
-        print(
-            *cells, f"persistence {server['persistence']}", f"delay {default['delay']}", sep=" | "
-        )
+        for name in ("earlier", "as predict", "no pauses", "default"):
+            if one := server.get(name):
+                share = f", {one['in_alarm']:.1%} in alarm" if "in_alarm" in one else ""
+                cells.append(f"{name} {one['caught']}, {one['false_alarms']}{share}")
+        cells += [f"{default['by_chance']:.1f} by chance", f"persistence {server['persistence']}"]
+        print(*cells, f"delay {default['delay']}", sep=" | ")
     draw(servers, args.out / "servers.png")
 
 

@@ -72,7 +72,7 @@ class _Stream:
         )
         self._oddities = self._monitor.oddities
         self.bookmark = sources.Bookmark(**saved.get("bookmark", {}))
-        malformed = partial(self._oddities.report, "malformed")
+        malformed = partial(self._oddities.report, "malformed rows")
         self._rows = Rows(self._plan, like(model), read_flags(args), malformed, saved.get("head"))
         self._record: str | None = saved.get("record")  # of FASTA
         self._is_named: bool | None = saved.get("is_named")  # None until a row is read
@@ -104,8 +104,9 @@ class _Stream:
             self._rows.finish()
         self._report(self._monitor.close() if is_over else [])
         self._write("")
-        counts = ", ".join(f"{kind} {n:,}" for kind, n in self._oddities.counts.items() if n)
-        tell(f"alarms raised: {self._raised:,}" + f"; also counted: {counts}" * bool(counts))
+        tell(f"alarms raised: {self._raised:,}")
+        for kind, count in (+self._oddities.counts).items():
+            tell(f"{kind}: {count:,}")
 
     def _feed(self, data: Sequences) -> list[Alarm]:
         self._begin(is_named=data.ids is not None)
@@ -156,11 +157,11 @@ class _Stream:
         quiet = duration(now - self._heard, 1)
         if has_lines:
             if self._is_silent:
-                self._oddities.report("back", f"rows come again, after {quiet}")
+                self._oddities.report("silences", f"rows come again, after {quiet}", 0)
             self._heard, self._is_silent = now, False
         elif not self._is_silent and now - self._heard > (self._args.silence or usual):
             self._is_silent = True
-            self._oddities.report("silent", f"the source has been silent for {quiet}")
+            self._oddities.report("silences", f"the source has been silent for {quiet}")
 
     def _report(self, alarms: list[Alarm]) -> None:
         self._raised += sum(alarm.end is None for alarm in alarms)

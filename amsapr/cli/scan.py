@@ -80,8 +80,8 @@ def _summary(
         f"{result.by_chance:.1f} of the {result.incidents}"
     )
     if result.delay is not None:
-        name = "warning" if is_warning else "delay"
-        yield f"median {name} time: {_length(abs(result.delay), found)}"
+        name = "warning time" if is_warning else "delay"
+        yield f"median {name}: {_length(abs(result.delay), found)}"
 
 
 def _watched(found: scanning.Scan) -> str:

@@ -54,13 +54,15 @@ def threshold(
 
 
 def in_words(plan: Plan, threshold: float | None, args: Namespace) -> str:
-    threshold, persistence, urgent, _ = plan.setting(threshold, args.persistence)
-    if threshold is None:
+    """A threshold that was worked out is given in full, to be used again."""
+    setting, digits = plan.setting(threshold, args.persistence), 3 if threshold is None else 6
+    if setting.threshold is None:
         text = "by the model's answers"
     else:
-        text = f"above a probability of {probability(np.array(threshold)):.6g}"
-    if persistence > 1:
-        text += f" in {persistence} windows in a row" + f", or {urgent:.6g} in one" * (urgent < 1)
+        text = f"above a probability of {probability(np.array(setting.threshold)):.{digits}g}"
+    if setting.persistence > 1:
+        text += f" in {setting.persistence} windows in a row"
+        text += f", or {setting.urgent:.3g} in one" if setting.urgent < 0.9995 else ""
     return text
 
 

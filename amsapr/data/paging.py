@@ -1,4 +1,4 @@
-"""The threshold and persistence at which a model should wake someone, chosen on held-out time."""
+"""When a model should wake someone, and when it should let them sleep, chosen on held-out time."""
 
 from dataclasses import dataclass
 
@@ -7,24 +7,27 @@ import numpy as np
 from amsapr.data.labels import Examples
 
 _MOST_FIRING = 0.2  # of ordinary windows
-_MOST_WINDOWS = 4
-_SHARE_OF_AN_INCIDENT = 0.75
+_MOST_IN_A_ROW = 4
+_SHARE_OF_AN_INCIDENT = 0.25  # the next may well be briefer than any so far
+_LONGEST_QUIET = 2  # windows' lengths
 
 
 @dataclass(frozen=True)
 class Paging:
     """An alarm needs log-odds above `threshold` in every window for `hold` further steps.
 
-    One window above `urgent`, which no ordinary held-out window was, need not wait.
+    One window above `urgent`, which no ordinary held-out window was, need not wait. An alarm lasts
+    through pauses of up to `quiet` steps, so that a wavering score pages once.
     """
 
     threshold: float
     hold: int
     urgent: float
+    quiet: int = 0
 
 
 def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) -> Paging | None:
-    """The least wait that outlasts the false alarms, within what a typical incident allows.
+    """A setting that quietens the held-out false alarms, and loses or merges no incident.
 
     A few incidents are too few to tune a threshold on: it would fit them and miss the next.
 
@@ -42,15 +45,18 @@ def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) ->
     unusual = np.quantile(scores[~is_positive], 1 - _MOST_FIRING)
     if threshold < unusual < scores[is_positive].max():
         threshold = unusual
+
     stretches = np.r_[0, np.cumsum((np.diff(starts) > window) | np.diff(is_positive))]
-    true, false = (
-        _longest_runs((scores > threshold) & side, stretches)
-        for side in (is_positive, ~is_positive)
-    )
-    allowed = np.ceil(_SHARE_OF_AN_INCIDENT * np.median(true)) if len(true) else _MOST_WINDOWS
+    true = _longest_runs((scores > threshold) & is_positive, stretches)
+    false = _longest_runs((scores > threshold) & ~is_positive, stretches)
+    allowed = int(_SHARE_OF_AN_INCIDENT * true.min()) if len(true) else 1
     # The wait is under a window, so that a fault of one sample can still fill it.
-    windows = min(false.max(initial=0) + 1, allowed, _MOST_WINDOWS, max(window // stride, 1))
-    return Paging(float(threshold), int(windows - 1) * stride, float(scores[~is_positive].max()))
+    in_a_row = max(min(false.max(initial=0) + 1, allowed, _MOST_IN_A_ROW, window // stride), 1)
+
+    pauses = np.diff(np.sort(data.starts[examples.y > 0])) - window
+    quiet = (pauses[pauses > 0] // 2).min(initial=_LONGEST_QUIET * window) if len(false) else 0
+    urgent = scores[~is_positive].max()
+    return Paging(float(threshold), int(in_a_row - 1) * stride, float(urgent), int(quiet))
 
 
 def _longest_runs(fired: np.ndarray, stretches: np.ndarray) -> np.ndarray:

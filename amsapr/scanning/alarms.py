@@ -9,8 +9,11 @@ import numpy as np
 from amsapr.data.clock import moment
 from amsapr.data.schema import in_words
 from amsapr.data.spans import Span
+from amsapr.errors import listing
 from amsapr.scanning.scoring import Scores
 from amsapr.scanning.trigger import UNLIKE, Episode, Trigger
+
+_LONGEST_REASON = 120  # letters; a condition on a log may list dozens of lines
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,8 @@ def raise_and_end(
     for index, firing in scores.firings(threshold).items():
         case = scores.recording[index]
         trigger = watches[case].trigger
-        changes[case] += [(over, None) for over in trigger.expire(firing.stretch, firing.start)]
+        ended = trigger.expire(firing.stretch, firing.start, firing.score)
+        changes[case] += [(over, None) for over in ended]
         if episode := trigger.fire(firing):
             changes[case].append((episode, index))
     raising = [i for some in changes for e, i in some if i is not None and e.kind != UNLIKE]
@@ -122,13 +126,16 @@ def _cause(scores: Scores, window: int, evidence: list[Span]) -> tuple[str | Non
     first, last = (moment(scores.data, case, start + s) for s in (span.start, span.stop - 1))
     last = last.removeprefix(first[:11]) if first[4:5] == "-" else last
     place = f"at {first}" if span.stop - span.start == 1 else f"from {first} to {last}"
-    reason = f"{span.reason}, {place}"
+    ((_, windows),) = scores.batches(np.array([window]))
+    values, why = windows.case(0)[span.start : span.stop], span.reason
+    if windows.vocabulary and len(why) > _LONGEST_REASON:
+        found = dict.fromkeys(windows.vocabulary[code] for code in values[values >= 0])
+        why = f"{listing(found)}, for the condition {why[: _LONGEST_REASON // 2]}…"
+    reason = f"{why}, {place}"
     if schema.vocabulary is not None or (span.channel is None and schema.width > 1):
         return None, reason
     channel = span.channel or 0
-    ((_, windows),) = scores.batches(np.array([window]))
-    values = windows.case(0)[span.start : span.stop, channel]
-    if (values := values[~np.isnan(values)]).size:
+    if (values := values[~np.isnan(values[:, channel]), channel]).size:
         reason += f", with values of {values.min():.4g} to {values.max():.4g}"
         if schema.ranges and (usual := schema.ranges[channel]):
             reason += f" against a usual {usual.centre:.4g}"

@@ -1,31 +1,25 @@
 """Scanning rows as they come, in constant memory."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from amsapr.data.clock import clock_kind, duration, elapsed, moment, usual_step
+from amsapr.data.clock import clock_kind, duration, moment
 from amsapr.data.convert import MAX_VOCABULARY
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.errors import InputError, listing, notify
+from amsapr.scanning import timing
 from amsapr.scanning.alarms import Alarm, Watch, raise_and_end
 from amsapr.scanning.chunks import as_chunk
-from amsapr.scanning.cutting import Places, first_endings, is_coarse
+from amsapr.scanning.cutting import Places, first_endings
 from amsapr.scanning.oddities import Oddities
 from amsapr.scanning.plan import Length, Plan
 from amsapr.scanning.scoring import Scores
 from amsapr.scanning.track import Track, joined
 
 _MOST_RECORDINGS = 100_000
-_EVEN, _RATE_SLACK = 0.2, 0.1  # a few rounded times give the rate only roughly
-_ODD_ROWS = {
-    "late": "came late",
-    "repeated": "came twice, and are left out",
-    "untimed": "have no time, and are left out",
-}
 
 
 class Monitor:
@@ -53,7 +47,7 @@ class Monitor:
     ) -> None:
         self.plan, self.oddities = Plan.of(model, window, stride), Oddities(say)
         self.setting = self.plan.setting(threshold, persistence)
-        self._schema = self.plan.model.schema
+        self._schema, self._is_signal = self.plan.model.schema, self.plan.kind == "signal"
         self._tracks: dict[Any, Track] = {}  # the longest idle first
         known = dict.fromkeys([*(self._schema.vocabulary or ()), *self.plan.endings])
         self._symbols = {symbol: index for index, symbol in enumerate(known)}
@@ -81,7 +75,9 @@ class Monitor:
                 self._take(track, chunk, case, chunk.starts[case] + np.arange(endings[case]))
                 track.is_over, fed[name] = endings[case] < int(chunk.lengths[case]), track
         alarms = self._advance([track for track in fed.values() if self._is_at_rate(track)])
-        self._report_silent()
+        for track, seconds in timing.newly_silent(self._tracks.values() if self._is_signal else ()):
+            track.is_silent = True
+            self.oddities.report("silences", f"silent for {duration(seconds, 1)}", 1, track.name)
         while len(self._tracks) > _MOST_RECORDINGS:
             alarms += self.close(next(iter(self._tracks)))
         return alarms
@@ -112,7 +108,7 @@ class Monitor:
             )
         self._zone, self._rate = state["zone"], state["rate"]
         self._symbols = {symbol: index for index, symbol in enumerate(state["symbols"])}
-        self._tracks = {track.watch.name: track for track in map(Track.restore, state["tracks"])}
+        self._tracks = {track.name: track for track in map(Track.restore, state["tracks"])}
 
     def _layout(self) -> str:
         plan, schema = self.plan, self._schema
@@ -129,13 +125,14 @@ class Monitor:
             return replace(chunk, values=codes[chunk.values], vocabulary=tuple(self._symbols))
         values = chunk.values.astype(np.float64)
         if count := int(np.isinf(values).sum()):
-            self.oddities.report("infinite", f"{count:,} infinite values count as missing", count)
+            message = f"{count:,} infinite values count as missing"
+            self.oddities.report("infinite values", message, count)
             values[np.isinf(values)] = np.nan
         return replace(chunk, values=values)
 
     def _code(self, symbol: str) -> int:
         if symbol not in self._symbols:
-            self.oddities.report("unseen", f"the symbol {symbol!r} was never seen in training")
+            self.oddities.report("new symbols", f"the symbol {symbol!r} was never seen in training")
             symbol = symbol if len(self._symbols) < MAX_VOCABULARY else ""
         return self._symbols.setdefault(symbol, len(self._symbols))
 
@@ -151,60 +148,61 @@ class Monitor:
 
     def _take(self, track: Track, chunk: Sequences, case: int, rows: np.ndarray) -> None:
         if chunk.times is not None:
+            is_local = clock_kind(chunk.times) == "timestamps" and not self._zone
             is_taken, odd = track.arrivals.sort_out(
-                chunk.values[rows],
-                chunk.times[rows],
-                is_signal=self.plan.kind == "signal",
-                is_local=clock_kind(chunk.times) == "timestamps" and not self._zone,
+                chunk.values[rows], chunk.times[rows], is_signal=self._is_signal, is_local=is_local
             )
-            self._report_rows(track, odd)
+            self.oddities.counts["rows sent again"] += odd.pop("replayed", 0)
+            for kind, count in odd.items():
+                fate = "kept" if kind == "late" and not self._is_signal else "left out"
+                message = f"{count:,} {kind} rows are {fate}"
+                self.oddities.report(f"{kind} rows", message, count, track.name)
             rows = rows[is_taken]
         track.append(chunk, case, rows)
         if len(rows) and track.is_silent:
             track.is_silent = False
-            self.oddities.report("back", f"{_named(track)}rows come again")
+            self.oddities.report("silences", "rows come again", 0, track.name)
 
     def _is_at_rate(self, track: Track) -> bool:
         """Judged by a recording's first window. Only if no recording fits is the stream refused."""
         is_due = track.cutter.longest is None and track.steps >= self.plan.window
-        if track.times is None or self.plan.kind != "signal" or not (is_due and self.plan.spacing):
+        if track.times is None or not (self._is_signal and is_due and self.plan.spacing):
             return True
         try:
-            _check_spacing(elapsed(track.times[: self.plan.window]), self.plan.spacing)
+            timing.check_rate(track.times[: self.plan.window], self.plan.spacing)
         except InputError as error:
-            del self._tracks[track.watch.name]
+            del self._tracks[track.name]
             if not self._tracks:
                 raise
-            self.oddities.report("rate", f"{_named(track)}not watched: {error}")
+            message = f"not watched: {error}"
+            self.oddities.report("unwatched rows", message, track.steps, track.name)
             return False
         return True
 
     def _advance(self, tracks: list[Track]) -> list[Alarm]:
-        plan, done = self.plan, [track.cutter.steps for track in tracks]
-        floors = [track.cutter.floor() for track in tracks]
-        places = [t.cutter.advance(plan, t.steps, t.times, closing=t.is_over) for t in tracks]
-        for track, steps in zip(tracks, done, strict=True):
-            self._report_missing(track, steps)
-        alarms = []
-        if any(len(part.starts) for part in places) or floors != self._floors(tracks):
-            alarms = self._alarms(tracks, places)
+        plan, places, is_due = self.plan, [], False
+        for track in tracks:
+            done, floor = track.cutter.steps, track.cutter.floor()
+            places.append(
+                track.cutter.advance(plan, track.steps, track.times, closing=track.is_over)
+            )
+            is_due |= len(places[-1].starts) > 0 or track.cutter.floor() != floor
+            self._report_missing(track, done)
+        alarms = self._alarms(tracks, places) if is_due else []
         # An alarm's times are looked up once the windows that could prolong it have been scored.
-        kept = 2 * plan.window + (self.setting.persistence + 1) * plan.stride
+        kept = 2 * plan.window + (self.setting.persistence + 1) * plan.stride + self.setting.quiet
         for track in tracks:
             track.keep_last(0 if track.is_over else kept)
         return alarms
 
-    def _floors(self, tracks: list[Track]) -> list[tuple[int, int]]:
-        return [track.cutter.floor() for track in tracks]
-
     def _alarms(self, tracks: list[Track], places: list[Places]) -> list[Alarm]:
         scores = Scores.of(self.plan, self._joined(tracks), places)
-        watches = [track.watch for track in tracks]
         if (marked := np.flatnonzero(scores.departures.any(axis=1))).size:
             track, codes = tracks[scores.recording[marked[-1]]], scores.departures[marked[-1]]
             message = f"{listing(self._schema.named(codes))} is unlike the training data"
-            self.oddities.report("unlike", _named(track) + message, len(marked))
-        return raise_and_end(scores, self.setting.threshold, watches, self._floors(tracks))
+            self.oddities.report("windows unlike training", message, len(marked), track.name)
+        watches, floors = [t.watch for t in tracks], [t.cutter.floor() for t in tracks]
+        return raise_and_end(scores, self.setting.threshold, watches, floors)
 
     def _joined(self, tracks: list[Track]) -> Sequences:
         return replace(
@@ -215,50 +213,10 @@ class Monitor:
             zone=self._zone,
         )
 
-    def _report_rows(self, track: Track, odd: Counter[str]) -> None:
-        self.oddities.counts["replayed"] += odd.pop("replayed", 0)
-        for kind, count in odd.items():
-            fate = ", and are left out" * (kind == "late" and self.plan.kind == "signal")
-            message = f"{_named(track)}{count:,} rows {_ODD_ROWS[kind]}{fate}"
-            self.oddities.report(kind, message, count)
-
     def _report_missing(self, track: Track, done: int) -> None:
-        spacing, first = track.cutter.spacing, max(done - 1 - track.first, 0)
-        if track.times is None or not (spacing and self._rate):
-            return
-        missing = np.rint(elapsed(track.times[first:]) / spacing - 1.1)
-        if (after := np.flatnonzero(missing > 0)).size:
-            time = moment(self._joined([track]), 0, track.first + first + after[0], marked=True)
-            count = int(missing[after].sum())
-            message = f"{_named(track)}{count:,} rows are missing after {time}"
-            self.oddities.report("missing", message, count)
-
-    def _report_silent(self) -> None:
-        """A machine is silent once the others' times are more than a window past its own."""
-        if self.plan.kind != "signal" or len(self._tracks) < 2:
-            return
-        now = max(track.arrivals.latest for track in self._tracks.values())
-        for track in self._tracks.values():
-            seconds = (now - track.arrivals.latest) / 1e6
-            if not track.is_silent and seconds > (track.cutter.longest or np.inf):
-                track.is_silent = True
-                self.oddities.report("silent", f"{_named(track)}silent for {duration(seconds, 1)}")
-
-
-def _check_spacing(seconds: np.ndarray, trained: float) -> None:
-    if is_coarse(seconds) and 0 < seconds.max() < 1.5 * trained:
-        raise InputError("the times repeat; if the rows are of several machines, give their `case`")
-    if is_coarse(seconds) or not (mean := usual_step(seconds)):
-        return
-    usual = float(np.median(seconds))
-    is_even = np.mean(np.abs(seconds / usual - 1) < _EVEN) > 1 - _EVEN
-    slack = 1 + _RATE_SLACK if is_even else 2
-    if min(abs(np.log(step / trained)) for step in (usual, mean)) > np.log(slack):
-        raise InputError(
-            f"the model was trained on a sample every {duration(trained, 1)}, but the rows have "
-            f"one about every {duration(usual if is_even else mean, 1)}; resample them first"
-        )
-
-
-def _named(track: Track) -> str:
-    return "" if track.watch.name is None else f"{track.watch.name}: "
+        steps, count = timing.missing_rows(track, done)
+        if count and self._rate:
+            time = moment(self._joined([track]), 0, steps[0], marked=True)
+            gaps = f"in {len(steps):,} gaps, the first " * (len(steps) > 1)
+            message = f"{count:,} rows are missing {gaps}after {time}"
+            self.oddities.report("missing rows", message, count, track.name)

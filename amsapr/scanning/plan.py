@@ -29,9 +29,10 @@ class Setting(NamedTuple):
     persistence: int
     urgent: float
     has_ordinary: bool
+    quiet: int
 
     def trigger(self) -> Trigger:
-        return Trigger(self.persistence, self.urgent, self.has_ordinary)
+        return Trigger(self.persistence, self.urgent, self.has_ordinary, self.quiet)
 
 
 @dataclass(frozen=True)
@@ -93,15 +94,15 @@ class Plan:
         """What is not given is the model's own for paging, unless a threshold is given."""
         if persistence is not None and persistence < 1:
             raise InputError(f"`persistence` must be at least 1 window, got {persistence}")
-        labels, paging, urgent = self.model.labels, self.model.paging, 1.0
+        labels, paging, urgent, quiet = self.model.labels, self.model.paging, 1.0, 0
         if threshold is None and paging is not None:
-            threshold = paging.threshold
+            threshold, quiet = paging.threshold, 0 if self.kind == "letters" else paging.quiet
             if persistence is None:
                 persistence = 1 + round(paging.hold / self.stride)
                 urgent = float(probability(np.array(paging.urgent)))
         elif threshold is None and len(labels.classes) == 2:
             threshold = self.model.threshold
-        return Setting(threshold, persistence or 1, urgent, labels.has_ordinary)
+        return Setting(threshold, persistence or 1, urgent, labels.has_ordinary, quiet)
 
 
 def _steps(length: Length, schema: Schema, option: str) -> int | None:

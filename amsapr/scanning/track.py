@@ -34,6 +34,10 @@ class Track:
     is_silent: bool = False
 
     @property
+    def name(self) -> Any:
+        return self.watch.name
+
+    @property
     def steps(self) -> int:
         return self.first + len(self.values)
 

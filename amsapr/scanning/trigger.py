@@ -48,22 +48,27 @@ class Episode:
 class Trigger:
     """Raises an alarm once `persistence` windows in a row fire. Any that touches it prolongs it.
 
-    A window whose probability is above `urgent` raises one at once.
+    A window whose probability is above `urgent` raises one at once. An alarm lasts through a pause
+    of `quiet` steps, unless it was mild and what follows is urgent, which deserves its own.
     If the model `has_ordinary` class, windows that waver between the others still count as a row.
     """
 
     persistence: int = 1
     urgent: float = 1.0
     has_ordinary: bool = True
+    quiet: int = 0
     open: list[Episode] = field(default_factory=list)
     pending: Episode | None = None
     streak: int = 0
     last_number: int = -1
 
-    def expire(self, stretch: int, start: int) -> list[Episode]:
-        """The alarms that end because no window from `start` of `stretch` on can touch them."""
-        if not (over := [e for e in self.open if (e.stretch, e.stop) < (stretch, start)]):
-            return over
+    def expire(self, stretch: int, start: int, score: float = 0.0) -> list[Episode]:
+        """The alarms that end before a window of this score, or any later one, at this place."""
+        over = []
+        for episode in self.open:
+            pause = 0 if episode.score <= self.urgent < score else self.quiet
+            if (episode.stretch, episode.stop + pause) < (stretch, start):
+                over.append(episode)
         self.open = [episode for episode in self.open if episode not in over]
         return sorted(over, key=lambda episode: episode.stop)
 
@@ -93,6 +98,6 @@ def episodes(firings: list[Firing], trigger: Trigger) -> list[Episode]:
     """The alarms of a finished run of firings, in the order in which they end."""
     ended = []
     for firing in firings:
-        ended += trigger.expire(firing.stretch, firing.start)
+        ended += trigger.expire(firing.stretch, firing.start, firing.score)
         trigger.fire(firing)
     return ended + trigger.open

@@ -142,7 +142,7 @@ def test_bad_rows_are_reported_and_change_no_alarm(model, piped, whole, at):
     spoilt = [*text[:at], *bad, *text[at:500], text[499], text[480], text[0], *text[500:]]
     alarms, err = piped(model, spoilt)
     assert alarms == whole(model, text), err
-    assert all(count in err for count in ("malformed 6", "late 1", "repeated 1"))
+    assert all(count in err for count in ("malformed rows: 6", "late rows: 1", "repeated rows: 1"))
 
 
 @pytest.mark.parametrize("dress", ["json", "semicolons", "numbers alone"])
@@ -269,6 +269,7 @@ def test_a_raw_log(tmp_path, piped, whole, window):
     alarms = piped(model, log(300, 1))[0]
     assert alarms == whole(model, log(300, 1), name="new.log") and len(alarms) == 6
     assert "has failed" in alarms[0]["reason"]
+    assert alarms[0]["start"] == "2024-03-01 00:05:50"
 
 
 def test_motifs_along_a_fasta_record(tmp_path, piped, whole):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from amsapr import InputError
 from amsapr.data.convert import as_sequences
+from amsapr.data.paging import Paging
 from amsapr.scanning import Monitor, scan
 from tests.workflow.doubles import rule_model
 from tests.workflow.streams import MODEL, THREE, recording
@@ -59,7 +60,7 @@ def test_live_and_file_scans_are_equal_however_a_signal_is_cut(
     values[first : first + rng.integers(50)] = rng.choice([0, np.nan])
     steps = rng.choice([1, 3, 500], len(values), p=[0.96, 0.02, 0.02])
     times = stamps(steps.cumsum()) if is_timed else None
-    model = THREE if has_three else TIMED
+    model = THREE if has_three else replace(TIMED, paging=Paging(0, 0, 99, seed % 3 * 20))
     data = replace(as_sequences([values]), times=times)
     expected = scan(model, data, stride=stride).changes(persistence=persistence)
     options = {"stride": stride, "persistence": persistence, "restart": restart}
@@ -126,6 +127,12 @@ def test_running_cases_alarm_once_and_end_with_their_event():
     assert monitor.feed(list("ab"), recording="x") + monitor.close() == []
 
 
+def test_a_long_condition_gives_way_to_the_symbol_that_met_it():
+    rule = f"if [a, {', '.join(f'other{n}' for n in range(30))}] in sequence then class = 1"
+    (alarm,) = Monitor(symbol_model(f"{rule} else class = 0", activity="x")).feed(list("cca"))
+    assert alarm.reason.startswith("'a', for the condition [") and len(alarm.reason) < 120
+
+
 def test_a_young_case_is_not_blamed_for_being_short():
     model = symbol_model("if length of sequence <= 3 then class = 1 else class = 0", activity="x")
     monitor = Monitor(model)
@@ -144,9 +151,9 @@ def test_odd_rows_are_reported_and_change_no_alarm():
     assert alarms == expected
     assert said == [
         "1 infinite values count as missing",
-        "1 rows came twice, and are left out",
-        "10 rows came late, and are left out",
-        "1 rows have no time, and are left out",
+        "1 repeated rows are left out",
+        "10 late rows are left out",
+        "1 untimed rows are left out",
     ]
 
 

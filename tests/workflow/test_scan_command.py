@@ -58,7 +58,7 @@ def test_an_alarm_is_dated_when_it_could_have_been_raised(run):
     times = [alarm[name][11:16] for name in ("since", "start", "end")]
     assert times == ["09:45", "10:04", "10:59"] and alarm["channel"] == "load"
     assert "caught 1 of 1 incidents; false alarms: 0 in 24.33 h" in err
-    assert "median delay time: 2 min" in err
+    assert "median delay: 2 min" in err
     assert "caught 0 of 1" in run("scan new.csv --lead 30min")[2]
 
 

@@ -168,14 +168,25 @@ def test_motifs_are_found_at_their_places_along_a_long_sequence():
 
 def test_paging_passes_over_brief_noise_and_keeps_the_incidents():
     windows = replace(cut_windows(as_sequences([np.zeros(4000)]), 20, 5)[0], windowed=True)
-    y = np.arange(len(windows)) % 200 >= 190
+    y = np.arange(len(windows)) % 200 >= 187
     scores = np.where(y, 4.0, -4.0)
-    assert choose_paging(examples_of(windows, y), scores, 0).hold == 0
+    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(0, 0, -4, 0)
     scores[25::50] = 5
-    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(0, 5, 5)
-    scores[:190] = 1  # a long false alarm, which only a higher threshold removes
-    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(1, 5, 5)
+    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(0, 5, 5, 40)
+    scores[:187] = 1  # a long false alarm, which only a higher threshold removes
+    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(1, 5, 5, 40)
+    y[205:207], scores[205:207] = True, 4  # a brief incident, 10 steps after another
+    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(1, 0, 5, 5)
     assert choose_paging(examples_of(replace(windows, windowed=False), y), scores, 0) is None
+
+
+def test_an_alarm_lasts_through_a_pause_unless_something_urgent_follows():
+    def alarms(*scores):
+        firings = [Firing(0, 9 * n, 40 * n, 40 * n + 20, 1, s) for n, s in enumerate(scores) if s]
+        return [(e.start, e.stop) for e in episodes(firings, Trigger(urgent=0.9, quiet=20))]
+
+    assert alarms(0.6, 0.7, 0, 0.6) == [(0, 60), (120, 140)]
+    assert alarms(0.6, 0.95, 0.99) == [(0, 20), (40, 100)]
 
 
 def test_memory_is_bounded_even_when_channels_are_reordered(tmp_path):
