@@ -27,7 +27,7 @@ ROLES = {
     "text string features",
     "activity": "activity conceptname activityname event eventname eventtype action eventtemplate "
     "eventid activityid token symbol page",
-    "message": "message msg content logmessage log line body",
+    "message": "message msg content logmessage log line body renderedmessage mt",
     "file": "file path filename filepath files recording clip",
     "start": "start starttime begin onset from startdate starts startsec startsample startindex",
     "end": "end endtime stop stoptime to until finish enddate ends endsec endsample endindex "

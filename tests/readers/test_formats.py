@@ -242,7 +242,7 @@ def test_eeglab_epochs():
 def test_gdf():
     whole = read_whole(FILES / "fit.gdf")
     np.testing.assert_allclose(whole.data.values, 1e-6 * noise(400, 2), atol=1e-9)
-    assert whole.incidents[:, 0].tolist() == [100] and whole.data.rate == 20
+    assert whole.incidents[:, 0].tolist() == [100] and whole.data.rate == pytest.approx(20)
 
 
 def test_json_lines(write):

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from amsapr import read
+from amsapr import InputError, read
 from tests.readers.helpers import noise, rows, stamps, strings, tokens
 
 COUNT = 300
@@ -266,6 +266,42 @@ RECORDINGS = {
         ("a", "b"),
         1,
     ),
+    "amplifier with counts of samples.txt": (
+        ["2 channels", "min\tCH1\tCH2\t", "\t300\t300\t", *table("{0}\t{a}\t{b}\t", TICKS / 60000)],
+        ("CH1", "CH2"),
+        1000,
+    ),
+    "wristband with a date.csv": (
+        ["2024-01-30 10:00:00,2024-01-30 10:00:00", "32.0,32.0", *table("{a},{b}")],
+        None,
+        32,
+    ),
+    "labview with no times.lvm": (
+        [
+            *("X_Columns\tNo", "***End_of_Header***\t", "Samples\t300\t300\t", "X0\t0.0\t0.0\t"),
+            *("***End_of_Header***\t\t\t", "X_Value\ta\tb\tComment", *table("\t{a}\t{b}")),
+        ],
+        ("a", "b"),
+        None,
+    ),
+    "settings below the names.csv": (
+        ["Sensor,a,b", "Resolution,0.004,0.004", "Units,g,g", *table("{t}:000,{a},{b}")],
+        ("a", "b"),
+        1,
+    ),
+    "named zone.csv": (["created_at,a,b", *table("{t} CET,{a},{b}")], ("a", "b"), 1),
+    "matlab dates.csv": (table("{0:.8f},{a},{b}", 739281 + TICKS / 1440), None, 1 / 60),
+    "addresses.csv": (
+        ["time,to,a,b", *table("{t},10.0.{0}.1,{a},{b}", TICKS**2 % 199)],
+        ("a", "b"),
+        1,
+    ),
+    "columns.json": ([json.dumps({"t": TIMES, "a": A.tolist(), "b": B.tolist()})], ("a", "b"), 1),
+    "wrapped.json": (
+        ['{"id": 3, "data": [', ",".join(table('{{"time": "{t}", "a": {a}, "b": {b}}}')), "]}"],
+        ("a", "b"),
+        1,
+    ),
     "dates between blanks.txt": (["time a b", *table("{t} {a} {b}")], ("a", "b"), 1),
 }
 
@@ -277,6 +313,26 @@ def test_a_recording(write, name):
     assert (data.channels, data.rate) == (channels, rate and pytest.approx(rate, rel=1e-3))
     assert data.labels is None and len(data) == 1
     assert data.values.tolist() == read(path, like=data).values.tolist() == np.c_[A, B].tolist()
+
+
+def test_numbered_devices_that_are_polled_in_turn(write):
+    polls = in_turn(table("{t}.101, 0, {a} %"), table("{t}.103, 1, {b} %"))
+    data = read(write("gpus.csv", ["timestamp, index, load [%]", *polls]))
+    assert data.values[:, 0].tolist() == [*A, *B] and data.lengths.tolist() == [COUNT] * 2
+
+
+def test_runs_that_are_numbered_afresh_in_each_class(write):
+    lines = table("{0},{1},{2},{a}", TICKS // 150, TICKS // 30 % 5, TICKS % 30)
+    data = read(write("runs.csv", ["fault,simulation,sample,a", *lines]))
+    assert data.lengths.tolist() == [30] * 10 and data.labels.tolist() == [0] * 5 + [1] * 5
+
+
+@pytest.mark.parametrize(
+    "form", ["Temp: {a} C, Hum: {b} %", "x:{a},y:{b}", "m,h=a u={a},s={b} {n}"]
+)
+def test_measurements_among_words_never_become_symbols(write, form):
+    with pytest.raises(InputError, match="measurements among its words.*`layout`"):
+        read(write("a.txt", table(form)))
 
 
 STEPS = np.tile(["Create order", "Check", "Ship", "Check", "Pay"], 60)
@@ -321,6 +377,10 @@ LOGS = {
         '10.0.0.{n} - - [30/Jan/2024:{hms} +0000] "GET /a/{n} HTTP/1.1" {0} {n} "-" "curl/8.1"',
         np.tile([200, 404, 500], 100),
     ),
+    "viewer.csv": [
+        "Level,Date and Time,Event ID",
+        *table("Information,1/30/2024 {hms} AM,{0},It ran.", np.tile([7036, 7040, 1014], 100)),
+    ],
     "python.txt": table("{t},123 - app.jobs - INFO - {0}", SAID),
     "logfmt.txt": table('time=2024-01-30T{hms}Z level=info msg="{0}" took={a}', SAID),
     "bars.log": table("{t}|INFO|worker-{n}|{0}", SAID),

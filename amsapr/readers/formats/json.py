@@ -28,7 +28,7 @@ def read(source: Source, request: Request) -> Table:
     else:
         records = _parsed("".join(text.chunks()), source.name)
     if isinstance(records, dict):
-        records = list(_samples(records, source.name))
+        records = _records_in(records, source.name)
     if not (isinstance(records, list) and set(map(type, records)) <= {dict}):
         raise _no_records(source.name)
     columns = dict(_columns(records, source.name))
@@ -96,11 +96,20 @@ def _check_nesting(values: list[Any], name: str, depth: int) -> None:
             raise too_deep(name)
 
 
-def _samples(answer: dict, name: str) -> Iterator[dict]:
+def _records_in(content: dict, name: str) -> list:
+    """Its one list of records, its lists as columns, or the samples of a Prometheus answer."""
+    lists = {key: value for key, value in content.items() if value and isinstance(value, list)}
+    tables = [value for value in lists.values() if isinstance(value[0], dict)]
+    if len(tables) == 1:
+        return tables[0]
     try:
-        for series in answer["data"]["result"]:
-            for time, value in series["values"]:
-                yield {"timestamp": time, "__name__": "value", **series["metric"], "value": value}
+        if lists and not any(isinstance(value[0], list | dict) for value in lists.values()):
+            return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+        return [
+            {"timestamp": time, "__name__": "value", **series["metric"], "value": value}
+            for series in content["data"]["result"]
+            for time, value in series["values"]
+        ]
     except (KeyError, TypeError, ValueError):
         raise _no_records(name) from None
 

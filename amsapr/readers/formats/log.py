@@ -27,6 +27,7 @@ _TIMES = {
     r"^(\d\d)(\d\d)(\d\d) (\d\d)(\d\d)(\d\d)\b": r"20\1-\2-\3 \4:\5:\6",
     r"(?<![\w.])(1\d{9}(?:\d{3}|\.\d+)?)\b": r"\1",
     rf"\b({_OF_DAY})": r"\1",
+    r"^\[ *(\d+\.\d+)\]": r"\1",
 }
 _TAG = re.compile(r"-|[A-Za-z]\w*")
 _TIME_WITHIN = 120  # characters

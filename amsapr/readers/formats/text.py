@@ -1,7 +1,9 @@
 """Text of no stated format: a table, a log, or a case on each line."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 
 import numpy as np
 
@@ -65,22 +67,27 @@ def _like_the_last(text: Text) -> Table | None:
 
 
 def _below_start_and_rate(table: Table, text: Text, structure: Structure) -> Table:
-    """Bare numbers may have a Unix time and a rate above them. Any other such line is refused."""
+    """Bare numbers may have a start time and a rate above them. Any other such line is refused."""
     columns = [column.numbers for column in table.columns[:20]]
     if min(map(len, columns)) < _FEWEST_SAMPLES:
         return table
-    top, rest = np.split(np.array(columns).T, [3])
-    low, high = np.fmin.reduce(rest), np.fmax.reduce(rest)
-    is_far = ((np.abs(top - (low + high) / 2) > _FAR * (high - low)) & (high > low)).any(axis=1)
-    is_even = (top == top[:, :1]).all(axis=1) & (top[:, 0] > 0)
-    is_start = is_unix(top[0, 0]) and is_even[0] and not is_unix(rest[0, 0])
-    stands_out = len(columns) > 1 or (rest % 1).any() or is_far[1]
-    if is_start and is_even[1] and top[1, 0] % 1 == 0 and stands_out:
+    values, rows = np.array(columns).T, list(structure.rows.items())
+    start = None
+    with suppress(ValueError, IndexError):
+        start = np.datetime64(datetime.fromisoformat(structure.preamble[-1][:19]), "us")
+    if is_unix(values[0, 0]) and not is_unix(values[3, 0]):
+        start, values, rows = np.datetime64(round(values[0, 0] * 1e6), "us"), values[1:], rows[1:]
+    top, low, high = values[0], np.fmin.reduce(values[3:]), np.fmax.reduce(values[3:])
+    distance = np.abs(top - (low + high) / 2)
+    is_far = ((distance > _FAR * (high - low)) & (high > low)).any()
+    is_whole = not (top % 1).any() and top.any()
+    stands_out = len(top) > 1 or (values[3:] % 1).any() or is_far
+    if start is not None and is_whole and (top == top[0]).all() and top[0] > 0 and stands_out:
         oddity = "the first two lines are read as a start time and a rate; see `skip`"
         text.request.remark(oddity, text.name)
-        table = text_table(text, replace(structure, rows=dict([*structure.rows.items()][2:])))
-        table.rate, table.start = float(top[1, 0]), np.datetime64(round(top[0, 0] * 1e6), "us")
-    elif is_start or (is_far[0] and not (top[0] % 1).any() and top[0].any()):
+        table = text_table(text, replace(structure, rows=dict(rows[1:])))
+        table.rate, table.start = float(top[0]), start
+    elif len(rows) < len(structure.rows) or (is_far and is_whole):
         raise InputError(
             f"{table.place(min(structure.rows))}: {table.columns[0].cells[0]!r} is far from the "
             "values below, and may describe them; set `skip` to the number of such lines, or to 0 "

@@ -136,7 +136,8 @@ def _is_clock(column: Column, table: Table) -> bool:
     """By its values, unless they may as well count something else."""
     if len(table.columns) < 2 or len(column.cells) < 3 or not column.rises:
         return False
-    if hints_at("time", column.header) or column.key in ("xvalue", "xaxis"):
+    is_unit = column.key in ("second", "s", "ms", "min") and column.has_fractions
+    if is_unit or hints_at("time", column.header) or column.key in ("xvalue", "xaxis"):
         return True
     if len(steps := np.diff(column.numbers)) < 15:
         return False

@@ -113,7 +113,7 @@ def _find_sequences(table: Table) -> bool:
     texts = [column for column in content if column.kind == "text"]
     if not texts and request.wants_symbols and len(numbers) < _MANY_MEASUREMENTS:
         texts = [column for column in table.free if all(map(str.isdigit, column.cells))]
-    longest = sorted(texts, key=lambda column: -column.mean_length)[:1]
+    longest = sorted(texts, key=lambda c: (50 * len(c.distinct) < len(c.cells), -c.mean_length))[:1]
     if not request.wants_symbols:
         longest = [column for column in longest if _outweighs(column, numbers, table)]
     named = candidates(table, "sequence", lambda c: c.kind == "text" or numbers in ([], [c]))

@@ -14,7 +14,7 @@ from amsapr.readers.tables.structure import Row, Structure
 from amsapr.readers.text import Text
 
 _LEVEL = re.compile(r"\b(INFO|WARN(ING)?|ERROR|DEBUG|FATAL|TRACE)\b")
-_TIME_OF_DAY = re.compile(r"\d\d[:.]\d\d[:.]\d")
+_TIME_OF_DAY = re.compile(r"\d\d[:.]\d\d[:.]\d|^\[ *\d+\.\d+\]")
 _WORD = re.compile(r"(?<![^\s\[(=\"|])[A-Za-z][A-Za-z_.$-]+(?![^\s\]=:,;|/])")
 _MOST_CODES = 64
 

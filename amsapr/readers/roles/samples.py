@@ -78,7 +78,9 @@ def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Co
     named = [c for c in named if c in free and not all(map(is_unit, texts[c].values))]
     case = [] if "case" in roles else [column for column in named if column in varied][:1]
     others = [column for column in varied if column not in case]
-    needed = [] if ticks is None or not others else _needed(keys + case, others, texts, ticks)
+    # Runs may be numbered afresh in each class.
+    label = [roles["label"]] if "label" in roles and (keys or varied) else []
+    needed = _needed(keys + case, others + label, texts, ticks)
     if not case and "case" not in roles:
         labels, clock = (
             texts[roles["label"]] if "label" in roles else None,
@@ -145,20 +147,25 @@ def assign_steady_words(table: Table, loaded: Loaded, keys: list[Column]) -> Non
 
 
 def _needed(
-    keys: list[Column], others: list[Column], texts: dict[Column, Coded], ticks: np.ndarray
+    keys: list[Column], others: list[Column], texts: dict[Column, Coded], ticks: np.ndarray | None
 ) -> list[Column]:
     """The fewest of `others` with which no series has a time twice, or one that takes turns."""
+    if ticks is None or not others:
+        return []
     places, rows = ranks(ticks), len(ticks)
 
+    def series(more: list[Column]) -> np.ndarray:
+        return combined([texts[column] for column in keys + more], rows)
+
     def repeats(more: list[Column]) -> float:
-        series = combined([texts[column] for column in keys + more], rows)
-        return float(np.mean(np.diff(np.sort(series * rows + places)) == 0))
+        return float(np.mean(np.diff(np.sort(series(more) * rows + places)) == 0))
 
     if not repeats([]) > 0.05 >= (fewest := repeats(others)):
-        # Series whose clocks differ a little never share a time, but their rows alternate.
-        mixed = [c for c in others if c.key in NAMES["metric"] and c.changes_often]
-        return (mixed or [c for c in others if c.kind == "text" and _takes_turns(c)])[:1]
-    for column in sorted(others, key=lambda c: (c.key in _KEY_NAMES, c.kind == "text", -c.index)):
+        alternating = [c for c in others if not c.role and _alternates(c, ticks)]
+        return [c for c in alternating if series([c]).max() > series([]).max()][:1]
+    for column in sorted(
+        others, key=lambda c: (not c.role, c.key in _KEY_NAMES, c.kind == "text", -c.index)
+    ):
         if repeats(without := [other for other in others if other is not column]) <= fewest + 0.005:
             others = without
     return others
@@ -177,6 +184,14 @@ def _marks_cases(
     numbers = [int(value) for value in text.values if value.isdecimal()]
     are_ids = len(changes) > 1 and (column.kind == "text" or set(np.diff(numbers)) == {1})
     return bool(are_ids and labels and np.isin(run_starts(labels.codes)[1:], changes).all())
+
+
+def _alternates(column: Column, ticks: np.ndarray) -> bool:
+    """Series whose clocks differ a little never share a time. A counter's times do not bunch."""
+    if column.key in NAMES["metric"] or not _takes_turns(column):
+        return column.key in NAMES["metric"] and column.changes_often
+    steps, cycle = np.diff(ticks[:200]).astype(float), len(column.distinct)
+    return column.kind == "text" or np.quantile(steps, 0.9 - 1 / cycle) < 0.2 * steps.mean()
 
 
 def _takes_turns(column: Column) -> bool:

@@ -40,6 +40,7 @@ _DATE = re.compile(
     r"($|(, |[ T_:-]+)\d[\d:.]*(,\d+)?( ?[AP]M)? ?[A-Z]{0,4}( ?[-+][\d:]+)?( UTC| \d{4})?$)",
     re.IGNORECASE,
 )
+_ADDRESS = re.compile(r"(\d{1,3}\.){3}\d{1,3}")
 _TRUTH = {"false": 0.0, "true": 1.0}
 _GROUPED = {
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
@@ -67,7 +68,7 @@ def kind(cell: str) -> str:
         return "number"
     if cell in MISSING or is_error(cell):
         return "missing"
-    if len(cell) > 400:
+    if len(cell) > 400 or _ADDRESS.fullmatch(cell):
         return "text"
     cell = cell.replace("．", ".")
     if _DATE.match(cell) or TIME_OF_DAY.fullmatch(cell):

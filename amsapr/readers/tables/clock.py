@@ -17,11 +17,14 @@ from amsapr.readers.tables import cells
 Locate = Callable[[int], str]
 
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d.*)?")
+_ZONES = {"Z": 0, "UTC": 0, "GMT": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9}
+_ZONES |= {"EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 # Any text matches; what is no time of day is left in `date`, where it fails to parse.
 _PARTS = (
     r"(?is)^\s*(?P<date>.*?)(?:(?:^|[\sT,_:-]+)(?P<hours>\d{1,3}):(?P<minutes>\d\d)"
     r"(?::(?P<seconds>\d\d))?(?:[.,:](?P<fraction>\d+))? ?(?P<half>[AP]M)?"
-    r" ?(?P<zone>Z|UTC|GMT|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?(?: UTC)?(?P<year> \d{4})?)?\s*$"
+    rf" ?(?P<zone>{'|'.join(_ZONES)}|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?"
+    r"(?: UTC)?(?P<year> \d{4})?)?\s*$"
 )
 _WITHOUT_COLONS = r"(T(\d\d)(\d\d)(\d\d)|[ T-](\d\d)\.(\d\d)\.(\d\d)\b)"
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.IGNORECASE)
@@ -37,6 +40,7 @@ _UNIT_WORDS = {
 }
 _UNIX_YEARS = (9.5e8, 4e9)  # 2000 to 2096
 _SPREADSHEET_YEARS = (25569, 73050)  # 1970 to 2099
+_DAY_ZERO_IN_MATLAB = 693960  # its number for a spreadsheet's day 0
 _ROUND_STEPS = (2, 5, 10, 15, 20, 30, 60, 120, 300, 600, 900, 1200, 1800, 3600, 7200, 14400)
 _DAY = 86400
 
@@ -157,10 +161,11 @@ def _from_numbers(
     """Seconds, unless the name gives a unit; Unix times and spreadsheet dates become dates."""
     request.use("time_unit")
     unit, first = request.options.time_unit or time_unit_in(name), float(numbers[0])
+    days = numbers[:200] - _DAY_ZERO_IN_MATLAB * (first > _DAY_ZERO_IN_MATLAB)
     if unit == "spreadsheet" or (
         not unit
         and (not are_instants or "date" in name.lower())
-        and _are_spreadsheet_dates(numbers, name, request)
+        and _are_spreadsheet_dates(days, name, request)
     ):
         return gathered(from_spreadsheet(numbers[block]) for block in blocks(numbers))
     for scale in [SECONDS[unit]] if unit else (1.0, 1e-3, 1e-6, 1e-9):
@@ -196,6 +201,7 @@ def is_unix(seconds: float) -> bool:
 
 
 def from_spreadsheet(days: np.ndarray) -> np.ndarray:
+    days = np.where(days > _DAY_ZERO_IN_MATLAB, days - _DAY_ZERO_IN_MATLAB, days)
     milliseconds = np.rint((days - _SPREADSHEET_YEARS[0]) * _DAY * 1000)
     return milliseconds.astype("M8[ms]").astype("M8[us]")
 
@@ -206,7 +212,9 @@ def zone_name(zone: Any) -> str | None:
         return None
     if offset := re.fullmatch(r"(?:UTC|GMT)?([-+]\d\d):?(\d\d)?", str(zone)):
         return f"{offset[1]}:{offset[2] or '00'}"
-    return "UTC" if str(zone).upper() in ("Z", "GMT", "UTC") else str(zone)
+    if isinstance(zone, str) and zone.upper() in _ZONES:
+        return f"{_ZONES[zone.upper()]:+03}:00".replace("+00:00", "UTC")
+    return str(zone)
 
 
 def _are_spreadsheet_dates(numbers: np.ndarray, name: str, request: Request) -> bool:

@@ -101,7 +101,7 @@ def find_structure(
     if separator == BLANKS and is_unusable and not has_header:
         at = None
     below = 0 if at is None else at + 1
-    start = next((i for i in range(below, len(rows)) if _is_data(rows[i], body, at)), len(rows))
+    start = below + _data_start(rows[below:], body, has_header=at is not None)
     header, line = None, 0
     if at is not None:
         header, line = _aligned(rows[at], rows[start:], body), list(numbered)[at]
@@ -115,19 +115,25 @@ def find_structure(
     return Structure(separator, body, data, header, line, units, above)
 
 
-def _is_data(row: Row, body: Body, header_row: int | None) -> bool:
-    """Whether the data starts here. A faulty first row is data too, so that it is refused."""
-    if re.fullmatch(r"[-+=:]*--[-+=:]*", "".join(row)):  # a rule
-        return False
-    if not body.typed:
-        return body.fits(row) or (header_row is not None and len(row) < body.width)
-    values, words = body.values_and_words(row)
-    starts_with_word = 0 in body.typed and kind(row[0]) == "text"
-    if header_row is None:
-        return len(row) >= body.width and not starts_with_word and (values > 0 or not words)
-    if 0 in body.typed and row[0][-1:] in "=:" and (row[0] or len(set(row[1:])) == 1 < values):
-        return False  # each channel's setting, or its count of samples
-    return values > 0 or not (_is_units(row) or words == len(body.typed) > 1)
+def _data_start(rows: list[Row], body: Body, *, has_header: bool) -> int:
+    """The first row that fits. Faulty rows just above it are data too, so that they are refused."""
+
+    def is_data(row: Row) -> bool:
+        if re.fullmatch(r"[-+=:]*--[-+=:]*", "".join(row)):  # a rule
+            return False
+        if not body.typed:
+            return body.fits(row) or (has_header and len(row) < body.width)
+        values, words = body.values_and_words(row)
+        if 0 in body.typed and kind(row[0]) == "text":
+            return has_header and values > 0 and row[0][-1] not in "=:"  # else a setting
+        if has_header and 0 in body.typed and not row[0] and len({*row} - {""}) == 1 < values:
+            return False  # each channel's count of samples
+        return (has_header or len(row) >= body.width) and (values > 0 or not words)
+
+    start = next((i for i, row in enumerate(rows) if body.fits(row) and is_data(row)), len(rows))
+    while start and is_data(rows[start - 1]):
+        start -= 1
+    return start
 
 
 def _header_row(rows: list[Row], body: Body, known: set[str], is_sure: bool) -> int | None:
@@ -139,7 +145,9 @@ def _header_row(rows: list[Row], body: Body, known: set[str], is_sure: bool) -> 
         if data and 0 in body.typed and (scores or len(data) > 2):
             break
         names, (values, words) = _known_names(row, rows, known), body.values_and_words(row)
-        is_late = data and (names + bool(words) < 2 or row in rows[:index])
+        is_amid_data = data[-1:] == [index - 1] or len(data) > 4
+        is_plain = names + bool(words) > 1 or (names and not body.typed and len(data) == 1)
+        is_late = data and (row in rows[:index] or (is_amid_data and not is_plain))
         is_units = index - 1 in scores and _is_units(row)
         if not (is_late or is_units) and _could_name(row, rows[index + 1 : index + 3], body, names):
             is_text = all(kind(cell) in ("text", "missing") for cell in row[:_JUDGED])
@@ -207,7 +215,9 @@ def _aligned(header: Row, data: list[Row], body: Body) -> Row:
     if len(header) < body.width and any(row[-1] for row in data):
         if spanned := [c for c in body.typed if body.typed[c] == body.typed.get(c - 1) == "date"]:
             return [*header[: spanned[0]], "", *header[spanned[0] :]]
-        if 0 not in body.typed or all(row[0] == str(n) for n, row in enumerate(data[:20], 1)):
+        firsts = [row[0] for row in data[:20]]
+        are_names = 0 not in body.typed and len(set(firsts)) == len(firsts)
+        if are_names or all(first == str(n) for n, first in enumerate(firsts, 1)):
             return ["", *header]
     names = _trimmed(header)
     return names + [""] * (body.width - len(names))
