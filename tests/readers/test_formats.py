@@ -25,7 +25,7 @@ from amsapr.readers import read_whole
 from tests.readers.helpers import noise, numbers, stamps, tokens
 
 SIGNAL = noise(1000, 2)
-# `noise`, as xlwt, odfpy, eeglabio and BioSig save it; the last without its optional third header.
+# `noise`, as xlwt, odfpy, eeglabio and BioSig save it; the last with a header of GDF 2.20.
 FILES = Path(__file__).with_name("files")
 BEATS, KINDS = np.arange(20, 1000, 80), list("NNVNNVNNVNNVN")
 
@@ -239,10 +239,12 @@ def test_eeglab_epochs():
     assert data.labels.tolist() == ["left", "right"] * 3 and data.channels == ("C3", "C4")
 
 
-def test_gdf():
+def test_gdf(write):
     whole = read_whole(FILES / "fit.gdf")
     np.testing.assert_allclose(whole.data.values, 1e-6 * noise(400, 2), atol=1e-9)
-    assert whole.incidents[:, 0].tolist() == [100] and whole.data.rate == pytest.approx(20)
+    assert whole.incidents[:, 0].tolist() == [100] and whole.data.rate == 20
+    with pytest.raises(InputError, match="newer than GDF"):
+        read(write("new.gdf", (FILES / "fit.gdf").read_bytes().replace(b"2.20", b"2.51")))
 
 
 def test_json_lines(write):

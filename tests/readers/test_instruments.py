@@ -331,7 +331,7 @@ def test_runs_that_are_numbered_afresh_in_each_class(write):
     "form", ["Temp: {a} C, Hum: {b} %", "x:{a},y:{b}", "m,h=a u={a},s={b} {n}"]
 )
 def test_measurements_among_words_never_become_symbols(write, form):
-    with pytest.raises(InputError, match="measurements among its words.*`layout`"):
+    with pytest.raises(InputError, match=r"measurements among its words.*`layout`"):
         read(write("a.txt", table(form)))
 
 

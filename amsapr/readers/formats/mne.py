@@ -11,7 +11,7 @@ import numpy as np
 from amsapr.data.buffer import BLOCK_BYTES, gathered
 from amsapr.errors import InputError, listing
 from amsapr.readers.channels import chosen_channels
-from amsapr.readers.files import refusing_damage, stem, suffix, unzipped
+from amsapr.readers.files import refusing_damage, stem, suffix, top_bytes, unzipped
 from amsapr.readers.formats.matlab import check_size
 from amsapr.readers.labels.incidents import from_annotations
 from amsapr.readers.layouts.series import from_rows
@@ -36,6 +36,9 @@ def _opened(path: Path) -> Any:
         return mne.read_epochs(path)
     if suffix(path) == ".set":
         check_size(path)
+    # MNE takes a newer file's record duration for a fraction, and so gets the rate wrong.
+    if suffix(path) == ".gdf" and top_bytes(path)[:8] > b"GDF 2.20":
+        raise InputError(f"{path.name} is newer than GDF 2.20, which is not read; save it as EDF")
     try:
         return mne.io.read_raw(path)
     except TypeError:  # EEGLAB keeps epochs and recordings under one extension

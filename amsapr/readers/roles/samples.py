@@ -64,7 +64,7 @@ def may_be_key(column: Column) -> bool:
         return True
     if column.kind == "text":
         return len(set(column.cells)) < len(column.cells)
-    is_in_blocks = column.recurs and column.changes < len(column.distinct)
+    is_in_blocks = column.recurs and column.changes < max(len(column.distinct), 20)
     return column.key not in NAMES["calendar"] and (is_in_blocks or _takes_turns(column))
 
 

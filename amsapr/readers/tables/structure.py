@@ -164,7 +164,9 @@ def _header_row(rows: list[Row], body: Body, known: set[str], is_sure: bool) -> 
 
 def _could_name(row: Row, below: list[Row], body: Body, names: int) -> bool:
     width = len(_trimmed(row))
-    is_title = width == 1 < body.width and not (names and len(row) == body.width == 2)
+    is_title = len(set(row) - {""}) == 1 < body.width and not (
+        names and len(row) == body.width == 2
+    )
     if is_title or len(row) < body.width - 1 or width > body.width + 3:
         return False
     values, words = body.values_and_words(row)
