@@ -8,7 +8,6 @@ import itertools
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import bdtr
 
 from amsapr.data.sequences import Sequences
 
@@ -98,9 +97,15 @@ def _foretold(splits: np.ndarray, facts: np.ndarray) -> int | None:
     is_certain = (misses <= _EXCEPTIONS * inside) & (_ODDS * misses < usual * inside)
     # What nearly always happens anyway, such as a rare event's absence, is not foretold.
     is_certain &= usual >= _ODDS * _EXCEPTIONS
-    is_certain &= bdtr(misses, inside, overall) * misses.size < _CHANCE
+    is_certain &= _chance(misses, inside, overall) * misses.size < _CHANCE
     found = np.flatnonzero(is_certain.any(axis=0))
     return int(found[0]) if len(found) else None
+
+
+def _chance(count: np.ndarray, trials: np.ndarray, rate: np.ndarray) -> np.ndarray:
+    """Chernoff's bound on a binomial count lying so far from its mean."""
+    sides = ((count, trials * rate), (trials - count, trials * (1 - rate)))
+    return np.exp(-sum(n * np.log((n + 1e-9) / (mean + 1e-9)) for n, mean in sides))
 
 
 def _last_rows(data: Sequences) -> tuple[list[str], np.ndarray]:

@@ -79,6 +79,11 @@ class ReadOptions:
         "a column, metric, signal or variable to use; repeat for several", "NAME", kind="texts"
     )
     ignore: tuple[str, ...] = _option("a column or signal to leave out", "NAME", kind="texts")
+    keep: tuple[str, ...] = _option(
+        "an attribute that is known early, though it seems to give the outcome away",
+        "NAME",
+        kind="texts",
+    )
     rate: float | None = _option(
         "samples a second, where the files do not say", "HZ", kind="number", saved=False
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from amsapr import InputError, Notice, read
 from amsapr.data.hindsight import known_afterwards
 from benchmarks import planted_logs
 
@@ -73,3 +74,24 @@ def test_nothing_is_flagged_on_random_labels():
         rng = np.random.default_rng(seed)
         data = planted_logs.log(int(rng.integers(2, 200)), rng)
         assert not known_afterwards(data, rng.random(len(data)) < rng.random(), data.lengths // 2)
+
+
+def test_reading_for_early_prediction_leaves_it_out_unless_it_is_kept(tmp_path):
+    rows = ["case,activity,ward,age"]
+    for case, occurs in enumerate(OCCURS):
+        ward = "G" if occurs and COIN[case] else "NA"
+        rows += [f"{case},arrive,{ward},{20 + case % 60}", f"{case},test,NA,NA"]
+        rows += [f"{case},{'transfer' if occurs else 'leave'},NA,NA"]
+    (path := tmp_path / "log.csv").write_text("\n".join(rows))
+    with pytest.warns(Notice, match="certain in advance.*'ward'"):
+        data = read(path, event="transfer")
+    assert list(data.case_attributes) == ["age"] and not data.step_attributes
+    assert set(read(path, event="transfer", keep="ward").case_attributes["ward"]) == {"G", ""}
+    with pytest.raises(InputError, match="no such attribute"):
+        read(path, event="transfer", keep="wart")
+
+
+def test_the_sepsis_logs_diagnosis_is_left_out(real_data):
+    data = read(real_data / "sepsis" / "sepsis.csv", event="Admission IC")
+    assert "age" in data.case_attributes and "hypotensie" in data.step_attributes
+    assert "diagnose" not in {*data.case_attributes, *data.step_attributes}

@@ -6,10 +6,17 @@ from dataclasses import replace
 import numpy as np
 
 from amsapr.data.sequences import Sequences
-from amsapr.errors import InputError
+from amsapr.errors import InputError, listing
 from amsapr.readers.names import may_be_id, words
 from amsapr.readers.request import Request
-from amsapr.readers.tables.cells import MISSING, decimal_mark, kind, to_numbers, without_unit
+from amsapr.readers.tables.cells import (
+    MISSING,
+    decimal_mark,
+    is_missing,
+    kind,
+    to_numbers,
+    without_unit,
+)
 from amsapr.readers.tables.coded import Coded
 
 # An export writes these on every row of a case, though they are known only once it is over.
@@ -26,9 +33,13 @@ def with_attributes(data: Sequences, request: Request) -> Sequences:
             continue
         scope, form = known[name] if known else (None, None)
         values = texts if form == "text" else _numbers(name, texts, request, is_sure=bool(form))
+        values = _blanked(texts) if values is texts else values
         scope = scope or _scope(values, data)
         scopes[scope][name] = values[data.starts] if scope == "case" else values
-        found[name] = [scope, "text" if values is texts else "number"]
+        found[name] = [scope, "text" if values.dtype == object else "number"]
+    if request.training and (unknown := sorted(set(request.options.keep) - set(found))):
+        raise InputError(f"`keep` names {listing(unknown)}, but there is no such attribute")
+    request.use("keep")
     request.infer(attributes=None if known else found or None)
     data = replace(data, case_attributes=scopes["case"], step_attributes=scopes["step"] or None)
     return without_telling_attributes(data, request)
@@ -36,19 +47,39 @@ def with_attributes(data: Sequences, request: Request) -> Sequences:
 
 def without_telling_attributes(data: Sequences, request: Request) -> Sequences:
     """In training, a case keeps no attribute that seems to have been written after its end."""
-    kept = dict(data.case_attributes or {})
-    for name in list(kept) if request.training else ():
-        if why := _tells(name, kept[name], data):
-            del kept[name], request.inferred["attributes"][name]
-            request.leave_out(name, why, "an attribute")
-    return replace(data, case_attributes=kept or None)
+    attributes = (data.case_attributes or {}) if request.training else {}
+    reasons = {name: _tells(name, values, data) for name, values in attributes.items()}
+    return without(data, {name: why for name, why in reasons.items() if why}, request)
+
+
+def without(data: Sequences, reasons: dict[str, str], request: Request) -> Sequences:
+    """Leaves out those attributes, here and in new data, unless `keep` names them."""
+    dropped = [name for name in reasons if name not in request.options.keep]
+    for name in dropped:
+        del request.inferred["attributes"][name]
+        request.leave_out(name, reasons[name], "an attribute", ", unless `keep` names it")
+
+    def rest(attributes: dict[str, np.ndarray] | None) -> dict[str, np.ndarray] | None:
+        return {k: v for k, v in (attributes or {}).items() if k not in dropped} or None
+
+    return replace(
+        data, case_attributes=rest(data.case_attributes), step_attributes=rest(data.step_attributes)
+    )
+
+
+def _blanked(texts: np.ndarray) -> np.ndarray:
+    """With "" for every way of writing that a value is missing."""
+    coded = Coded.of(texts.tolist())
+    return np.array(["" if is_missing(text) else text for text in coded.values], object)[
+        coded.codes
+    ]
 
 
 def _scope(values: np.ndarray, data: Sequences) -> str:
     """A case's attribute is there from its first event, and never changes."""
-    is_missing = values == "" if values.dtype == object else np.isnan(values)
+    is_blank = values == "" if values.dtype == object else np.isnan(values)
     is_as_first = values == np.repeat(values[data.starts], data.lengths)
-    return "case" if (is_as_first | is_missing).all() else "step"
+    return "case" if (is_as_first | is_blank).all() else "step"
 
 
 def _numbers(name: str, texts: np.ndarray, request: Request, *, is_sure: bool) -> np.ndarray:

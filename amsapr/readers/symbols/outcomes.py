@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from amsapr.data.convert import symbol_dtype
+from amsapr.data.hindsight import known_afterwards
 from amsapr.data.prefixes import running_prefixes
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.request import Request
-from amsapr.readers.symbols.attributes import without_telling_attributes
+from amsapr.readers.symbols.attributes import without, without_telling_attributes
 from amsapr.readers.timing import in_seconds, seconds
 
 
@@ -27,6 +28,9 @@ def cut_before_event(data: Sequences, request: Request) -> Sequences:
     lengths = data.lengths.copy()
     lengths[occurs] = _steps_before(data[occurs], first[occurs], request.options.lead)
     labels = data.labels
+    if request.training and (data.case_attributes or data.step_attributes):
+        reasons = known_afterwards(data, occurs if labels is None else labels, lengths)
+        data = without(data, reasons, request)
     if labels is None and occurs.any():  # where it never occurs, the cases may still be running
         labels = np.where(occurs, "1", "0").astype(object)
     ahead = f"{request.options.lead} " if request.options.lead else ""
