@@ -1,7 +1,9 @@
 """From whatever a user passes as `X` to `Sequences`."""
 
 import itertools
-from collections.abc import Sequence, Set
+import re
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,19 +11,26 @@ import numpy as np
 from amsapr.data.buffer import blocks, gathered
 from amsapr.data.moments import without_fill_values
 from amsapr.data.sequences import NO_SYMBOL, Sequences
-from amsapr.errors import InputError
+from amsapr.errors import InputError, listing
 
 MAX_VOCABULARY = 100_000
 _FAR_MORE_CHANNELS = 8
 _SEVERAL = (Set, tuple, list)
+_RESIDUES = re.compile(r"[ACDEFGHIKLMNPQRSTVWYX*-]*|[ACGTUNacgtun-]*")
+_MOST_CHAINS, _CHAIN_STEPS = 8, 8
 
 
 def as_sequences(cases: Any, *, channels_first: bool = False) -> Sequences:
-    """Arrays or lists of series become signals; strings or token lists become symbols."""
+    """Arrays or lists of series become signals; strings or token lists become symbols.
+
+    A mapping gives several sequences for each case, by name.
+    """
     if isinstance(cases, Sequences):
         return cases
     if hasattr(cases, "tocsr"):
         raise InputError("sparse input is not supported; pass X.toarray()")
+    if isinstance(cases, Mapping) or _is_frame_of_chains(cases):
+        return from_chains({str(name): list(cells) for name, cells in cases.items()})
     if hasattr(cases, "__array__"):
         cases = np.asarray(cases)
     if isinstance(cases, str | bytes) or not np.iterable(cases):
@@ -149,6 +158,31 @@ def from_tokens(cases: Sequence[Any]) -> Sequences:
         map(index_of.__getitem__, tokens), values.dtype, len(tokens)
     )
     return Sequences.packed(values, [len(case) for case in cases], vocabulary=vocabulary)
+
+
+def from_chains(chains: Mapping[str, Sequence[Any]]) -> Sequences:
+    """Several sequences for each case: by name, its strings or token lists. One may be missing."""
+    counts = {name: len(cells) for name, cells in chains.items()}
+    if len(set(counts.values())) != 1 or 0 in counts.values():
+        raise InputError(f"each chain needs one sequence for every case; there are {counts}")
+    rows = zip(*chains.values(), strict=True)
+    cells = [cell if np.iterable(cell) else "" for row in rows for cell in row]
+    are_strings = all(isinstance(cell, str) for cell in cells)
+    data = from_strings(cells) if are_strings else from_tokens(cells)
+    if not len(data.values):
+        raise InputError(f"the chains {listing(chains)} hold no strings or lists of tokens")
+    lengths = data.lengths.reshape(-1, len(chains))
+    whole = Sequences.packed(data.values, lengths.sum(axis=1), vocabulary=data.vocabulary)
+    return replace(whole, chains=tuple(chains), chain_lengths=lengths)
+
+
+def _is_frame_of_chains(cases: Any) -> bool:
+    """A few columns of DNA or protein. In any other frame of text, each cell is one token."""
+    if not hasattr(cases, "dropna") or cases.ndim != 2 or not 1 < cases.shape[1] <= _MOST_CHAINS:
+        return False
+    cells = [cell for _, column in cases.items() for cell in column.dropna()[:1000]]
+    are_residues = all(isinstance(cell, str) and _RESIDUES.fullmatch(cell) for cell in cells)
+    return are_residues and max(map(len, cells), default=0) >= _CHAIN_STEPS
 
 
 def symbol_dtype(vocabulary_size: int) -> np.dtype:

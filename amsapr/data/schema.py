@@ -29,6 +29,7 @@ class Schema:
         channel_units: The physical units to which new data is converted; empty where unknown.
         ranges: For each channel that the model relies on, its range; None for the others.
         ignores_case: New symbols are read in the letter case of `vocabulary`.
+        chains: The names of a case's several sequences.
     """
 
     width: int
@@ -39,6 +40,7 @@ class Schema:
     channel_units: tuple[str, ...] | None = None
     ranges: tuple[Range | None, ...] = ()
     ignores_case: bool = False
+    chains: tuple[str, ...] | None = None
 
     def __post_init__(self) -> None:
         """A saved range comes back as a list."""
@@ -50,7 +52,7 @@ class Schema:
         width, length = data.values.shape[1], int(np.median(data.lengths))
         layout = width, length, data.vocabulary, data.channels, data.rate
         if data.is_symbolic:
-            return cls(*layout, ignores_case=_ignores_case(data))
+            return cls(*layout, ignores_case=_ignores_case(data), chains=data.chains)
         _check_cases(data)
         return cls(*layout, data.channel_units, ranges_of(data))
 
@@ -77,6 +79,13 @@ class Schema:
                 f"the model was trained on {kinds[not data.is_symbolic]}, "
                 f"but was given {kinds[data.is_symbolic]}"
             )
+        if data.chains and not self.chains:
+            raise InputError(
+                "the model was trained on one sequence a case, but the data has the chains "
+                f"{listing(data.chains)}"
+            )
+        if self.chains:
+            data = data.with_chains(self.chains)
         if data.is_symbolic:
             return in_training_case(data, self.vocabulary, {"keep_case": not self.ignores_case})
         self._check_rate(data.rate, None if data.rate else spacing(data))

@@ -6,10 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.errors import InputError, listing
+
 NO_SYMBOL = -1
 _PER_CASE = (
     "starts",
     "lengths",
+    "chain_lengths",
     "ids",
     "labels",
     "groups",
@@ -34,6 +37,9 @@ class Sequences:
         starts: `[cases]` int64, each case's first row in `values`.
         lengths: `[cases]` int64.
         vocabulary: The symbols as text; None for signals.
+        chains: The names of a case's several sequences, such as a receptor's two chains. They
+            lie end to end in its rows, in this order.
+        chain_lengths: `[cases, chains]` int64, which add up to `lengths`.
         channels: The signals' channel names, where known.
         channel_units: Each channel's physical unit, such as "uV"; empty where unknown.
         rate: Samples a second, where known.
@@ -61,6 +67,8 @@ class Sequences:
     starts: np.ndarray
     lengths: np.ndarray
     vocabulary: tuple[str, ...] | None = None
+    chains: tuple[str, ...] | None = None
+    chain_lengths: np.ndarray | None = None
     channels: tuple[str, ...] | None = None
     channel_units: tuple[str, ...] | None = None
     rate: float | None = None
@@ -123,6 +131,28 @@ class Sequences:
         """One case's rows, `[length, channels or slots]`, as a view."""
         return self.values[self.starts[index] : self.starts[index] + self.lengths[index]]
 
+    def chain(self, name: str) -> "Sequences":
+        """Each case's sequence of that name, as a view."""
+        if self.chains is None or self.chain_lengths is None or name not in self.chains:
+            has = f"the chains {listing(self.chains)}" if self.chains else "one sequence a case"
+            raise InputError(f"the chain {name!r} is needed, but the data has {has}")
+        place = self.chains.index(name)
+        starts = self.starts + self.chain_lengths[:, :place].sum(axis=1)
+        lengths = self.chain_lengths[:, place]
+        return replace(self, starts=starts, lengths=lengths, chains=None, chain_lengths=None)
+
+    def with_chains(self, names: tuple[str, ...]) -> "Sequences":
+        """With just these chains, in this order."""
+        if names == self.chains:
+            return self
+        parts = [self.chain(name) for name in names]
+        starts = np.column_stack([part.starts for part in parts])
+        lengths = np.column_stack([part.lengths for part in parts])
+        rows = Sequences(values=self.values, starts=starts.ravel(), lengths=lengths.ravel()).rows()
+        packed = Sequences.packed(self.values[rows], lengths.sum(axis=1))
+        content = {"values": packed.values, "starts": packed.starts, "lengths": packed.lengths}
+        return replace(self, **content, chains=names, chain_lengths=lengths, lines=None)
+
     def name(self, index: int) -> str:
         """The case's id, or its index where there are no ids."""
         return str(index if self.ids is None else self.ids[index])
@@ -137,6 +167,5 @@ class Sequences:
         ends = self.starts + self.lengths
         in_place = len(self) and (self.starts[1:] == ends[:-1]).all()
         values = self.values[self.starts[0] : ends[-1]] if in_place else self.values[self.rows()]
-        return Sequences.packed(
-            values, self.lengths, vocabulary=self.vocabulary, channels=self.channels, rate=self.rate
-        )
+        kept = ("vocabulary", "chains", "chain_lengths", "channels", "rate")
+        return Sequences.packed(values, self.lengths, **{k: getattr(self, k) for k in kept})
