@@ -15,6 +15,8 @@ class Config:
     Attributes:
         ridges: The ridge strengths whose heads are mixed, relative to the mean eigenvalue.
         selectivity: A feature's prior variance is its F-ratio to this power.
+        terms: How many terms a head keeps, those of the highest prior variance. Under 512 cases
+            it keeps more.
         doubt: At this many cases, were the classes even, every feature keeps as much prior
             variance again as the average one has. The share falls with the square of the cases.
         temperature: AMS's η.
@@ -23,6 +25,7 @@ class Config:
 
     ridges: tuple[float, ...] = (0.03, 0.3, 3.0, 30.0)
     selectivity: float = 1.5
+    terms: int = 4096
     doubt: float = 4.0
     temperature: float = 1.0
     scale_optimizer: optax.GradientTransformation = _DESCENT

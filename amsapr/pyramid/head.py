@@ -6,32 +6,33 @@ import jax.numpy as jnp
 from amsapr.pyramid.params import Array, Head
 
 
-def terms(z: Array) -> jax.Array:
-    """Chebyshev polynomials of degrees 0 to 3, all zero where `z` is NaN. `[...] -> [terms, ...]`.
+def squashed(features: Array, centre: Array, spread: Array) -> jax.Array:
+    """`[cases, features]` standardised and brought into (-1, 1), so no outlier outvotes the rest.
 
-    `z` is first squashed into (-1, 1), so that no outlier can outvote the rest.
+    NaN stays NaN, but never reaches the arithmetic, or the gradient would be NaN as well.
     """
-    known = ~jnp.isnan(z)
-    z = jnp.clip(1.3 * jnp.where(known, z, 0), -1e6, 1e6)
-    u = z * jax.lax.rsqrt(1 + z * z)
-    curves = jnp.ones_like(u), u, 2 * u * u - 1, u * (4 * u * u - 3)
-    return jnp.stack([jnp.where(known, curve, 0) for curve in curves])
+    known = ~jnp.isnan(features)
+    z = (jnp.where(known, features, 0) - centre[None]) * (1.3 / spread)[None]
+    z = jnp.clip(z, -1e6, 1e6)
+    return jnp.where(known, z * jax.lax.rsqrt(1 + z * z), jnp.nan)
+
+
+def terms(squashed: Array) -> list[jax.Array]:
+    """Chebyshev polynomials of degrees 0 to 3, all zero where the feature is unknown."""
+    known = ~jnp.isnan(squashed)
+    u = jnp.where(known, squashed, 0)
+    one = known.astype(u.dtype)
+    return [one, u, 2 * u * u - one, u * (4 * u * u - 3)]
 
 
 def logits(head: Head, features: Array) -> jax.Array:
     """`[cases, features] -> [cases, classes]`."""
-    curves = terms(_standardised(head, features))
-    by_term = jnp.einsum("tcf,tfk->tck", curves, head.weights, precision="highest")
-    return by_term.sum(axis=0) + head.bias[None]
+    pairs = zip(terms(squashed(features, head.centre, head.spread)), head.weights, strict=True)
+    by_term = [jnp.matmul(x, weights, precision="highest") for x, weights in pairs]
+    return sum(by_term, jnp.asarray(head.bias)[None])
 
 
 def shares(head: Head, features: Array) -> jax.Array:
     """Each feature's part in the sum of the head's logits. `[cases, features]`."""
-    return (terms(_standardised(head, features)) * head.weights.sum(axis=2)[:, None]).sum(axis=0)
-
-
-def _standardised(head: Head, features: Array) -> jax.Array:
-    # An unknown feature must not reach the arithmetic, or the gradient would be NaN as well.
-    known = ~jnp.isnan(features)
-    z = (jnp.where(known, features, 0) - head.centre[None]) / head.spread[None]
-    return jnp.where(known, z, jnp.nan)
+    curves = jnp.stack(terms(squashed(features, head.centre, head.spread)))
+    return (curves * head.weights.sum(axis=2)[:, None]).sum(axis=0)

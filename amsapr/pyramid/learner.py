@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -11,9 +12,10 @@ import optax
 
 from amsapr import ams
 from amsapr.pyramid import bank, forward, ridge
+from amsapr.pyramid.batch import Batch, padded_count
 from amsapr.pyramid.config import Config
 from amsapr.pyramid.params import Array, Bank, Head, Params
-from amsapr.pyramid.ridge import Batch
+from amsapr.pyramid.prior import Prior, priors
 
 
 @jax.tree_util.register_static
@@ -65,22 +67,23 @@ def step(
     batch: Batch,
     strength: Array | float = 0.0,
     mix: Array | None = None,
-) -> tuple[State, jax.Array]:
+    *,
+    prior: Prior | None = None,
+) -> tuple[State, Array]:
     """Solves for a head on this batch, and averages it with those of the earlier steps.
 
     The scales are weighted by `P`, and `strength` is APR's λ. `mix` weights the heads of
-    `config.ridges`; by default the first is taken. The second result is the `[rows, classes]`
-    scores of the batch, those of held-out rows included.
+    `config.ridges`; by default the first is taken. `prior` saves work if the batch's is known. The
+    second result is the `[rows, classes]` scores of the batch, those of rows of no weight included.
     """
     mix = np.eye(len(config.ridges), dtype=np.float32)[0] if mix is None else mix
-    probabilities = scale_probabilities(config, state)
-    gram = ridge.gram(config, batch, probabilities, strength)
-    dual, scores = _mixed(mix, *ridge.solve(config, gram, batch.targets))
-    weights = [
-        [ridge.primal(config, block, batch.targets, strength, dual) for block in blocks]
-        for blocks in batch.blocks
-    ]
-    return _averaged(state, weights, probabilities), scores
+    prior = prior or priors(config, batch, [batch.targets], strength)[0]
+    kept, values = ridge.design(config, batch.features, prior, gains(config, state))
+    solution = ridge.solve(config, values, batch.targets, batch.targets)
+    head = state.params.head
+    weights, scores = _averaged(head.weights, state.steps, kept, solution, mix)
+    params = replace(state.params, head=head._replace(weights=weights))
+    return state._replace(params=params, steps=state.steps + 1), scores
 
 
 def update_scales(config: Config, state: State, losses: Array) -> State:
@@ -95,29 +98,30 @@ def scale_probabilities(config: Config, state: State) -> jax.Array:
     return _probabilities(state.phi, config.temperature)
 
 
+def gains(config: Config, state: State) -> jax.Array:
+    """For each feature of a batch, its scale's probability."""
+    return _for_each_feature(scale_probabilities(config, state), state.widths)
+
+
 # Jitted apart from the state, whose float64 centre would not survive the trip.
 _probabilities, _update = jax.jit(ams.probabilities), jax.jit(ams.update, static_argnums=0)
 
 
-@jax.jit
-def _mixed(mix: Array, duals: Array, scores: Array) -> tuple[jax.Array, jax.Array]:
-    return (mix[:, None, None] * duals).sum(axis=0), (mix[:, None, None] * scores).sum(axis=0)
-
-
-def _averaged(state: State, weights: list[list[jax.Array]], probabilities: Array) -> State:
-    head = state.params.head
-    mean = _running_mean(head.weights, state.steps, weights, probabilities, state.widths)
-    params = replace(state.params, head=head._replace(weights=mean))
-    return state._replace(params=params, steps=state.steps + 1)
+@partial(jax.jit, static_argnames="widths")
+def _for_each_feature(by_scale: Array, widths: Widths) -> jax.Array:
+    spread_out = [jnp.full(width, x) for x, width in zip(by_scale, widths, strict=True)]
+    return jnp.pad(jnp.concatenate(spread_out), (0, padded_count(sum(widths)) - sum(widths)))
 
 
 @jax.jit
-def _running_mean(
-    mean: Array, count: Array, weights: list[list[Array]], probabilities: Array, widths: Widths
-) -> Array:
-    scales = zip(weights, probabilities, widths, strict=True)
-    new = [p * jnp.concatenate(blocks, axis=1)[:, :width] for blocks, p, width in scales]
-    return mean + (jnp.concatenate(new, axis=1)[..., : mean.shape[2]] - mean) / (count + 1)
+def _averaged(
+    mean: Array, count: Array, kept: ridge.Kept, solution: ridge.Solution, mix: Array
+) -> tuple[Array, Array]:
+    """The running mean of the heads' weights, and this head's scores."""
+    weights, scores = ((mix[:, None, None] * x).sum(axis=0) for x in solution[:2])
+    _, features, classes = mean.shape
+    new = ridge.head_weights(kept, weights[:, :classes], features)
+    return mean + (new - mean) / (count + 1), scores
 
 
 def moments(features: np.ndarray) -> np.ndarray:

@@ -1,176 +1,109 @@
 """The head in closed form: ridge regression with a column for each class.
 
-It works in the dual, on one Gram matrix between cases that all classes share. That is summed over
-blocks of `COLUMNS` features, so only the padded numbers of cases and classes decide what is
-compiled.
+It keeps the terms of the highest prior variance, and works in the dual, on one Gram matrix between
+cases that all classes share.
 """
 
-from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-import chex
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.scipy.linalg import cho_factor, cho_solve
 
-from amsapr import apr
+from amsapr.pyramid.batch import Targets
 from amsapr.pyramid.config import Config
 from amsapr.pyramid.head import terms
-from amsapr.pyramid.params import Array, Head
+from amsapr.pyramid.params import Array
+from amsapr.pyramid.prior import Prior
 
-COLUMNS = 1440  # holds one scale of a one-channel signal
-_PADDED_ROWS = (32, 64, 128, 192, 256, 384, 512, 768, 1024, 1280, 1536, 1792, 2048)
-MOST_ROWS = _PADDED_ROWS[-1]
-_MANY_ROWS = 256  # above this, the best third of the terms do as well as all
-_TERM_WEIGHTS = np.array([1.0, 0.7, 0.5], np.float32)  # of degrees 1 to 3
+# Few cases rank the terms poorly and make a cheap Gram matrix, so they keep more of them.
+_DESIGN_SIZE = 1 << 21
 
 
-class Targets(NamedTuple):
-    """Rows of no weight, padding among them, are scored but not trained on.
+class Kept(NamedTuple):
+    """The terms of a head, as `[terms]` arrays. The degrees count from 0 for the linear one."""
+
+    degree: jax.Array
+    feature: jax.Array
+    mean: jax.Array
+    deviation: jax.Array
+
+
+class Solution(NamedTuple):
+    """With a leading axis for `config.ridges`.
 
     Attributes:
-        classes: `[rows, classes]`, one-hot.
-        weights: `[rows]`.
-        shares_cause: `[classes]`, 1 for a class whose cases APR wants alike.
+        weights: `[ridges, terms, classes]`, of the design's values.
+        scores: `[ridges, rows, classes]`.
+        agreement: `[ridges, terms]`, each term's part in the covariance of the held-out scores
+            with the truth.
     """
 
-    classes: Array
-    weights: Array
-    shares_cause: Array
-
-
-class Batch(NamedTuple):
-    """For each scale, `[rows, COLUMNS]` blocks of standardised features; and the targets."""
-
-    blocks: list[list[jax.Array]]
-    targets: Targets
-
-    @classmethod
-    def of(
-        cls,
-        head: Head,
-        features: Sequence[np.ndarray],
-        y: np.ndarray,
-        *,
-        weights: np.ndarray | None = None,
-        ordinary: int | None = None,
-    ) -> "Batch":
-        """From each scale's `[cases, features]`, and `[cases]` classes numbered from 0."""
-        cases, classes = len(y), len(head.bias)
-        if cases > MOST_ROWS:
-            raise ValueError(f"a batch holds at most {MOST_ROWS} cases, got {cases}")
-        if not np.isin(y, np.arange(classes)).all():
-            raise ValueError(f"`y` must hold class numbers from 0 to {classes - 1}")
-        rows = min(size for size in _PADDED_ROWS if size >= cases)
-        blocks, start = [], 0
-        for x in features:
-            columns = slice(start, start := start + x.shape[1])
-            z = np.full((rows, x.shape[1] + -x.shape[1] % COLUMNS), np.nan, np.float32)
-            z[:cases, : x.shape[1]] = (x - head.centre[columns]) / head.spread[columns]
-            blocks.append(jax.device_put(np.split(z, z.shape[1] // COLUMNS, axis=1)))
-        width = min(size for size in (2, 8, 64, 256, max(classes, 1024)) if size >= classes)
-        targets = Targets(np.zeros((rows, width), "f4"), np.zeros(rows, "f4"), np.ones(width, "f4"))
-        targets.classes[np.arange(cases), np.asarray(y, int)] = 1
-        targets.weights[:cases] = 1 if weights is None else weights / weights.mean()
-        if ordinary is not None:
-            targets.shares_cause[ordinary] = 0
-        return cls(blocks, targets)
-
-    def training_on(self, rows: np.ndarray) -> "Batch":
-        """The same batch, with all other rows held out."""
-        is_training = np.isin(np.arange(len(self.targets.weights)), rows)
-        weights = np.where(is_training, self.targets.weights, np.float32(0))
-        return self._replace(targets=self.targets._replace(weights=weights))
-
-
-def gram(config: Config, batch: Batch, scale_weights: Array, strength: Array | float) -> Array:
-    """`[rows, rows]`: the scales' Gram matrices, weighted and summed."""
-    rows = len(batch.targets.weights)
-    total: Array = np.zeros((rows, rows), np.float32)
-    for blocks, weight in zip(batch.blocks, scale_weights, strict=True):
-        for block in blocks:
-            total = _add_gram(config, total, block, batch.targets, strength, weight)
-    return total
+    weights: jax.Array
+    scores: jax.Array
+    agreement: jax.Array
 
 
 @partial(jax.jit, static_argnames="config")
-def solve(config: Config, gram: Array, targets: Targets) -> tuple[jax.Array, jax.Array]:
-    """Dual weights and every row's scores, both `[ridges, rows, classes]`.
+def design(config: Config, features: Array, prior: Prior, gains: Array) -> tuple[Kept, jax.Array]:
+    """The terms to keep of a batch's `features`, and their `[terms, rows]` values.
+
+    The values are centred, and scaled by their prior deviation. `gains`, `[features]`, multiply the
+    prior variances.
+    """
+    count = max(config.terms, _DESIGN_SIZE // features.shape[1])
+    variance, place = _largest((prior.variance * gains[None]).ravel(), count)
+    degree, feature = jnp.divmod(place, len(features))
+    mean, deviation = prior.mean.ravel()[place], jnp.sqrt(variance)
+    known, linear, square, cube = terms(features[feature])
+    curve = jnp.where(degree[:, None] == 0, linear, jnp.where(degree[:, None] == 1, square, cube))
+    values = deviation[:, None] * (curve - mean[:, None] * known)
+    return Kept(degree, feature, mean, deviation), values
+
+
+@partial(jax.jit, static_argnames="config")
+def solve(config: Config, values: Array, training: Targets, held_out: Targets) -> Solution:
+    """The heads of `config.ridges`, on a design's `values`.
 
     The ridge grows with the share of the cases trained on, so that a fold's scores are on the scale
     of the final fit's.
     """
-    chex.assert_rank(gram, 2)
-    root = jnp.sqrt(targets.weights)[:, None]
+    gram, root = _dot(values.T, values), jnp.sqrt(training.weights)[:, None]
     inner = root * gram * root.T
-    size = jnp.trace(inner) / targets.classes.sum() + 1e-20
+    size = jnp.trace(inner) / training.classes.sum() + 1e-20
 
-    def one(ridge: jax.Array) -> tuple[jax.Array, jax.Array]:
+    def dual(ridge: jax.Array) -> jax.Array:
         factor = cho_factor(inner / size + ridge * jnp.eye(len(gram), dtype="f4"), lower=True)
-        dual = root * cho_solve(factor, root * _centred(targets)) / size
-        return dual, _dot(gram, dual)
+        return root * cho_solve(factor, root * _centred(training)) / size
 
-    return jax.vmap(one)(jnp.array(config.ridges, np.float32))
-
-
-@partial(jax.jit, static_argnames="config")
-def primal(config: Config, block: Array, targets: Targets, strength: Array, dual: Array) -> Array:
-    """From `[rows, classes]` dual weights, a block's `[terms, COLUMNS, classes]` weights."""
-    design, mean, prior = _design(config, block, targets, strength)
-    weights = (prior[:, None] * _dot(design.T, dual)).reshape(len(_TERM_WEIGHTS), COLUMNS, -1)
-    constant = -(mean.reshape(-1, COLUMNS, 1) * weights).sum(axis=0, keepdims=True)
-    return jnp.concatenate([constant, weights])
-
-
-@jax.jit
-def agreement(block: Array, weights: Array, held_out: Targets) -> jax.Array:
-    """`[COLUMNS]`: each feature's part in the covariance of held-out scores with the truth."""
+    duals = jax.vmap(dual)(jnp.array(config.ridges, np.float32))
     truth = held_out.weights[:, None] * _centred(held_out)
-    covariance = jnp.einsum("trc,rk->tck", terms(block), truth, precision="highest")
-    return (covariance * weights).sum(axis=(0, 2))
+    columns = jnp.concatenate([duals, truth[None]])
+    products = jnp.einsum("tr,nrk->ntk", values, columns, precision="highest")
+    weights, covariance = products[:-1], products[-1:]
+    scores = jnp.einsum("sr,nrk->nsk", gram, duals, precision="highest")
+    return Solution(weights, scores, (weights * covariance).sum(axis=2))
 
 
-@partial(jax.jit, static_argnames="config")
-def _add_gram(
-    config: Config, total: Array, block: Array, targets: Targets, strength: Array, weight: Array
-) -> jax.Array:
-    design, _, prior = _design(config, block, targets, strength)
-    scaled = design * jnp.sqrt(prior)[None]
-    if len(block) > _MANY_ROWS:
-        scaled = scaled[:, jax.lax.top_k(prior, COLUMNS)[1]]
-    return total + jnp.float32(weight) * _dot(scaled, scaled.T)
+def head_weights(kept: Kept, weights: Array, features: int) -> jax.Array:
+    """From `[terms, classes]` weights of the design, those of a `Head` with so many features."""
+    place = kept.degree, kept.feature
+
+    def spread_out(x: jax.Array) -> jax.Array:
+        return jnp.zeros((3, features, x.shape[1]), x.dtype).at[place].set(x, mode="drop")
+
+    curves = spread_out(kept.deviation[:, None] * weights)
+    constant = -(spread_out(kept.mean[:, None]) * curves).sum(axis=0, keepdims=True)
+    return jnp.concatenate([constant, curves])
 
 
-def _design(
-    config: Config, block: Array, targets: Targets, strength: Array
-) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """The centred terms `[rows, n]`, and `[n]` training means and prior variances."""
-    known, *curves = terms(block)
-    known, design = jnp.tile(known, len(curves)), jnp.concatenate(curves, axis=1)
-    mean = _dot(targets.weights, design) / jnp.maximum(_dot(targets.weights, known), 1e-6)
-    design = design - known * mean[None]
-    members = targets.weights[:, None] * targets.classes
-    sizes = members.sum(axis=0)[:, None]
-    sums, squares = _dot(members.T, design), _dot(members.T, design * design)
-    between = sums * sums / jnp.maximum(sizes, 1e-6)
-    within = jnp.maximum(squares - between, 0)
-    total = squares.sum(axis=0)
-    f_ratio = between.sum(axis=0) / (within.sum(axis=0) + 0.05 * total + 1e-6)
-    alike = targets.shares_cause[:, None]
-    among_alike = (alike * within).sum(axis=0) / jnp.maximum((alike * sizes).sum(), 1e-6)
-    shrinkage = apr.shrinkage(among_alike, total / sizes.sum(), jnp.float32(strength))
-    merit = f_ratio**config.selectivity
-    # A class of a case or two has a high F-ratio on any noise, so all features keep some weight.
-    is_present = sizes > 0
-    balanced_size = is_present.sum() ** 2 / jnp.sum(1 / jnp.maximum(sizes, 1e-6), where=is_present)
-    doubt = jnp.square(config.doubt / balanced_size)
-    prior = jnp.repeat(_TERM_WEIGHTS**2, COLUMNS) * shrinkage * (merit + doubt * merit.mean())
-    if len(block) > _MANY_ROWS:
-        best, places = jax.lax.top_k(prior, COLUMNS)
-        prior = jnp.zeros_like(prior).at[places].set(best)
-    return design, mean, prior
+def _largest(x: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
+    """Values and their places. All are kept where sorting would cost more than it saves."""
+    return (
+        (x, jnp.arange(len(x), dtype=jnp.int32)) if len(x) <= 2 * count else jax.lax.top_k(x, count)
+    )
 
 
 def _centred(targets: Targets) -> Array:

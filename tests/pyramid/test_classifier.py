@@ -68,11 +68,12 @@ def test_apr_leans_on_what_the_positives_share():
         loose = np.stack([~Y, Y], axis=1)[:, None] * (1 + np.abs(noise(seed + 9, (64, 1, 2))))
         return noise(seed, (64, 64, 2)) * (1 + loose)
 
-    def positives_spread(strength):
-        scores = fitted(task(0), strength=strength).decision_function(task(1))
+    def positives_spread(strength, seed):
+        scores = fitted(task(seed), strength=strength).decision_function(task(seed + 1))
         return scores[Y].std() / scores[~Y].std()
 
-    assert positives_spread(30.0) < 0.9 * positives_spread(0.0)
+    ratios = [positives_spread(30.0, seed) / positives_spread(0.0, seed) for seed in range(4)]
+    assert np.mean(ratios) < 0.9
 
 
 @pytest.mark.parametrize("change", [lambda x: 1e9 + x, lambda x: 1e-9 * x])

@@ -1,5 +1,7 @@
 """The pyramid's pieces against plain NumPy."""
 
+from dataclasses import replace
+
 import chex
 import jax
 import numpy as np
@@ -13,10 +15,9 @@ from amsapr.data.labels import examples_of
 from amsapr.data.windows import window_places
 from amsapr.learners.multiscale.shards import shards
 from amsapr.learners.multiscale.symbols import SymbolBank
-from amsapr.learners.multiscale.validation import Validation
+from amsapr.learners.multiscale.validation import validate
 from amsapr.pyramid import head, levels, pooling, profile, windows
 from amsapr.pyramid.learner import from_features
-from amsapr.pyramid.ridge import COLUMNS
 from amsapr.pyramid.tiles import Tiles
 
 CONFIG = pyramid.Config()
@@ -120,7 +121,7 @@ class HeadTest(chex.TestCase):
         state = from_features(CONFIG, None, [raw], 3, longest=1)
         batch = pyramid.Batch.of(state.params.head, [raw], y, weights=weights, ordinary=0)
         step = self.variant(lambda state, batch: pyramid.step(CONFIG, state, batch, strength, mix))
-        state, scores = step(state, batch.training_on(np.arange(24)))
+        state, scores = step(state, batch._replace(targets=batch.targets.only(np.arange(24))))
 
         z = 1.3 * (raw - raw.mean(0)) / raw.std(0)
         design = np.hstack([np.cos(k * np.arccos(z / np.sqrt(1 + z * z))) for k in (1, 2, 3)])
@@ -131,7 +132,7 @@ class HeadTest(chex.TestCase):
         squares = np.square(x - means[y[:24]])
         total, within = np.average(x**2, 0, w), np.average(squares, 0, w)
         prior = ((total - within) / (within + 0.05 * total)) ** 1.5
-        prior += (4 * np.mean(1 / (w @ targets)) / 3) ** 2 * prior.sum() / (3 * COLUMNS)
+        prior += (4 * np.mean(1 / (w @ targets)) / 3) ** 2 * prior.mean()
         prior /= 1 + strength * np.average(squares, 0, w * (y[:24] > 0)) / total
         prior *= np.repeat([1, 0.7, 0.5], 5) ** 2
         size = CONFIG.ridges[1] * (w @ x**2 @ prior) / 32
@@ -143,15 +144,38 @@ class HeadTest(chex.TestCase):
         )
 
 
-def test_reusing_each_scales_gram_matrices_changes_no_score():
-    rng, y = np.random.default_rng(0), np.arange(30) % 3
+def test_a_head_on_many_cases_keeps_the_terms_that_tell_most():
+    rng, y, config = np.random.default_rng(0), np.arange(600) % 2, pyramid.Config(terms=1)
+    features = list(rng.normal(size=(2, 600, 1500)).astype("f4"))
+    features[1][:, 700] += 4 * y  # past the first block of the second scale
+    features[0][:, 3] *= 0.1 + 4 * y
+    state = from_features(config, None, features, 2, longest=1)
+    state, scores = pyramid.step(config, state, pyramid.Batch.of(state.params.head, features, y))
+
+    sizes = np.abs(state.params.head.weights[1:, :, 1])
+    assert np.count_nonzero(sizes) == 2**21 // 640
+    assert sizes[0].argmax() == 2200 and sizes[1].argmax() == 3
+    logits = head.logits(state.params.head, np.hstack(features))
+    np.testing.assert_allclose(logits, scores[:600], atol=2e-3)
+
+
+def test_a_held_out_score_is_that_of_a_head_which_never_saw_the_case():
+    rng, y, mix = np.random.default_rng(0), np.arange(30) % 3, np.array([0, 0, 1, 0], "f4")
     features = list(rng.normal(size=(2, 30, 7)).astype("f4"))
+    features[1][:, 2] += 3 * y
     state = from_features(CONFIG, None, features, 3, longest=1)
+    examples = examples_of(as_sequences(features[0]), y)
     batch = pyramid.Batch.of(state.params.head, features, y)
-    examples, weights = examples_of(as_sequences(features[0]), y), np.array([0.2, 0.8], "f4")
-    fresh, reused = (Validation(CONFIG, batch, examples, 0) for _ in range(2))
-    reused.scale_losses()
-    np.testing.assert_allclose(reused.scores(weights, 0.0), fresh.scores(weights, 0.0), atol=1e-4)
+    validation = validate(CONFIG, state, batch, examples, 0.0, 0)
+
+    held = validation.held[:6]
+    rest = np.setdiff1d(np.arange(30), held)
+    batch = pyramid.Batch.of(state.params.head, [x[rest] for x in features], y[rest])
+    scaled = replace(CONFIG, ridges=tuple(24 / 30 * np.array(CONFIG.ridges)))
+    alone, _ = pyramid.step(scaled, state, batch, mix=mix)
+    expected = head.logits(alone.params.head, np.hstack(features)[held])
+    np.testing.assert_allclose(validation.scores[2, :6], expected, atol=1e-3)
+    assert validation.contributions(mix).argmax() == 7 + 2
 
 
 @given(counts=st.lists(st.integers(1, 900), min_size=2, max_size=5), size=st.integers(10, 300))

@@ -17,16 +17,17 @@ _TRUST = 0.15
 _MOST_SHARPNESS = 20.0
 
 
-def adapted(config: pyramid.Config, state: pyramid.State, validation: Validation) -> pyramid.State:
-    """AMS: φ descends the expected held-out loss of the scales."""
-    losses = validation.scale_losses().astype(np.float32)
+def adapted(config: pyramid.Config, state: pyramid.State, removed: np.ndarray) -> pyramid.State:
+    """AMS: φ descends the expected held-out loss, given the share of it that each scale removes."""
+    losses = (1 - removed).astype(np.float32)
     for _ in range(_PHI_STEPS):
         state = pyramid.update_scales(config, state, losses)
     return state
 
 
-def ridge_mix(validation: Validation, scores: np.ndarray) -> np.ndarray:
+def ridge_mix(validation: Validation) -> np.ndarray:
     """`[ridges]`: each head's weight, by its held-out loss, over the size of its scores."""
+    scores = validation.scores
     likelihood = -_TRUST * validation.size * np.log(validation.losses(scores) + 0.05)
     return (softmax(likelihood) / (scores.std(axis=1).mean(axis=1) + 1e-12)).astype(np.float32)
 

@@ -1,5 +1,6 @@
 """The default model's features, of either kind of data."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -10,6 +11,7 @@ from amsapr import pyramid
 from amsapr.data.sequences import Sequences
 from amsapr.learners.multiscale import signals
 from amsapr.learners.multiscale.symbols import SymbolBank
+from amsapr.pyramid import forward
 
 # A word's few occurrences make its F-ratio noisy, and the evidence is spread over many words.
 _WORD_SELECTIVITY = 0.5
@@ -33,6 +35,14 @@ class Features:
         return 2 ** np.arange(len(self.bank.filters))
 
     @property
+    def count(self) -> int:
+        """The number of features over all scales."""
+        if isinstance(self.bank, SymbolBank):
+            return sum(map(len, self.bank.names()))
+        groups = filter(None, forward.shapes(self.bank))
+        return len(self.bank.filters) * sum(map(math.prod, groups))
+
+    @property
     def selectivity(self) -> float | None:
         """That of `pyramid.Config` which suits these features; None for its default."""
         return _WORD_SELECTIVITY if isinstance(self.bank, SymbolBank) else None
@@ -45,9 +55,12 @@ class Features:
 
     def __call__(self, data: Sequences) -> list[np.ndarray]:
         """Each scale's `[cases, features]`, in the order of the cases."""
-        batches, parts = zip(*self.in_batches(data), strict=True)
-        order = np.argsort(np.concatenate(batches))
-        return [np.concatenate(scale)[order] for scale in zip(*parts, strict=True)]
+        found: list[np.ndarray] = []
+        for batch, scales in self.in_batches(data):
+            found = found or [np.empty((len(data), x.shape[1]), np.float32) for x in scales]
+            for whole, x in zip(found, scales, strict=True):
+                whole[batch] = x
+        return found
 
 
 def trimmed(data: Sequences) -> Sequences:

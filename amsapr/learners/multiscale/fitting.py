@@ -2,25 +2,24 @@
 
 from dataclasses import replace
 
+import jax
 import numpy as np
 
 from amsapr import pyramid
 from amsapr.data.calibration import log_odds_of
 from amsapr.data.labels import Examples
-from amsapr.data.sampling import thinned
 from amsapr.data.scorer import Learnt
 from amsapr.learners.multiscale import choices, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.scorer import PyramidScorer
 from amsapr.learners.multiscale.shards import shards
 from amsapr.learners.multiscale.symbols import SymbolBank
-from amsapr.learners.multiscale.validation import Validation
+from amsapr.learners.multiscale.validation import validate
 from amsapr.progress import Progress
+from amsapr.pyramid.batch import MOST_ROWS
 from amsapr.pyramid.learner import from_features, scale_probabilities
-from amsapr.pyramid.ridge import MOST_ROWS
 
-_SEARCH_ROWS = 256  # φ is a handful of numbers, which this many cases settle
-_VALUES_IN_A_SHARD = 1 << 25
+_VALUES_IN_A_SHARD, _FEWEST_ROWS = 1 << 25, 256
 
 
 def fit(
@@ -38,45 +37,37 @@ def fit(
     if features.selectivity is not None:
         config = replace(config, selectivity=features.selectivity)
     parts = shards(examples.y, _shard_size(features, examples), rng)
-    with Progress("fitting", len(parts) + 2) as progress:
+    with Progress("fitting", len(parts)) as progress:
         first, raw = examples[parts[0]], features(examples.data[parts[0]])
         state = _start(config, features, raw, examples)
         batch = _batch(state, first, raw)
-        validation = Validation(config, batch, first, seed)
-        search = _smaller(config, state, first, raw, seed) or validation
-        progress.advance()
-        state = choices.adapted(config, state, search) if adaptive else state
-        probabilities = np.asarray(scale_probabilities(config, state))
-        scores = validation.scores(probabilities, strength)
-        mix = choices.ridge_mix(validation, scores)
-        progress.advance()
-        for number, cases in enumerate(parts):
-            if number:
-                batch = _batch(state, examples[cases], features(examples.data[cases]))
-            state, _ = pyramid.step(config, state, batch, strength, mix)
+        validation = validate(config, state, batch, first, strength, seed)
+        mix = choices.ridge_mix(validation)
+        by_scale, by_channel = _by_scale_and_channel(state, validation.contributions(mix))
+        state = choices.adapted(config, state, by_scale) if adaptive else state
+        state, _ = pyramid.step(config, state, batch, strength, mix, prior=validation.prior)
+        for cases in parts[1:]:
             progress.advance()
+            batch = _batch(state, examples[cases], features(examples.data[cases]))
+            state, _ = pyramid.step(config, state, batch, strength, mix)
 
-    scores = np.tensordot(mix, scores, 1)
+    scores = np.tensordot(mix, validation.scores, 1)
     params, calibrator = choices.calibrated(
         state.params, scores, validation.examples, examples.shares
     )
     log_odds = np.full(len(examples.y), np.nan)
     log_odds[parts[0][validation.held]] = log_odds_of(calibrator(scores))
     words = features.bank if isinstance(features.bank, SymbolBank) else None
-    contributions = _by_scale_and_channel(state, search.contributions(probabilities, strength, mix))
+    probabilities = jax.device_get(scale_probabilities(config, state))
     weights = probabilities / probabilities.sum(dtype=np.float64)
-    scorer = PyramidScorer(params, words, weights, strength, *contributions)
+    scorer = PyramidScorer(params, words, weights, strength, by_scale, by_channel)
     loss = choices.even_losses(calibrator(scores) - calibrator.offsets, validation.examples).sum()
     return Learnt(scorer, calibrator.offsets, log_odds, float(loss))
 
 
 def _shard_size(features: Features, examples: Examples) -> int:
-    width = sum(x.shape[1] for x in features(examples.data[0]))
-    return min(max(_VALUES_IN_A_SHARD // width, _search_size(examples)), MOST_ROWS)
-
-
-def _search_size(examples: Examples) -> int:
-    return max(_SEARCH_ROWS, 2 * len(examples.labels.classes))
+    least = max(_FEWEST_ROWS, 2 * len(examples.labels.classes))
+    return min(max(_VALUES_IN_A_SHARD // features.count, least), MOST_ROWS)
 
 
 def _start(
@@ -93,19 +84,10 @@ def _batch(state: pyramid.State, examples: Examples, raw: list[np.ndarray]) -> p
     return pyramid.Batch.of(head, raw, examples.y, weights=examples.weights, ordinary=ordinary)
 
 
-def _smaller(
-    config: pyramid.Config, state: pyramid.State, shard: Examples, raw: list[np.ndarray], seed: int
-) -> Validation | None:
-    """A validation on just enough of the shard to learn φ; None if that takes all of it."""
-    few = thinned(shard.y, _search_size(shard), units=shard.data.units, seed=seed)
-    if len(few) == len(shard.y):
-        return None
-    return Validation(config, _batch(state, shard[few], [x[few] for x in raw]), shard[few], seed)
-
-
 def _by_scale_and_channel(
-    state: pyramid.State, by_feature: list[np.ndarray]
+    state: pyramid.State, contributions: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray | None]:
+    by_feature = np.split(contributions, np.cumsum(state.widths)[:-1])
     by_scale, bank = np.array([x.sum() for x in by_feature]), state.params.bank
     if bank is None:
         return by_scale, None

@@ -15,8 +15,8 @@ from amsapr.errors import InputError
 from amsapr.learners.multiscale import choices
 from amsapr.learners.multiscale.features import trimmed
 from amsapr.learners.multiscale.scorer import PyramidScorer
+from amsapr.pyramid.batch import MOST_ROWS
 from amsapr.pyramid.params import Stage
-from amsapr.pyramid.ridge import MOST_ROWS
 
 _FEWEST_CASES, _FEWEST_STEPS = 2000, 64
 _FOLDS, _MOST_HELD_OUT = 5, 1500

@@ -1,8 +1,8 @@
 """Scores of held-out cases, each from heads fitted to the other folds of its shard."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from typing import NamedTuple
 
+import jax
 import numpy as np
 
 from amsapr import pyramid
@@ -10,101 +10,84 @@ from amsapr.data.calibration import balanced_size
 from amsapr.data.labels import Examples
 from amsapr.data.validation import validation_folds
 from amsapr.pyramid import ridge
+from amsapr.pyramid.learner import gains
+from amsapr.pyramid.prior import Prior, priors
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 400  # cases, were the classes even
 
 
-class Validation:
-    """Cross-validation inside one batch, of which `examples` are the rows.
+class Validation(NamedTuple):
+    """The result of cross-validation inside one batch.
 
     Attributes:
-        held: The rows that are held out, in the order of every result.
-        size: How many cases they are worth, were the classes even.
+        held: The rows that were held out, in the order of the scores.
+        examples: Those rows.
+        scores: `[ridges, held-out cases, classes]`.
+        agreement: `[ridges, features]`, each feature's part in their covariance with the truth.
+        prior: Of the whole batch, which comes from the same pass as the folds'.
     """
 
-    def __init__(
-        self, config: pyramid.Config, batch: pyramid.Batch, examples: Examples, seed: int
-    ) -> None:
-        pairs = validation_folds(examples.data, examples.y, _FOLDS, seed=seed)
-        wanted = np.ceil(len(pairs) * _ENOUGH_HELD_OUT / balanced_size(np.bincount(examples.y)))
-        pairs = _with_every_class(pairs, examples.y, int(wanted))
-        self.held = np.concatenate([held for _, held in pairs])
-        self.examples = examples[self.held]
-        self.size = balanced_size(np.bincount(self.examples.y))
-        self._config, self._batch = config, batch
-        self._folds = [(batch.training_on(training), held) for training, held in pairs]
-        self._classes = len(examples.labels.classes)
-        self._solutions: dict[tuple[float, ...], list[tuple[np.ndarray, np.ndarray]]] = {}
+    held: np.ndarray
+    examples: Examples
+    scores: np.ndarray
+    agreement: np.ndarray
+    prior: Prior
 
-    def scale_losses(self) -> np.ndarray:
-        """`[scales]`: each scale's loss when it is fitted alone."""
-        by_scale = zip(*self._scale_grams, strict=True)
-        return np.array([self.losses(self._held_out(self._solve(x))).min() for x in by_scale])
-
-    def scores(self, probabilities: np.ndarray, strength: float) -> np.ndarray:
-        """`[ridges, held-out cases, classes]`, from the scales together."""
-        return self._held_out(self._solution(probabilities, strength))
+    @property
+    def size(self) -> float:
+        """How many cases were held out, were the classes even."""
+        return balanced_size(np.bincount(self.examples.y))
 
     def losses(self, scores: np.ndarray) -> np.ndarray:
         """The share of squared error left after the best rescaling; above 1 for backward scores."""
-        x, truth = self._centred(scores), self._centred(np.eye(self._classes)[self.examples.y])
+        truth = np.eye(scores.shape[-1])[self.examples.y]
+        x, truth = self._centred(scores), self._centred(truth)
         sizes = np.linalg.norm(x, axis=(-2, -1)) * np.linalg.norm(truth)
         correlation = (x * truth).sum(axis=(-2, -1)) / (sizes + 1e-30)
         return 1 - correlation * np.abs(correlation)
 
-    def contributions(
-        self, probabilities: np.ndarray, strength: float, mix: np.ndarray
-    ) -> list[np.ndarray]:
-        """For each scale, the share of held-out squared error that each feature removes."""
-        parts = [np.zeros((len(blocks), ridge.COLUMNS)) for blocks in self._batch.blocks]
-        solution = self._solution(probabilities, strength)
-        for (fold, held), (duals, _) in zip(self._folds, solution, strict=True):
-            dual, held_out = np.tensordot(mix, duals, 1), self._batch.training_on(held).targets
-            for part, blocks, share in zip(parts, fold.blocks, probabilities, strict=True):
-                for row, block in zip(part, blocks, strict=True):
-                    weights = ridge.primal(self._config, block, fold.targets, strength, dual)
-                    row += share * np.asarray(ridge.agreement(block, weights, held_out))
-        removed = 1 - self.losses(np.tensordot(mix, self._held_out(solution), 1))
-        total = sum(part.sum() for part in parts)
-        return [part.ravel() * (max(removed, 0) / total if total > 0 else 0) for part in parts]
-
-    @cached_property
-    def _scale_grams(self) -> list[np.ndarray]:
-        """For each fold, `[scales, rows, rows]`, without APR."""
-        return [
-            np.stack([self._gram(fold._replace(blocks=[x]), np.ones(1), 0.0) for x in fold.blocks])
-            for fold, _ in self._folds
-        ]
-
-    def _solution(
-        self, probabilities: np.ndarray, strength: float
-    ) -> list[tuple[np.ndarray, np.ndarray]]:
-        if (key := (strength, *probabilities)) not in self._solutions:
-            if "_scale_grams" in vars(self) and not strength:
-                grams = [np.tensordot(probabilities, x, 1) for x in self._scale_grams]
-            else:
-                grams = [self._gram(fold, probabilities, strength) for fold, _ in self._folds]
-            self._solutions[key] = self._solve(grams)
-        return self._solutions[key]
-
-    def _gram(self, fold: pyramid.Batch, weights: np.ndarray, strength: float) -> np.ndarray:
-        return np.asarray(ridge.gram(self._config, fold, weights.astype(np.float32), strength))
-
-    def _solve(self, grams: Sequence[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each fold, the dual weights and the scores."""
-        pairs = zip(grams, self._folds, strict=True)
-        solved = [ridge.solve(self._config, gram, fold.targets) for gram, (fold, _) in pairs]
-        return [(np.asarray(duals), np.asarray(scores)) for duals, scores in solved]
-
-    def _held_out(self, solution: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-        pairs = zip(solution, self._folds, strict=True)
-        return np.hstack([scores[:, held, : self._classes] for (_, scores), (_, held) in pairs])
+    def contributions(self, mix: np.ndarray) -> np.ndarray:
+        """`[features]`: the share of held-out squared error that each removes from the mix."""
+        parts = mix @ self.agreement
+        removed = max(1 - self.losses(np.tensordot(mix, self.scores, 1)), 0)
+        return parts * (removed / parts.sum() if parts.sum() > 0 else 0)
 
     def _centred(self, x: np.ndarray) -> np.ndarray:
-        weights = self._batch.targets.weights[self.held]
+        weights = self.examples.weights
+        weights = np.ones(len(self.held)) if weights is None else weights
         mean = np.average(x, axis=-2, weights=weights, keepdims=True)
         return (x - mean) * np.sqrt(weights)[:, None]
+
+
+def validate(
+    config: pyramid.Config,
+    state: pyramid.State,
+    batch: pyramid.Batch,
+    examples: Examples,
+    strength: float,
+    seed: int,
+) -> Validation:
+    """Holds out folds of the batch, of which `examples` are the rows, until there are enough."""
+    pairs = validation_folds(examples.data, examples.y, _FOLDS, seed=seed)
+    wanted = np.ceil(len(pairs) * _ENOUGH_HELD_OUT / balanced_size(np.bincount(examples.y)))
+    pairs = _with_every_class(pairs, examples.y, int(wanted))
+    trainings = [batch.targets.only(training) for training, _ in pairs]
+    # Always as many, so that one compiled shape serves.
+    wholes = [batch.targets] * (_FOLDS + 1 - len(pairs))
+    *by_fold, whole = priors(config, batch, trainings + wholes, strength)
+
+    classes, by_scale = len(examples.labels.classes), gains(config, state)
+    scores, agreement = [], np.zeros((len(config.ridges), len(batch.features)))
+    for training, prior, (_, held) in zip(trainings, by_fold, pairs, strict=False):
+        kept, values = ridge.design(config, batch.features, prior, by_scale)
+        solution = ridge.solve(config, values, training, batch.targets.only(held))
+        feature, own, parts = jax.device_get((kept.feature, solution.scores, solution.agreement))
+        scores.append(own[:, held, :classes])
+        agreement += [np.bincount(feature, part, len(batch.features)) for part in parts]
+    held = np.concatenate([held for _, held in pairs])
+    agreement = agreement[:, : sum(state.widths)]
+    return Validation(held, examples[held], np.hstack(scores), agreement, whole)
 
 
 def _with_every_class(pairs: list[tuple], y: np.ndarray, least: int) -> list[tuple]:

@@ -9,10 +9,9 @@ import numpy as np
 
 from amsapr.data.dna import COMPLEMENT, is_dna
 from amsapr.data.sequences import NO_SYMBOL, Sequences
-from amsapr.pyramid.ridge import COLUMNS
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)  # odd, so words collide about once in 2⁶⁴ pairs
-_ANCHOR_REACH = 256
+_ANCHOR_REACH, _WORDS_IN_A_BLOCK = 256, 1440
 
 
 class Shape(NamedTuple):
@@ -63,7 +62,7 @@ class WordBank:
                 words.append(distinct)
                 cases.append(np.bincount(np.unique(index * len(sample) + case) // len(sample)))
             counts = np.concatenate(cases)
-            commonest = np.argsort(-counts, kind="stable")[: blocks * COLUMNS]
+            commonest = np.argsort(-counts, kind="stable")[: blocks * _WORDS_IN_A_BLOCK]
             kept.append(np.unique(np.concatenate(words)[commonest[counts[commonest] > 1]]))
         ends = np.cumsum([len(words) for words in kept])
         return cls(reader.vocabulary, reader.is_dna, reader.is_ragged, ends, np.concatenate(kept))
