@@ -36,16 +36,10 @@ def find_sources(named: tuple[Any, ...], request: Request) -> list[Source]:
     for item in named:
         if not isinstance(item, str | os.PathLike):
             kind = type(item).__name__
-            raise InputError(
-                f"expected paths, or else data frames or MNE objects, but got a {kind}"
-            )
+            raise InputError(f"expected paths, or else frames or MNE objects, but got a {kind}")
     paths = [path for item in named for path in _files(Path(item), request)]
-    # A shell pattern names a record once for each of its files.
-    paths = (
-        list(dict.fromkeys(paths))
-        if any(suffix(path) in (".hea", ".vhdr", ".set") for path in paths)
-        else paths
-    )
+    if any(suffix(path) in (".hea", ".vhdr", ".set") for path in paths):
+        paths = list(dict.fromkeys(paths))  # a shell pattern names a record once for each file
     full = [Path(os.path.abspath(path)) for path in paths]
     root = os.path.commonpath([path.parent for path in full])
     shorts = [path.relative_to(root).as_posix() for path in full]
@@ -74,9 +68,8 @@ def _files(path: Path, request: Request) -> list[Path]:
     apart = {Path(side).resolve() for side in sides if isinstance(side, str | os.PathLike)}
     found = []
     for folder, folders, names in os.walk(path, followlinks=True):
-        folders[:] = [
-            n for n in folders if not _HIDDEN.match(n) and Path(folder, n).resolve() not in apart
-        ]
+        folders[:] = [name for name in folders if not _HIDDEN.match(name)]
+        folders[:] = [name for name in folders if Path(folder, name).resolve() not in apart]
         for file in (Path(folder, name) for name in names if not _HIDDEN.match(name)):
             if is_document(file) or _main_file(file) != file or (apart and file.resolve() in apart):
                 continue

@@ -1,6 +1,5 @@
 """Every source read, labelled and joined into one part."""
 
-import os
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -31,11 +30,7 @@ def gather(sources: list[Source], request: Request) -> Part:
     wants_annotations = options.incidents is not None or (options.positive and request.training)
     if part.runs is not None and set(part.runs.labels) == {UNANNOTATED} and not wants_annotations:
         part = replace(part, runs=None)
-    if (
-        part.kind == "events"
-        and len(sources) > 1
-        and len(set(np.asarray(part.data.ids))) < len(part.data)
-    ):
+    if part.kind == "events" and len(set(np.asarray(part.data.ids))) < len(part.data):
         request.remark("cases of the same name in different files are kept apart", part.name)
     if part.texts is not None:
         data = split_texts(part.texts, part.data, request)
@@ -44,39 +39,25 @@ def gather(sources: list[Source], request: Request) -> Part:
         part = replace(part, data=as_templates(part.data, request))
     if options.labels is not None:
         part = labelled_by_table(part, side_table(options.labels, "labels", request))
-    if not options.channels:
-        part = without_bookkeeping(part, request)
-    return part
+    return part if options.channels else without_bookkeeping(part, request)
 
 
 def _labelled_parts(sources: list[Source], request: Request) -> Iterator[Part]:
-    places = {source.folder or source.stem for source in sources} - {None}
-    listed, marker = request.options.incidents, None
-    is_folder = isinstance(listed, str | os.PathLike) and os.path.isdir(listed)
-    if listed is not None and not is_folder:
-        marker = Marker(incidents := read_incidents(listed, request), request)
+    places, marker = {source.folder or source.stem for source in sources} - {None}, None
+    if request.options.incidents is not None and not request.incidents_folder:
+        marker = Marker(incidents := read_incidents(request.options.incidents, request), request)
         request.show("label", f"the incidents in {incidents.name}")
     for named in counted("reading files", sources):
         for source, part in parts_of(named, request):
             part = at_model_spacing(at_given_rate(part, request), request)
             # The lines of one of a class's many files are not independent.
-            is_one_unit = (
-                part.texts
-                and len(part.data) > 1
-                and source.folder
-                and len(sources) > 2 * len(places)
-            )
+            is_one_of_many = source.folder and len(sources) > 2 * len(places)
+            is_one_unit = is_one_of_many and part.texts and len(part.data) > 1
             group = source.group or (source.short if is_one_unit else None)
             if group is not None and part.data.groups is None:
                 part = part.with_data(groups=repeated(group, len(part.data)))
             if marker:
                 yield marker.labelled(part, alone=len(sources) == 1 and source is named)
-            elif is_folder:
-                yield _annotated(
-                    part,
-                    _annotations(part, source, request) or from_annotations([], part.name),
-                    request,
-                )
             else:
                 yield _with_own_labels(part, source, places, request)
     if marker:
@@ -88,23 +69,23 @@ def _with_own_labels(part: Part, source: Source, places: set[Any], request: Requ
 
     `places` are the classes that all the files' folders or names suggest.
     """
-    options = request.options
+    if request.incidents_folder:
+        notes = _annotations(part, source, request) or from_annotations([], part.name)
+        return _annotated(part, notes, request)
     if source.label is not None:
         return replace(part, runs=None).with_data(labels=repeated(source.label, len(part.data)))
-    is_labelled = part.is_labelled or options.event or options.labels is not None
+    is_labelled = part.is_labelled or request.options.event or request.has_side_labels
     if source.annotations and (is_labelled or part.kind != "recordings"):
         request.remark("a file that seems to hold annotations is not used", str(source.annotations))
     if is_labelled:
         return part
-    notes = _annotations(part, source, request)
-    if notes and _goes_by_annotations(notes, source, places, request):
-        return _annotated(part, notes, request)
+    own = _annotations(part, source, request)
+    if own and _goes_by_annotations(own, source, places, request):
+        return _annotated(part, own, request)
     # The names of many recordings are no classes, unless the user says so.
-    is_class = part.kind != "recordings" or len(places) == 2 or options.positive or options.negative
+    is_class = part.kind != "recordings" or len(places) == 2 or request.named_classes
     label = source.folder or (source.stem if is_class or not request.training else None)
-    if label is None or not (
-        request.training or spelling(label) in request.facts.get("classes", ())
-    ):
+    if not label or not (request.training or spelling(label) in request.facts.get("classes", ())):
         return part
     request.show("label", "the folder's name" if source.folder else "the file's name")
     return part.with_data(labels=repeated(label, len(part.data)))
@@ -132,7 +113,7 @@ def _annotated(part: Part, notes: Incidents, request: Request) -> Part:
 def _goes_by_annotations(
     notes: Incidents, source: Source, places: set[Any], request: Request
 ) -> bool:
-    if asked := {*request.options.positive, request.options.negative} - {None}:
+    if asked := request.named_classes:
         return places.isdisjoint(asked)
     texts = Counter(() if notes.texts is None else notes.texts.tolist())
     are_remarks = len(texts) > 1 and sum(count > 1 for count in texts.values()) < 2

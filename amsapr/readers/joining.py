@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,8 @@ from amsapr.errors import InputError, listing
 from amsapr.readers.names import matching
 from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.request import Request
+
+_END_TO_END = ("starts", "lengths", "ids", "sources", "positions", "lines")
 
 
 def joined(parts: Iterable[Part], request: Request) -> Part:
@@ -36,29 +39,22 @@ def joined(parts: Iterable[Part], request: Request) -> Part:
             factors, offsets = _conversions(first, part, order, request)
             for block in blocks(data.values):
                 rows = data.values[block][:, order]
-                values.append(
-                    rows
-                    if factors is None
-                    else (rows * factors + offsets).astype(np.result_type(rows, np.float32))
-                )
+                if factors is not None:
+                    rows = (rows * factors + offsets).astype(np.result_type(rows, np.float32))
+                values.append(rows)
         if _time_type(part) == _time_type(first) and data.times is not None:
             times.append(data.times)
         runs = part.runs and Runs(part.runs.starts + offset, part.runs.labels)
-        emptied.append(
-            replace(part, runs=runs).with_data(values=None, times=None, starts=data.starts + offset)
-        )
+        bare = part.with_data(values=None, times=None, starts=data.starts + offset)
+        emptied.append(replace(bare, runs=runs))
     whole = first.with_data(
         values=values.array(),
         times=times.array() if times.rows == values.rows > 0 else None,
         vocabulary=tuple(vocabulary) or first.data.vocabulary,
         rate=_common_rate(emptied),
-        **{
-            name: _column(emptied, name)
-            for name in ("starts", "lengths", "ids", "sources", "positions")
-        },
         groups=_groups(emptied),
-        lines=_column(emptied, "lines"),
         step_attributes=_attributes(emptied),
+        **{name: _column(emptied, name) for name in _END_TO_END},
     )
     texts = first.texts and [text for part in emptied for text in part.texts or ()]
     labels, runs = _labels(emptied, request)
@@ -93,10 +89,9 @@ def _channel_order(first: Part, part: Part, request: Request) -> list[int] | sli
     wanted, given = first.data.channels, part.data.channels
     if wanted and given and wanted != given:
         found = [matching(name, given)[:1] for name in wanted]
-        lost = (
-            name for name, at in zip(wanted, found, strict=True) if not at or found.count(at) > 1
-        )
-        if missing := list(lost):
+        if missing := [
+            n for n, at in zip(wanted, found, strict=True) if found.count(at) > 1 or not at
+        ]:
             raise InputError(
                 f"{part.name} lacks the channels {listing(missing)} of {first.name}; it has "
                 f"{listing(given)}. Name those to use with `channels`"
@@ -117,15 +112,13 @@ def _conversions(first: Part, part: Part, order: Any, request: Request) -> tuple
         return None, None
     found = []
     for own, other in zip(given, wanted, strict=True):
-        try:
-            found.append(conversion(own, other))
-        except InputError:
-            found.append(None)
-        if found[-1] is None:
-            raise InputError(
-                f"a channel is in {other} in {first.name}, but in {own} in {part.name}"
-            )
-        if found[-1] != (1, 0):
+        step = None
+        with suppress(InputError):
+            step = conversion(own, other)
+        if step is None:
+            raise InputError(f"a channel is in {other} in {first.name}, but {own} in {part.name}")
+        found.append(step)
+        if step != (1, 0):
             request.remark(f"values in {own} are converted to {other}", part.name)
     return tuple(np.array(found).T)
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -55,9 +54,7 @@ def side_table(origin: Any, option: str, request: Request) -> Table:
     """The table of `labels` or `incidents`, to which the options for the data do not apply."""
     request = request.without(*_OF_THE_DATA)
     if not isinstance(origin, str | os.PathLike):
-        return frame_table(
-            f"the {option} frame", origin if hasattr(origin, "iloc") else _frame(origin), request
-        )
+        return frame_table(f"the {option} frame", _frame(origin), request)
     path = existing(Path(origin))
     kind = SUFFIXES.get(suffix(path), TEXT)
     if kind is TEXT:
@@ -76,11 +73,7 @@ def read_incidents(origin: Any, request: Request) -> incidents.Incidents:
         return incidents.from_pairs(origin, "`incidents`", plain)
     if isinstance(origin, str | os.PathLike):
         path = existing(Path(origin))
-        kind = (
-            SUFFIXES[".hea"]
-            if suffix(path) in WFDB_ANNOTATIONS
-            else SUFFIXES.get(suffix(path), TEXT)
-        )
+        kind = SUFFIXES.get(".hea" if suffix(path) in WFDB_ANNOTATIONS else suffix(path), TEXT)
         if kind.module in ("wfdb", "edf") or suffix(path) == ".json":
             return kind.load(str(path)).annotations(path, plain)
         if kind is TEXT and _is_header_alone(Text(path, str(path), plain)):
@@ -112,14 +105,11 @@ def _read(source: Source, request: Request) -> Part | Table:
     layout, width = layout_of(table, source), len(table.columns)
     if layout == "manifest":
         return table
-    is_guess = request.given.isdisjoint(["layout", "label"]) and not (
-        table.has_header or request.as_sent
-    )
-    if layout == "samples" and is_guess and width > 4 * table.rows:  # a channel on each row
+    is_told = request.given & {"layout", "label"} or table.has_header or request.as_sent
+    if layout == "samples" and not is_told and width > 4 * table.rows:  # a channel on each row
         numbers = table.load(numbers=table.columns).numbers
-        return with_chosen_channels(
-            from_array(numbers, replace(source, is_member=True), request), request
-        )
+        part = from_array(numbers, source, request, are_rows_cases=False)
+        return with_chosen_channels(part, request)
     return _LAYOUTS[layout].read(table, source)
 
 

@@ -1,6 +1,5 @@
 """Recordings, and the annotation files that are named after them."""
 
-import os
 import re
 from collections import defaultdict
 from dataclasses import replace
@@ -21,11 +20,8 @@ _INTERVALS = re.compile(rb"(?im)^\W*(\w+\W+)?(onset|start|begin)|\A[\d.]+\t[\d.]
 
 def annotations_beside(sources: list[Source], request: Request) -> list[Source]:
     """Pairs X.edf with X_events.tsv, X.csv or the like, which are then no recordings themselves."""
-    listed = request.options.incidents
-    elsewhere = (
-        Path(listed) if isinstance(listed, str | os.PathLike) and os.path.isdir(listed) else None
-    )
-    if listed is not None and elsewhere is None:
+    elsewhere = request.incidents_folder
+    if request.options.incidents is not None and elsewhere is None:
         return sources
     near: dict[Path, dict[str, list[Path]]] = {}
     paired = []
@@ -36,20 +32,12 @@ def annotations_beside(sources: list[Source], request: Request) -> list[Source]:
         name = _MODALITY.sub("", stem(source.origin))
         # Sleep-EDF ends a hypnogram's name with its scorer, where the recording has a 0.
         found = near[folder].get(name) or near[folder].get(name[:-1] + "?", [])
-        is_text = SUFFIXES.get(source.suffix) is TEXT
-        found = [
-            path
-            for path in found
-            if path != source.origin
-            if elsewhere
-            or (not (is_text and stem(path) == stem(source.origin)) and _lists_intervals(path))
-        ]
+        found = [path for path in found if path != source.origin]
+        found = found if elsewhere else [path for path in found if _annotates(path, source)]
         paired.append(replace(source, annotations=found[0]) if found else source)
     taken = {source.annotations for source in paired}
     if elsewhere and taken == {None}:
-        raise InputError(
-            f"no file in {elsewhere}, given as `incidents`, is named after a recording"
-        )
+        raise InputError(f"no file in `incidents`, {elsewhere}, is named after a recording")
     return [source for source in paired if source.origin not in taken]
 
 
@@ -68,5 +56,8 @@ def _annotation_files(folder: Path, *, is_all: bool) -> dict[str, list[Path]]:
     return found
 
 
-def _lists_intervals(path: Path) -> bool:
+def _annotates(path: Path, source: Source) -> bool:
+    """Two texts of one name are more often two forms of the same data."""
+    if SUFFIXES.get(source.suffix) is TEXT and stem(path) == stem(source.origin):
+        return False
     return suffix(path) in (".edf", ".bdf") or bool(_INTERVALS.search(top_bytes(path)[:1000]))

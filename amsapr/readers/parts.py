@@ -1,5 +1,6 @@
 """What one file yields."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,15 @@ class Runs:
 
     def at(self, rows: np.ndarray) -> np.ndarray:
         return self.labels[np.searchsorted(self.starts, rows, "right") - 1]
+
+    def sizes(self, rows: int) -> Counter[str]:
+        """How many of all the `rows` have each label."""
+        sizes = Counter[str]()
+        for label, size in zip(
+            self.labels, np.diff(self.starts, append=rows).tolist(), strict=True
+        ):
+            sizes[label] += size
+        return sizes
 
     def changes(self) -> np.ndarray:
         """The rows whose label differs from that of the row before."""

@@ -34,11 +34,8 @@ def at_model_spacing(part: Part, request: Request) -> Part:
     data, rate = part.data, request.facts.get("sampled")
     if request.as_sent:
         return part.with_data(rate=data.rate or rate)
-    if (
-        part.kind != "recordings"
-        or data.times is None
-        or (data.rate and "spacing" not in request.facts)
-    ):
+    is_even = data.rate and "spacing" not in request.facts
+    if part.kind != "recordings" or data.times is None or is_even:
         return part
     spacing = spacing_of(data.times, data.starts)
     if request.training and not data.rate:
@@ -57,10 +54,6 @@ def at_model_spacing(part: Part, request: Request) -> Part:
     rows, times = on_even_ticks(data.times, data.starts, rate)
     starts = np.searchsorted(rows, data.starts)
     runs = part.runs and Runs(np.searchsorted(rows, part.runs.starts), part.runs.labels)
-    return replace(part, runs=runs).with_data(
-        values=taken(data.values, rows),
-        times=times,
-        rate=rate,
-        starts=starts,
-        lengths=np.diff(starts, append=len(rows)),
-    )
+    lengths, values = np.diff(starts, append=len(rows)), taken(data.values, rows)
+    part = part.with_data(values=values, times=times, rate=rate, starts=starts, lengths=lengths)
+    return replace(part, runs=runs)

@@ -12,7 +12,7 @@ from amsapr.errors import InputError, listing
 from amsapr.readers import windows
 from amsapr.readers.gathering import gather
 from amsapr.readers.labels import spans
-from amsapr.readers.labels.values import typed
+from amsapr.readers.labels.values import check_named_classes, typed
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
 from amsapr.readers.source import Source
@@ -59,9 +59,7 @@ def read_sources(sources: list[Source], request: Request) -> Reading:
         data, cut = _whole(part, request)
         incidents = _incident_rows(part, request)
     else:
-        data = (
-            _symbol_cases(part, request) if part.data.is_symbolic else _signal_cases(part, request)
-        )
+        data = (_symbol_cases if part.data.is_symbolic else _signal_cases)(part, request)
     if request.as_sent and part.is_stream:
         data = replace(data, ids=None)
     if request.options.background and (request.training or request.as_test):
@@ -69,30 +67,23 @@ def read_sources(sources: list[Source], request: Request) -> Reading:
     if not len(data):
         raise InputError(f"no case of {part.name} is left: {'; '.join(request.summary())}")
     if request.training and not data.lengths.all():
-        raise InputError(
-            f"the case {data.name(int(data.lengths.argmin()))} of {part.name} is empty"
-        )
+        empty = data.name(int(data.lengths.argmin()))
+        raise InputError(f"the case {empty} of {part.name} is empty")
     data = _finished(data, part, request)
     request.notify_oddities()
     summary = (_overview(part, data), *request.summary(), *_class_counts(data))
     kinds = None if incidents is None or part.runs is None else part.runs.at(incidents[:, 0])
-    return Reading(
-        data, summary, incidents, cut.window, cut.stride, cut.lead, kinds, tuple(request.columns)
-    )
+    columns = tuple(request.columns)
+    return Reading(data, summary, incidents, cut.window, cut.stride, cut.lead, kinds, columns)
 
 
 def _whole(part: Part, request: Request) -> tuple[Sequences, windows.Cut]:
     data = part.data
     if data.is_symbolic:
-        in_time = [
-            name
-            for name in ("window", "stride", "lead")
-            if not (getattr(request.options, name) or "").isdecimal()
-        ]
-        request.use("window", "stride", "lead", "keep_endings")
-        return outcomes.compacted(with_attributes(data, request)), windows.Cut.asked(
-            request.without(*in_time), None
-        )
+        request.use(*(names := ("window", "stride", "lead")), "keep_endings")
+        in_time = [name for name in names if not str(getattr(request.options, name)).isdecimal()]
+        cut = windows.Cut.asked(request.without(*in_time), None)
+        return outcomes.compacted(with_attributes(data, request)), cut
     cut = windows.Cut.asked(request, data.rate)
     gap = cut.window or request.facts.get("length", _LONG_GAP)
     return windows.stretches(data, gap if request.split_at_gaps else None), cut
@@ -105,17 +96,12 @@ def _symbol_cases(part: Part, request: Request) -> Sequences:
         return outcomes.cut_before_event(data, request)
     is_stream = part.is_stream and request.training and len(data) < _FEW_RECORDINGS
     is_long = is_stream and (part.runs is not None or _is_few_and_long(data, _LONG_LOG))
+    data = outcomes.compacted(data) if part.kind == "events" else data
     if part.kind == "events" and (options.window or options.stride or is_long):
         if data.groups is None and len(data) >= _FEW_RECORDINGS:
             data = replace(data, groups=data.ids)
-        data = sessions.windowed(outcomes.compacted(data), request)
-    elif part.kind == "events":
-        data = outcomes.compacted(data)
-    return (
-        data
-        if part.runs is None
-        else replace(data, labels=sessions.labels_from_lines(data, part.runs, request))
-    )
+        data = sessions.windowed(data, request)
+    return replace(data, labels=spans.by_any_line(data, part.runs, request)) if part.runs else data
 
 
 def _signal_cases(part: Part, request: Request) -> Sequences:
@@ -149,9 +135,8 @@ def _incident_rows(part: Part, request: Request) -> np.ndarray | None:
     runs = spans.with_one_background(part.runs, request)
     positive = spans.positive_labels(runs, len(part.data.values), request)
     if positive is None:
-        request.remark(
-            "the labels are not used; set `positive` or `negative`", listing(set(runs.labels))
-        )
+        labels = listing(set(runs.labels))
+        request.remark("the labels are not used; set `positive` or `negative`", labels)
         return None
     return spans.spans_of(runs, positive, part.data)
 
@@ -160,7 +145,7 @@ def _finished(data: Sequences, part: Part, request: Request) -> Sequences:
     labels = None if data.labels is None else typed(data.labels, request)
     classes = [] if labels is None else list(map(spelling, np.unique(labels).tolist()))
     if request.training:
-        _check_named_classes(classes, request)
+        check_named_classes(classes, "case", request)
         request.infer(classes=classes[:_CLASSES_KEPT] or None)
     if request.training and not data.is_symbolic:
         request.infer(sampled=data.rate, length=int(np.median(data.lengths)))
@@ -168,17 +153,6 @@ def _finished(data: Sequences, part: Part, request: Request) -> Sequences:
     request.infer(channels=data.channels and list(data.channels))
     groups = None if data.groups is None else data.groups.astype(str)
     return replace(data, labels=labels, groups=groups, read_options=request.saved())
-
-
-def _check_named_classes(classes: list[str], request: Request) -> None:
-    options = request.options
-    for option, names in (
-        ("positive", options.positive),
-        ("negative", filter(None, [options.negative])),
-    ):
-        if absent := [name for name in names if spelling(name) not in classes]:
-            there = f"the labels are {listing(classes, 30)}" if classes else "no labels were found"
-            raise InputError(f"`{option}` names {listing(absent)}, but {there}")
 
 
 def _overview(part: Part, data: Sequences) -> str:

@@ -1,7 +1,9 @@
 """One call of `read`: what the user said, what a model remembers, and what has been inferred."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
 from amsapr.errors import InputError, listing, notify
@@ -65,9 +67,10 @@ class Request:
         given = {k: v for k, v in given.items() if not (v is None or _is_empty_list(v))}
         hints = {k: v for k, v in remembered.items() if k in _OPTIONS}
         facts = {k: v for k, v in remembered.items() if k not in _OPTIONS}
-        return cls(
-            ReadOptions.of(hints | given), frozenset(given), facts, like is not None, **purpose
-        )
+        if "window" in given:  # the model's stride went with its own window
+            hints.pop("stride", None)
+        options = ReadOptions.of(hints | given)
+        return cls(options, frozenset(given), facts, like is not None, **purpose)
 
     @property
     def training(self) -> bool:
@@ -86,6 +89,12 @@ class Request:
     @property
     def has_side_labels(self) -> bool:
         return self.options.labels is not None or self.options.incidents is not None
+
+    @property
+    def incidents_folder(self) -> Path | None:
+        listed = self.options.incidents
+        is_folder = isinstance(listed, str | os.PathLike) and os.path.isdir(listed)
+        return Path(listed) if is_folder else None
 
     @property
     def named_classes(self) -> list[str]:
@@ -148,9 +157,8 @@ class Request:
         """Notes a column that proves, once all is read, to be of no use."""
         self.remark(f"{what} that {why} is left out{advice}", repr(column))
         self.show(f"left out {column!r}", f"it {why}")
-        self.columns[:] = [
-            (column, "unused", f"it {why}") if c[0] == column else c for c in self.columns
-        ]
+        unused = (column, "unused", f"it {why}")
+        self.columns[:] = [unused if other[0] == column else other for other in self.columns]
 
     def notify_oddities(self) -> None:
         for oddity, examples in self._oddities.items():

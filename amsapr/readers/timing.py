@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from amsapr.data.buffer import blocks
-from amsapr.data.clock import duration
+from amsapr.data.clock import duration, elapsed, usual_step
 from amsapr.errors import InputError
 
 _UNITS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600}
@@ -18,6 +18,11 @@ _LONGEST_HOLD = 8  # ticks
 def seconds(times: Any) -> Any:
     """A difference of times, of either type, in seconds."""
     return times / np.timedelta64(1, "s") if times.dtype.kind == "m" else times
+
+
+def after(times: Any, seconds: np.ndarray) -> np.ndarray:
+    """Times of either type, so many seconds later."""
+    return times + (np.rint(seconds * 1e6).astype("m8[us]") if times.dtype.kind == "M" else seconds)
 
 
 def steps_outside(times: np.ndarray, starts: np.ndarray, low: float, high: float) -> np.ndarray:
@@ -34,11 +39,9 @@ def hour_repeats(times: np.ndarray, starts: np.ndarray, backwards: np.ndarray) -
     """Whether the only steps back are those of a clock put back an hour, at most once a year."""
     if times.dtype.kind != "M" or backwards[0] < 2 or backwards[-1] == len(times) - 1:
         return False
-    before, back, after = (
-        seconds(times[backwards + n] - times[backwards + n - 1]) for n in (-1, 0, 1)
-    )
+    steps = np.stack([seconds(times[backwards + n] - times[backwards + n - 1]) for n in (-1, 0, 1)])
+    steps[1] += 3600
     usual = spacing_of(times, starts) or 0
-    steps = np.stack([before, back + 3600, after])
     is_rare = np.diff(times[backwards]) > np.timedelta64(300, "D")
     is_rare |= np.diff(np.searchsorted(starts, backwards, "right")) > 0
     longest = max(1.5 * usual, min(10 * usual, 900))
@@ -46,12 +49,7 @@ def hour_repeats(times: np.ndarray, starts: np.ndarray, backwards: np.ndarray) -
 
 
 def spacing_of(times: np.ndarray, starts: np.ndarray) -> float | None:
-    """The mean seconds from one sample to the next, without the longest gaps."""
-    steps = _steps(times, starts)
-    steps = steps[steps >= 0]
-    if not steps.any():
-        return None
-    return float(steps[steps <= np.quantile(steps[steps > 0], 0.98, method="lower")].mean())
+    return usual_step(_steps(times, starts))
 
 
 def on_even_ticks(
@@ -65,14 +63,11 @@ def on_even_ticks(
     counts[np.append(starts[1:], len(times)) - 1] = 1
     rows = np.repeat(np.arange(len(times)), counts)
     held = np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
-    offsets = (ticks[rows] + held) / rate
-    if times.dtype.kind == "M":
-        offsets = np.rint(offsets * 1e6).astype("m8[us]")
-    return rows, firsts[rows] + offsets
+    return rows, after(firsts[rows], (ticks[rows] + held) / rate)
 
 
 def _steps(times: np.ndarray, starts: np.ndarray) -> np.ndarray:
-    steps = seconds(np.diff(times[:_RATE_SAMPLE]))
+    steps = elapsed(times[:_RATE_SAMPLE])
     return np.delete(steps, starts[(starts > 0) & (starts <= len(steps))] - 1)
 
 

@@ -1,6 +1,5 @@
 """Long recordings as labelled windows that share one buffer."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,18 +30,20 @@ class Cut:
     @classmethod
     def asked(cls, request: Request, rate: float | None) -> "Cut":
         request.use(*(names := ("window", "stride", "lead")))
-        cut = cls(*(in_samples(getattr(request.options, name), rate, name) for name in names))
-        is_stale = "window" in request.given and "stride" not in request.given
-        return replace(cut, stride=None) if is_stale else cut
+        return cls(*(in_samples(getattr(request.options, name), rate, name) for name in names))
+
+
+def as_own_sources(data: Sequences) -> Sequences:
+    """Cases about to be cut into windows, each of which is then a source."""
+    sources = np.asarray(data.sources)
+    if len(set(sources.tolist())) < len(data):
+        sources = sources + ":" + data.ids
+    return replace(data, sources=sources, positions=np.zeros(len(data), np.int64))
 
 
 def stretches(data: Sequences, window: int | None) -> Sequences:
     """Recordings split at each gap longer than a window, with `positions` from their start."""
-    ends = data.starts + data.lengths
-    sources = np.asarray(data.sources)
-    if len(set(sources.tolist())) < len(data):
-        sources = sources + ":" + data.ids
-    data = replace(data, sources=sources, positions=np.zeros(len(data), np.int64))
+    data, ends = as_own_sources(data), data.starts + data.lengths
     if window is None:
         return data
     holes = _holes(data.values, window)
@@ -55,10 +56,11 @@ def stretches(data: Sequences, window: int | None) -> Sequences:
     case = np.searchsorted(data.starts, starts, "right") - 1
     kept = (starts < ends[case]) & (np.searchsorted(holes.ravel(), starts, "right") % 2 == 0)
     if (empty := np.setdiff1d(np.arange(len(data)), case[kept])).size:
-        raise InputError(f"{sources[empty[0]]} is empty: it has no values, or only NaN")
-    return replace(
-        data[case], starts=starts, lengths=lengths, positions=starts - data.starts[case]
-    )[kept]
+        raise InputError(
+            f"{np.asarray(data.sources)[empty[0]]} is empty: it has no values, or only NaN"
+        )
+    positions = starts - data.starts[case]
+    return replace(data[case], starts=starts, lengths=lengths, positions=positions)[kept]
 
 
 def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
@@ -92,16 +94,15 @@ def windowed(data: Sequences, runs: Runs | None, request: Request) -> Sequences:
     if spans is None:  # a sliver between annotations is no class
         is_clear &= labels != UNANNOTATED
     windows = replace(windows, labels=labels)
-    if not request.training:
-        if not (request.as_test and is_clear.any()):
-            return windows
-    elif spans is not None and positive is not None:
-        request.show("incidents", f"{len(spans):,}")
-        _check_classes(windows[is_clear], positive, len(spans), window)
-        if is_many:
-            _check_labels_remain(windows[is_clear], runs, window)
-    else:
-        _check_labels_remain(windows[is_clear], runs, window)
+    if request.training:
+        if spans is not None:
+            request.show("incidents", f"{len(spans):,}")
+        if spans is not None and len(spans):
+            _check_classes(set(labels[is_clear]), positive or [], window)
+        if spans is None or is_many:
+            _check_labels_remain(set(labels[is_clear]), runs, window)
+    elif not (request.as_test and is_clear.any()):
+        return windows
     if unclear := np.count_nonzero(~is_clear):
         reason = "touch an incident or end too late" if asked.lead else "straddle a change of label"
         request.show("windows left out", f"{unclear:,} that {reason}")
@@ -121,16 +122,13 @@ def around(data: Sequences, points: Runs, request: Request) -> Sequences:
     cut = parts[part]
     centred = points.starts - window // 2 - cut.starts
     offsets = np.clip(centred, 0, np.maximum(cut.lengths - window, 0))
-    windows = _placed(
-        replace(cut, starts=cut.starts + offsets, lengths=np.minimum(cut.lengths, window)), offsets
-    )
     fits = (offsets == centred) & (cut.lengths >= window)
+    cut = replace(cut, starts=cut.starts + offsets, lengths=np.minimum(cut.lengths, window))
+    windows = replace(placed(cut, offsets), labels=points.labels)
     if (request.training or request.as_test) and not fits.all():
-        request.show(
-            "annotations left out", f"{np.count_nonzero(~fits):,} too near an end or a gap"
-        )
-        return replace(windows, labels=points.labels)[fits]
-    return replace(windows, labels=points.labels)
+        request.show("annotations left out", f"{(~fits).sum():,} too near an end or a gap")
+        return windows[fits]
+    return windows
 
 
 def _usual_window(
@@ -167,16 +165,14 @@ def _slide(
                 f"{parts.lengths.max():,}; set a shorter `window`"
             )
         for index in np.flatnonzero(room < 0).tolist():
-            request.remark(
-                "stretches shorter than a window are left out",
-                f"{parts.name(index)} from sample {np.asarray(parts.positions)[index]}",
-            )
+            place = f"{parts.name(index)} from sample {np.asarray(parts.positions)[index]}"
+            request.remark("stretches shorter than a window are left out", place)
     ending: Ending = "drop" if request.training else "cover"
     cut, case, offsets = cut_windows(parts, window, stride, ending=ending)
-    return _placed(cut, offsets), (parts.starts + parts.lengths)[case]
+    return placed(cut, offsets), (parts.starts + parts.lengths)[case]
 
 
-def _placed(windows: Sequences, offsets: np.ndarray) -> Sequences:
+def placed(windows: Sequences, offsets: np.ndarray) -> Sequences:
     positions = np.asarray(windows.positions) + offsets
     ids = np.asarray(windows.ids) + "@" + positions.astype(str).astype(object)
     return replace(windows, positions=positions, ids=ids, windowed=True)
@@ -195,23 +191,19 @@ def _holes(values: np.ndarray, shortest: int) -> np.ndarray:
     return holes[holes[:, 1] - holes[:, 0] >= shortest]
 
 
-def _check_classes(windows: Sequences, positive: list[str], incidents: int, window: int) -> None:
-    counts = Counter(label in positive for label in np.asarray(windows.labels).tolist())
-    if (
-        incidents
-        and len(counts) < 2
-        and (len(positive) < 2 or len(set(np.asarray(windows.labels).tolist())) < 2)
-    ):
+def _check_classes(kept: set[str], positive: list[str], window: int) -> None:
+    if kept.isdisjoint(positive) or len(kept) < 2:
+        where = "in or before" if kept.isdisjoint(positive) else "outside"
         raise InputError(
-            f"no window of {window:,} samples lies {'outside' if counts[True] else 'in or before'} "
-            "an incident; set a shorter `window` or `stride`"
+            f"no window of {window:,} samples lies {where} an incident; "
+            "set a shorter `window` or `stride`"
         )
 
 
-def _check_labels_remain(windows: Sequences, runs: Runs, window: int) -> None:
+def _check_labels_remain(kept: set[str], runs: Runs, window: int) -> None:
     """A third label that is too brief for any window must not vanish; it may be a slip."""
     present = [label for label in dict.fromkeys(runs.labels.tolist()) if label != UNANNOTATED]
-    if len(present) > 2 >= len(kept := set(np.asarray(windows.labels).tolist())):
+    if len(present) > 2 >= len(kept):
         raise InputError(
             f"the samples have {len(present)} labels, {listing(present)}, of which "
             f"{listing(label for label in present if label not in kept)} fill no window of "

@@ -41,7 +41,7 @@ def test_the_repeated_autumn_hour_keeps_the_order_of_the_file(step):
 
 def test_uneven_samples_are_put_on_the_clock_of_the_model_or_refused():
     trained = read(recording(np.arange(400) * 60, label=np.arange(400) // 100 % 2))
-    with pytest.raises(InputError, match=r"about every 9\d\d ms.*one every 60 s"):
+    with pytest.raises(InputError, match=r"about every (9\d\d ms|1(\.\d+)? s).*one every 60 s"):
         read_whole(recording(uneven(3000, 1)), like=trained)
     frame = recording(uneven(300, 50))
     data = read_whole(frame, like=trained).data

@@ -97,7 +97,11 @@ def test_a_label_on_each_line(write, as_table):
     path = write("a.csv" if as_table else "a.log", lines)
     data = read(path)
     assert tokens(data) == [TEMPLATES[n : n + 20] for n in (0, 20, 40)]
-    assert data.labels.tolist() == read(path, like=data).labels.tolist() == ["-", "not -", "not -"]
+    assert (
+        data.labels.tolist()
+        == read(path, like=data).labels.tolist()
+        == ["-", *["not ordinary"] * 2]
+    )
     assert read(path, positive="NET", window=30).labels.tolist() == ["other", "NET"]
     assert data.lines[data.starts[1]] == 21 + as_table
 

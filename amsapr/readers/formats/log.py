@@ -108,6 +108,5 @@ def _times(
         text.request.show("time", "the lines give no year, so 2000 stands in for the first")
         years = np.cumsum(np.diff(times, prepend=times[0]) < np.timedelta64(-180, "D"))
         times = times + years * np.timedelta64(366, "D")
-    return times[
-        np.maximum(np.searchsorted(rows, np.arange(len(lines)), "right") - 1, 0)
-    ], clock.zone
+    latest = np.searchsorted(rows, np.arange(len(lines)), "right") - 1
+    return times[np.maximum(latest, 0)], clock.zone

@@ -11,7 +11,7 @@ import h5py
 import pymatreader
 
 from amsapr.readers.files import CHUNK_BYTES, check_expansion, refusing_damage, unzipped
-from amsapr.readers.layouts.variables import from_variables
+from amsapr.readers.layouts.arrays import from_variables
 from amsapr.readers.parts import Part
 from amsapr.readers.request import Request
 from amsapr.readers.source import Source

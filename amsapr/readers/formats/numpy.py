@@ -9,8 +9,7 @@ import numpy as np
 from amsapr.errors import InputError
 from amsapr.readers.channels import with_chosen_channels
 from amsapr.readers.files import check_archive, unzipped
-from amsapr.readers.layouts.arrays import from_array
-from amsapr.readers.layouts.variables import from_variables
+from amsapr.readers.layouts.arrays import from_array, from_variables
 from amsapr.readers.parts import Part
 from amsapr.readers.request import Request
 from amsapr.readers.source import Source

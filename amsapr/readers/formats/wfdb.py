@@ -43,9 +43,8 @@ def read(source: Source, request: Request) -> Part:
         rate=float(header.fs),
     )
     beside = [file for end in WFDB_ANNOTATIONS if (file := source.origin.with_suffix(end)).exists()]
-    notes = (
-        annotations(beside[0], request) if beside and request.options.incidents is None else None
-    )
+    is_wanted = beside and request.options.incidents is None
+    notes = annotations(beside[0], request) if is_wanted else None
     start = about.base_datetime and np.datetime64(about.base_datetime, "us")
     return replace(part, annotations=notes, start=start)
 
@@ -56,9 +55,7 @@ def annotations(path: Path, request: Request) -> Incidents:
         found = wfdb.read_annotations(path.absolute())
     times = (found.sample / (found.fs or 1)).tolist()
     notes = [(at, note.strip("\0 ")) for at, note in zip(times, found.aux_note, strict=True)]
-    marks = [
-        (at, symbol) for at, symbol in zip(times, found.symbol, strict=True) if symbol in _BEATS
-    ]
+    marks = [(at, mark) for at, mark in zip(times, found.symbol, strict=True) if mark in _BEATS]
     if path.suffix == ".st":
         marks = [(at, note.split()[0]) for at, note in notes if note]
     epoch = _EPOCH_SECONDS.get(path.suffix, 0)

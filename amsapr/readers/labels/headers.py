@@ -61,9 +61,7 @@ def _named(sample: list[str], source: Source, request: Request) -> tuple[str, Pi
     if not name or "label" not in request.given:
         return None
     if not name.isdecimal() or not int(name):
-        raise InputError(
-            f"{source.name}: no header has {name}=...; `label` may be a field's number"
-        )
+        raise InputError(f"{source.name}: no header has {name}=...; `label` may number a field")
     return f"field {name} of the header", partial(_piece, _FIELD, int(name) - 1)
 
 
@@ -76,28 +74,24 @@ def _inferred(sample: list[str], source: Source, request: Request) -> tuple[str,
     count = len(_FIELD.findall(sample[0]))
     fields = {f"field {n + 1}": partial(_piece, _FIELD, n) for n in range(count)}
     words = {
-        "the first word": partial(_piece, _WORD, 0),
-        "the last word": partial(_piece, _WORD, -1),
+        f"the {end} word": partial(_piece, _WORD, n) for end, n in (("first", 0), ("last", -1))
     }
     for picks in (fields, words if count == 1 else {}):
         columns = {tuple(map(pick, sample)): where for where, pick in picks.items()}
+        few = [cells for cells in columns if _could_be(cells, _MOST_FIELD_CLASSES, request)]
         found = [
-            where
-            for cells, where in columns.items()
-            if _could_be(cells, _MOST_FIELD_CLASSES, request)
-            and (count < 3 or set(cells) != {"+", "-"})
-        ]
+            columns[cells] for cells in few if count < 3 or set(cells) != {"+", "-"}
+        ]  # strands
         if len(found) > 1 and request.training:
             raise InputError(
                 f"{source.name}: {' and '.join(found)} of the header could each be the label; "
                 "give the field's number as `label`"
             )
         if found:
+            where = f"{found[0]} of the header"
             if request.training:
-                request.remark(
-                    f"{found[0]} of the header is taken for the label; see `label`", source.name
-                )
-            return f"{found[0]} of the header", picks[found[0]]
+                request.remark(f"{where} is taken for the label; see `label`", source.name)
+            return where, picks[found[0]]
     return None
 
 

@@ -18,6 +18,7 @@ from amsapr.readers.tables.cells import decimal_mark, is_missing, spelling
 from amsapr.readers.tables.clock import SECONDS, Clock, time_unit_in
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.table import Loaded, Table
+from amsapr.readers.timing import after
 
 _SAMPLE_WORDS = {"sample", "samples", "index", "idx", "row"}
 
@@ -47,13 +48,15 @@ class Incidents:
     is_zoned: bool = False
     origin: np.datetime64 | None = None
 
+    @property
+    def is_dated(self) -> bool:
+        return self.starts.dtype.kind == "M"
+
     @cached_property
     def by_recording(self) -> dict[str, list[int]]:
         """Under "" are those that name no recording."""
         found = defaultdict[str, list[int]](list, {name: [] for name in self.listed or ()})
-        for index, name in enumerate(
-            [""] * len(self.starts) if self.recordings is None else self.recordings
-        ):
+        for index, name in enumerate(self.recordings or [""] * len(self.starts)):
             found[name].append(index)
         return dict(found)
 
@@ -66,9 +69,8 @@ def from_annotations(
     places = [f"{file}, {text!r} at {onset:g} s" for onset, text in zip(onsets, texts, strict=True)]
     starts = np.array(onsets, float)
     labels = np.array([text.strip() or "1" for text in texts], object)
-    return Incidents(
-        file, starts, starts + durations, places, labels, includes_end=False, origin=origin
-    )
+    ends = starts + durations
+    return Incidents(file, starts, ends, places, labels, includes_end=False, origin=origin)
 
 
 def from_pairs(content: Any, name: str, request: Request) -> Incidents:
@@ -100,7 +102,7 @@ def from_table(table: Table) -> Incidents:
     times = np.stack([loaded.texts[start].at(), loaded.texts[end].at()], axis=1).ravel().tolist()
     found = _parsed(table.name, times, list(map(table.place, loaded.lines)), start.header, request)
     if duration:
-        found = _lasting(found, loaded.numbers[:, 0], roles["duration"], request)
+        found = _lasting(found, loaded.numbers[:, 0], table)
     if "file" in roles:
         found = replace(found, recordings=table.texts(loaded, "file").tolist())
     if "label" in roles:
@@ -129,9 +131,8 @@ def _assign_times(table: Table) -> None:
     """A start, and an end or a duration: by their names, else by their values."""
 
     def named(role: str) -> list[Column]:
-        return candidates(
-            table, role, lambda c: c.kind != "text", lambda c: hints_at(role, c.header)
-        )
+        timed = [column for column in table.free if column.kind != "text"]
+        return candidates(table, role, timed.__contains__, lambda c: hints_at(role, c.header))
 
     start, end, duration = map(named, ("start", "end", "duration"))
     start = (start or (candidates(table, "time") if duration else []))[:1]
@@ -160,9 +161,8 @@ def _times_by_values(table: Table) -> tuple[list[Column], list[Column]]:
     if len(dated + numbers) == 1 and (dated or len(table.columns) > 1 or table.has_header):
         table.request.show("incident times", "one each, so each is an instant")
         return dated + numbers, dated + numbers
-    raise InputError(
-        f"{table.name} needs the columns 'start' and 'end'; it has {listing(table.names)}"
-    )
+    names = listing(table.names)
+    raise InputError(f"{table.name} needs the columns 'start' and 'end'; it has {names}")
 
 
 def _assign_names(table: Table) -> None:
@@ -199,18 +199,16 @@ def _parsed(
     starts, ends = clock.times().reshape(-1, 2).T
     if (ends < starts).any():
         at = int(np.argmax(ends < starts))
-        raise InputError(
-            f"{places[at]}: the incident ends at {ends[at]}, before it starts at {starts[at]}"
-        )
+        ending = f"ends at {ends[at]}, before it starts at {starts[at]}"
+        raise InputError(f"{places[at]}: the incident {ending}")
     if ends.dtype.kind == "M":  # a bare date is all that day
         is_bare = [":" not in text and not text.replace(".", "").isdigit() for text in texts[1::2]]
         ends = ends + np.array(is_bare) * (np.timedelta64(1, "D") - np.timedelta64(1, "us"))
     return Incidents(name, starts, ends, places, is_zoned=clock.zone is not None)
 
 
-def _lasting(
-    found: Incidents, durations: np.ndarray, column: Column, request: Request
-) -> Incidents:
+def _lasting(found: Incidents, durations: np.ndarray, table: Table) -> Incidents:
+    column, request = table.roles["duration"], table.request
     unit = column.unit or time_unit_in(column.header) or "s"
     if "n/a" in column.cells:  # as BIDS marks an instant
         durations = np.nan_to_num(durations)
@@ -218,7 +216,4 @@ def _lasting(
         place = found.places[int(np.argmin(durations >= 0))]
         raise InputError(f"{place}: the duration is missing or negative, or in no unit of time")
     request.show("incident durations", "in seconds" if unit == "s" else f"in {unit}")
-    lengths = durations * SECONDS[unit]
-    if found.starts.dtype.kind == "M":
-        lengths = np.rint(lengths * 1e6).astype("m8[us]")
-    return replace(found, ends=found.starts + lengths, includes_end=False)
+    return replace(found, ends=after(found.starts, durations * SECONDS[unit]), includes_end=False)

@@ -1,9 +1,10 @@
-"""The classes and groups that the files' folders and names suggest."""
+"""Files' folders and names: the classes and groups that they suggest, and what tables call them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.files import stem
 from amsapr.readers.names import NAMES, ORDINARY, words
@@ -13,9 +14,23 @@ Names = Sequence[str | None]
 
 _SPLIT = r"train|training|test|testing|val|valid|validation|dev"
 _SPLIT_AT_END = re.compile(rf"(?<=.)[\W_]+({_SPLIT}|tr|te|ev|eval)$", re.IGNORECASE)
-_CLASS_WORDS = ORDINARY.union(
-    NAMES["label"], ["yes", "pos", "positive", "bad", "ill", "sick", "ictal", "preictal"]
-)
+_CLASS_WORDS = {*ORDINARY, *NAMES["label"], "yes", "pos", "positive", "bad", "ill", "sick", "ictal"}
+_CLASS_WORDS |= {"preictal"}
+
+
+def file_names(path: str) -> Iterator[str]:
+    """What a table may call a file, the most exact first."""
+    parts = Path(path).parts
+    for tail in (Path(*parts[first:]).as_posix() for first in range(len(parts))):
+        yield from (tail, tail.removesuffix(".gz"))
+    yield stem(Path(path))
+
+
+def row_names(data: Sequences, case: int, of_file: list[str] | None = None) -> Iterator[str]:
+    """What a table may call a case: its id, its file or its group."""
+    yield data.name(case)
+    yield from file_names(data.name(case)) if of_file is None else of_file
+    yield from [] if data.groups is None else [data.groups[case]]
 
 
 def classes_from_names(paths: list[Path], request: Request) -> Names:
@@ -29,11 +44,7 @@ def classes_from_names(paths: list[Path], request: Request) -> Names:
         labels = paths[firsts.index("labels" if "labels" in firsts else "y")]
         if request.training and options.labels is None:
             raise InputError(f"{labels} seems to hold labels, not cases; give it as `labels`")
-    if (
-        len(set(stems)) > 1
-        and {*options.positive, options.negative} & set(stems)
-        and len(paths) == 2
-    ):
+    if len(set(stems)) == len(paths) == 2 and set(request.named_classes) & set(stems):
         return stems
     if all(map(_SPLIT_AT_END.search, stems)):
         stems = [_SPLIT_AT_END.sub("", name) for name in stems]
@@ -54,10 +65,8 @@ def classes_from_folders(folders: list[tuple[str, ...]], request: Request) -> tu
         if level > depth:
             raise InputError(f"`folder_level` is {level}, but the folders nest only {depth} deep")
         request.use("folder_level")
-        others = [
-            names for names in levels if names is not levels[level - 1] and len(set(names)) > 1
-        ]
-        return levels[level - 1], next(iter(others), nothing)
+        classes = levels.pop(level - 1)
+        return classes, next((names for names in levels if len(set(names)) > 1), nothing)
     if depth < 2 or len(set(levels[1])) == 1:
         return next(iter(levels), nothing), nothing
     outer, inner = levels[:2]
@@ -77,13 +86,10 @@ def classes_from_folders(folders: list[tuple[str, ...]], request: Request) -> tu
 
 def _hint(names: list[str], request: Request) -> tuple[bool, bool, bool]:
     """Signs of classes, strongest first: named by an option, a class's usual word, not numbered."""
-    options, distinct = request.options, set(names)
-    asked = {*options.positive, options.negative, *request.facts.get("classes", ())}
+    distinct, asked = set(names), {*request.named_classes, *request.facts.get("classes", ())}
     is_usual = any(_CLASS_WORDS.intersection(words(name)) for name in distinct)
-    is_numbered = len({re.sub(r"\d+", "", name) for name in distinct}) == 1 and distinct != {
-        "0",
-        "1",
-    }
+    unnumbered = {re.sub(r"\d+", "", name) for name in distinct}
+    is_numbered = len(unnumbered) == 1 and distinct != {"0", "1"}
     return not asked.isdisjoint(distinct), is_usual and not is_numbered, not is_numbered
 
 

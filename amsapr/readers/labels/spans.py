@@ -1,11 +1,13 @@
 """From a label on every sample to incidents, and to a label for each window."""
 
+from typing import Any
+
 import numpy as np
 
 from amsapr.data.labels import Labels
 from amsapr.data.sequences import Sequences
-from amsapr.errors import InputError, listing
 from amsapr.readers.labels.marking import UNANNOTATED
+from amsapr.readers.labels.values import check_named_classes, named_positive
 from amsapr.readers.names import ORDINARY
 from amsapr.readers.parts import Runs
 from amsapr.readers.request import Request
@@ -28,12 +30,8 @@ def points_of(runs: Runs, rows: int, request: Request) -> Runs | None:
     """The annotations, if they are instants of several kinds, as heartbeats are."""
     is_marked = runs.labels != UNANNOTATED
     is_brief = np.diff(runs.starts, append=rows) == 1
-    if (
-        request.options.lead
-        or is_marked.all()
-        or not is_marked.any()
-        or is_brief[is_marked].mean() < 0.9
-    ):
+    are_points = 0 < is_marked.sum() < len(is_marked) and is_brief[is_marked].mean() >= 0.9
+    if request.options.lead or not are_points:
         return None
     points = Runs(runs.starts[is_marked & is_brief], runs.labels[is_marked & is_brief])
     counts = np.unique(points.labels, return_counts=True)[1]
@@ -44,41 +42,30 @@ def points_of(runs: Runs, rows: int, request: Request) -> Runs | None:
 
 def ordinary_label(runs: Runs, request: Request) -> str:
     """As `negative` names it, else the one label of several that says so, else none."""
-    present = set(runs.labels.tolist())
-    usual = [label for label in present if label.lower() in ORDINARY - {"0"}]
-    is_plain = len(usual) == 1 and (len(present) > 2 or usual[0].lower() in _BACKGROUND)
-    if is_plain:  # a label on one sample alone may be a slip, and is to be refused as such
-        sizes = np.diff(runs.starts, append=runs.starts[-1] + 2)
-        is_plain = all(sizes[runs.labels == label].sum() > 1 for label in present)
+    sizes = runs.sizes(runs.starts[-1] + 2)
+    usual = [label for label in sizes if label.lower() in ORDINARY - {"0"}]
+    is_plain = len(usual) == 1 and (len(sizes) > 2 or usual[0].lower() in _BACKGROUND)
+    # A label on one sample alone may be a slip, and is to be refused as such.
+    is_plain = is_plain and min(sizes.values()) > 1
     return request.options.negative or (usual[0] if is_plain else UNANNOTATED)
 
 
 def positive_labels(runs: Runs, rows: int, request: Request) -> list[str] | None:
     """The labels that make an incident. None if there are many and the user names none."""
-    present = list(dict.fromkeys(runs.labels.tolist()))
-    if named := request.options.positive:
-        known = set(map(spelling, present))
-        if request.training and (absent := [name for name in named if spelling(name) not in known]):
-            raise InputError(
-                f"no sample has the label {listing(absent)}; there are {listing(present, 30)}"
-            )
-        return [label for label in present if spelling(label) in map(spelling, named)]
-    ordinary, spelt = ordinary_label(runs, request), set(map(spelling, present))
-    if "negative" in request.given and request.training and spelling(ordinary) not in spelt:
-        raise InputError(f"no sample has the label {ordinary!r}; there are {listing(present, 30)}")
-    if spelt <= {"0", "1"} and spelling(ordinary) != "1":
-        return [label for label in present if spelling(label) == "1"]
-    others = [
-        label for label in present if spelling(label) not in (spelling(ordinary), UNANNOTATED)
-    ]
-    sizes = np.diff(runs.starts, append=rows)
+    sizes, ordinary = runs.sizes(rows), spelling(ordinary_label(runs, request))
+    check_named_classes(sizes, "sample", request)
+    if request.options.positive:
+        return named_positive(sizes, request)
+    if set(map(spelling, sizes)) <= {"0", "1"} and ordinary != "1":
+        return [label for label in sizes if spelling(label) == "1"]
+    others = [label for label in sizes if spelling(label) not in (ordinary, UNANNOTATED)]
     # Annotations that leave only slivers between them are classes with no ordinary one.
-    has_background = 20 * sizes[runs.labels == UNANNOTATED].sum() > rows
-    if ordinary != UNANNOTATED or has_background or (UNANNOTATED in present and len(others) < 2):
+    has_background = 20 * sizes[UNANNOTATED] > rows or (UNANNOTATED in sizes and len(others) < 2)
+    if ordinary != UNANNOTATED or has_background:
         return others
     if len(others) != 2:
         return None
-    rarer, commoner = sorted(others, key=lambda label: sizes[runs.labels == label].sum())
+    rarer, commoner = sorted(others, key=sizes.__getitem__)
     return [Labels.choose([rarer, commoner, commoner]).positive]
 
 
@@ -113,9 +100,8 @@ def by_overlap(windows: Sequences, runs: Runs, spans: np.ndarray) -> tuple[np.nd
         return runs.at(starts), overlap == 0
     met = spans[np.minimum(np.searchsorted(spans[:, 1], starts, "right"), len(spans) - 1)]
     is_positive = 2 * overlap >= np.minimum(windows.lengths, met[:, 1] - met[:, 0])
-    outside = np.where(
-        overlap == 0, (starts + stops) // 2, np.where(met[:, 0] > starts, starts, met[:, 1])
-    )
+    beside = np.where(met[:, 0] > starts, starts, met[:, 1])
+    outside = np.where(overlap == 0, (starts + stops) // 2, beside)
     rows = np.where(is_positive, np.maximum(met[:, 0], starts), outside)
     return runs.at(rows), is_positive | (overlap == 0)
 
@@ -131,6 +117,29 @@ def by_lead(
     is_apart = _covered(spans, stops) == _covered(spans, starts)
     labels = runs.at(np.where(is_positive, onset, (starts + stops) // 2))
     return labels, is_apart & (is_positive | (stops + lead <= ends))
+
+
+def by_any_line(data: Sequences, runs: Runs, request: Request) -> np.ndarray:
+    """A case of a log is positive if any of its lines is. Lines of many kinds share one class."""
+    options, sizes = request.options, runs.sizes(len(data.values))
+    check_named_classes(sizes, "line", request)
+    if options.positive:
+        positive = named_positive(sizes, request)
+        others = [label for label in sizes if label not in positive]
+        ordinary = others[0] if len(others) == 1 else "other"
+    else:
+        usual = max(sizes, key=lambda label: (spelling(label).lower() in ORDINARY, sizes[label]))
+        ordinary = options.negative or usual
+        positive = [label for label in sizes if spelling(label) != spelling(ordinary)]
+        request.infer(negative=ordinary)
+    request.show("labels of lines", f"a case is positive if any line is not {ordinary!r}")
+    spans = np.append(spans_of(runs, positive, data[:0]), [[len(data.values)] * 2], axis=0)
+    met = spans[np.searchsorted(spans[:-1, 1], data.starts, "right"), 0]
+    labels: Any = runs.at(np.maximum(met, data.starts))
+    known = [name for name in request.facts.get("classes", ()) if name.startswith("not ")]
+    if not options.positive and (known or len(positive) > 1):
+        labels = known[0] if known else f"not {'ordinary' if ordinary == '-' else ordinary}"
+    return np.where(met < data.starts + data.lengths, labels, ordinary).astype(object)
 
 
 def _covered(spans: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -1,13 +1,13 @@
 """Labels as cells give them: checked, their spellings merged, and given their final type."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import numpy as np
 
 from amsapr.data.buffer import blocks, gathered
-from amsapr.errors import InputError
+from amsapr.errors import InputError, listing
 from amsapr.readers.parts import line_details
 from amsapr.readers.request import Request
 from amsapr.readers.source import Source
@@ -31,6 +31,20 @@ def checked_labels(table: Table, loaded: Loaded) -> Coded | None:
     raise InputError(f"{table.place(loaded.lines[is_bare.argmax()], column)}: the label is missing")
 
 
+def check_named_classes(present: Collection[Any], noun: str, request: Request) -> None:
+    """In training, `positive` and `negative` must name labels that there are."""
+    known = set(map(spelling, present))
+    absent = [name for name in request.named_classes if spelling(name) not in known]
+    if absent and request.training:
+        there = f"there are {listing(present, 30)}" if known else "no labels were found"
+        raise InputError(f"no {noun} has the label {listing(absent)}; {there}")
+
+
+def named_positive(present: Iterable[str], request: Request) -> list[str]:
+    named = set(map(spelling, request.options.positive))
+    return [label for label in present if spelling(label) in named]
+
+
 def row_details(table: Table, source: Source, loaded: Loaded) -> dict[str, Any]:
     """The labels, groups, ids and places of a table with a case on each row."""
     table.check_names(loaded, "group")
@@ -50,21 +64,16 @@ def merged(labels: Coded, request: Request, what: str = "label") -> Coded:
     meanings = list(map(meaning_of, labels.values))
     if len(set(meanings)) == len(meanings):
         return labels
-    counts = sum(
-        np.bincount(labels.codes[b], minlength=len(meanings)) for b in blocks(labels.codes)
-    )
+    codes = labels.codes
+    counts = sum(np.bincount(codes[block], minlength=len(meanings)) for block in blocks(codes))
     usual: dict[str, str] = {}
     for code in np.argsort(-counts, kind="stable"):
         text = labels.values[code]
-        if usual.setdefault(meanings[code], text) != text:
-            request.remark(
-                f"spellings of a {what} are read as one", f"{text!r} as {usual[meanings[code]]!r}"
-            )
+        if (other := usual.setdefault(meanings[code], text)) != text:
+            request.remark(f"spellings of a {what} are read as one", f"{text!r} as {other!r}")
     places = {meaning: index for index, meaning in enumerate(usual)}
     recoded = np.array([places[meaning] for meaning in meanings], np.int32)
-    return Coded(
-        gathered(recoded[labels.codes[b]] for b in blocks(labels.codes)), list(usual.values())
-    )
+    return Coded(gathered(recoded[codes[block]] for block in blocks(codes)), list(usual.values()))
 
 
 def meaning_of(label: str) -> str:

@@ -94,12 +94,9 @@ def _labelled(part: Part, table: Table, loaded: Loaded) -> Part:
     row_of[case[::-1]] = rows[::-1]
     meaning = meanings.codes[labels.codes]
     clashes = np.flatnonzero(meaning[rows] != meaning[row_of[case]])
-    is_by_line = (
-        options.negative or options.window or table.named("message") or "-" in labels.values
-    )
-    if part.is_stream or (
-        clashes.size and (is_by_line or part.has_messages or "normal" in meanings.values)
-    ):
+    is_log = part.has_messages or table.named("message")
+    has_ordinary = options.negative or {"-", "normal"}.intersection(meanings.values)
+    if part.is_stream or (clashes.size and (is_log or has_ordinary or options.window)):
         by_line = checked_labels(table, loaded)
         return replace(part, runs=Runs.of(by_line) if by_line else None)
     if clashes.size and table.request.training:

@@ -74,9 +74,8 @@ def _ticks(
     period = every[np.abs(every - period) <= 0.5 * period].mean()
     origins = np.full(hosts.max() + 1, np.inf)
     np.minimum.at(origins, hosts, ticks)
-    holds[order] = np.repeat(
-        np.rint(np.nan_to_num(periods / period)).clip(1, _LONGEST_HOLD), lengths
-    )
+    multiples = np.rint(np.nan_to_num(periods / period)).clip(1, _LONGEST_HOLD)
+    holds[order] = np.repeat(multiples, lengths)
     oddity = "metrics are put on the clock of the fastest, and a slower one holds its value"
     table.request.remark(oddity, table.name)
     return np.floor((ticks - origins[hosts]) / period + 0.25), holds

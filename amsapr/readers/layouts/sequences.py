@@ -32,13 +32,8 @@ def read(table: Table, source: Source) -> Part:
         may_be = may_be_id(column.header) if table.has_header else column.kind == "text"
         return may_be and 2 * len(loaded.texts[column].values) > len(loaded.lines)
 
-    assign(
-        table,
-        "case",
-        candidates(table, "case", shows=names_rows)[:1],
-        "it names each row",
-        tell=False,
-    )
+    found = candidates(table, "case", shows=names_rows)
+    assign(table, "case", found[:1], "it names each row", tell=False)
     table.report("sequence", "label", "group", "case")
     details = row_details(table, source, loaded)
     if cases := (table.lists or {}).get(content[0].index):
@@ -58,17 +53,16 @@ def read_lines(text: Text, separator: str, source: Source) -> Part:
     request.infer(layout="lines")
     if _is_one_case(texts, source, text):
         request.infer(tokens="\n")
-        return unsplit(
-            ["\n".join(texts)], **line_details(source, np.array(lines[:1]), [source.short])
-        )
+        details = line_details(source, np.array(lines[:1]), [source.short])
+        return unsplit(["\n".join(texts)], **details)
     labels = None
     if request.options.label == "1":
         pairs = [[*line.split(None if separator == BLANKS else separator, 1), ""] for line in texts]
         firsts = [pair[0].strip() for pair in pairs]
-        was_first = request.options.layout == "lines" and are_classes(
-            set(firsts), len(firsts), request
-        )
-        if "label" in request.given or was_first:
+        is_as_trained = request.options.layout == "lines"
+        if "label" in request.given or (
+            is_as_trained and are_classes(firsts, len(firsts), request)
+        ):
             labels, texts = np.array(firsts, object), [pair[1] for pair in pairs]
             request.use("label")
             request.show("label", "the first token of each line")

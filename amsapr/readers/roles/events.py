@@ -63,16 +63,13 @@ def _activities(
 
     def changes(column: Column) -> bool:
         is_free = column not in case and column.is_filled and column.key not in NAMES["host"]
-        return is_free and (
-            len(column.cells) < _FEW_ROWS or (column.recurs and column.changes_often)
-        )
+        is_varied = column.recurs and column.changes_often
+        return is_free and (is_varied or len(column.cells) < _FEW_ROWS)
 
     found = candidates(table, "activity", changes, lambda c: c.kind == "text") if case else []
     is_doubtful = any(column.has_fractions and column.changes_often for column in numbers)
     # Short runs of ids beside one column of whole numbers may be cases of coded events.
-    are_runs = (
-        case and case[0].key not in NAMES["case"] and not case[0].role and case[0].changes > 10
-    )
+    are_runs = any(not c.role and c.key not in NAMES["case"] and c.changes > 10 for c in case)
     if not found and are_runs and len(numbers) == 1 and changes(numbers[0]):
         found, is_doubtful = numbers, True
     if found and is_doubtful and not is_sure:

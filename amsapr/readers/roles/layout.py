@@ -84,9 +84,7 @@ def _find_files(table: Table) -> bool:
 
     def has_suffixes(column: Column) -> bool:
         ends = (suffix(Path(cell[-200:].replace("\0", ""))) for cell in column.cells[:3])
-        return (
-            column.kind == "text" and not column.recurs and all(e and e in SUFFIXES for e in ends)
-        )
+        return not column.recurs and all(end and end in SUFFIXES for end in ends)
 
     def allows(column: Column) -> bool:
         is_plain_list = len(table.columns) <= 4 and "time" not in table.roles
@@ -150,7 +148,7 @@ def _outweighs(column: Column, numbers: list[Column], table: Table) -> bool:
 
 
 def _is_series(table: Table, source: Source) -> bool:
-    request, columns = table.request, table.columns
+    request, options, columns = table.request, table.request.options, table.columns
     time, label = table.roles.get("time"), table.roles.get("label")
     if request.whole or (time and (table.has_header or time.kind == "date" or len(columns) < 200)):
         return False
@@ -158,16 +156,14 @@ def _is_series(table: Table, source: Source) -> bool:
         runs = step_runs(columns)
         if request.layout in ("series", "samples") or not runs:
             return bool(runs) and request.layout == "series"
-        if source.is_member or request.options.window:
+        if source.is_member or options.window:
             return False
         columns, prefix = runs[0], runs[0][0].key.rstrip("0123456789")
         if prefix in ("t", "step", "time") or (label and label.changes_often):
             return True
         if _CHANNEL_WORD.match(prefix) and len(runs) == 1:
             return False
-    elif len(columns) >= 4 and not (
-        request.options.window or request.options.layout or source.has_class
-    ):
+    elif len(columns) >= 4 and not (options.window or options.layout or source.has_class):
         # A label that jumps about from row to row does not label samples.
         ends = [c for c in (columns[0], columns[-1]) if holds_classes(c, request) and c.changes]
         if columns[1].has_fractions and any(column.changes_often for column in ends):

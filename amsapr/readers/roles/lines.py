@@ -36,9 +36,8 @@ def is_log(text: Text, source: Source) -> bool:
     worded = [line for line in lines if " " in line and len(_WORD.findall(line)) > 1]
     if len(worded) < 0.6 * len(lines):
         return False
-    if source.suffix in (".log", ".out") and (
-        source.is_member or re.search(r"\d", "".join(worded))
-    ):
+    is_named = source.suffix in (".log", ".out")
+    if is_named and (source.is_member or re.search(r"\d", "".join(worded))):
         return True
     is_table = any(len({line.count(s) for line in lines}) == 1 < lines[0].count(s) for s in "\t;,")
     marks = [_LEVEL] if is_table else [_LEVEL, _TIME_OF_DAY]
@@ -71,19 +70,14 @@ def lines_layout(structure: Structure, source: Source, request: Request) -> str 
     full = [row for row in rows if len(row) == structure.body.width]
     if 2 * words >= len(distinct) or (are_tokens and words) or any(map(is_digit_string, distinct)):
         return None if _is_table_of_words(structure.header, full) else "lines"
-    if (
-        structure.header
-        or request.wants_signals
-        or options.window
-        or options.label not in (None, "1")
-    ):
+    is_told = request.wants_signals or options.window or options.label not in (None, "1")
+    if structure.header or is_told:
         return None
     if request.wants_symbols or full[: len(rows) - 1] != rows[:-1]:
         return "lines"
     are_whole = all(cell.isdecimal() and len(cell) < 16 for row in rows for cell in row)
-    return (
-        "lines" if are_whole and not options.label and _are_codes(full, source, request) else None
-    )
+    is_doubtful = are_whole and not options.label
+    return "lines" if is_doubtful and _are_codes(full, source, request) else None
 
 
 def _is_table_of_words(header: Row | None, rows: list[Row]) -> bool:

@@ -82,10 +82,7 @@ def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Co
     label = [roles["label"]] if "label" in roles and (keys or varied) else []
     needed = _needed(keys + case, others + label, texts, ticks)
     if not case and "case" not in roles:
-        labels, clock = (
-            texts[roles["label"]] if "label" in roles else None,
-            None if needed else ticks,
-        )
+        labels, clock = texts[label[0]] if label else None, None if needed else ticks
         marks = [c for c in others if c not in needed and _marks_cases(c, texts[c], clock, labels)]
         is_found = any(column.key not in NAMES["metric"] for column in needed)
         case = [] if is_found else (marks or named)[:1]
@@ -114,9 +111,8 @@ def split_keys(
     if is_settled or not table.clock:
         metrics, is_generic = [], False
     others = [key for key in free if key not in metrics]
-    unknown = [
-        c for c in others if c.key not in NAMES["case"] + NAMES["host"] and not is_id(c.header)
-    ]
+    usual = NAMES["case"] + NAMES["host"]
+    unknown = [key for key in others if key.key not in usual and not is_id(key.header)]
     if metrics and (len(unknown) < len(others) or "case" in table.roles):
         metrics += unknown  # beside a host, a further key tells a metric's variants apart
     for key in () if metrics else unknown:

@@ -9,8 +9,8 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
+from amsapr.readers.labels.values import named_positive
 from amsapr.readers.request import Request
-from amsapr.readers.tables.cells import spelling
 
 
 def with_background(data: Sequences, request: Request) -> Sequences:
@@ -18,9 +18,7 @@ def with_background(data: Sequences, request: Request) -> Sequences:
     if data.vocabulary is None or data.values.shape[1] > 1:
         raise InputError("`background` is for sequences of symbols, such as DNA or proteins")
     present = [] if data.labels is None else sorted(set(data.labels.tolist()))
-    named = [
-        label for label in present if spelling(label) in map(spelling, request.options.positive)
-    ]
+    named = named_positive(present, request)
     if len(present) > 1 and not request.training:
         return data  # it has negatives of its own
     if len(present) > 1 and not named:
@@ -30,10 +28,8 @@ def with_background(data: Sequences, request: Request) -> Sequences:
         )
     if len(named) < len(present) > 1:
         data = data[np.isin(np.asarray(data.labels), np.array(named, object))]
-        request.remark(
-            "with `background`, sequences of other labels are left out",
-            listing(set(present) - set(named)),
-        )
+        others = listing(set(present) - set(named))
+        request.remark("with `background`, sequences of other labels are left out", others)
     positive = next(iter(request.options.positive), "1")
     own = data.labels if named and data.labels is not None else np.full(len(data), positive, object)
     rng = random.Random(0)
@@ -45,15 +41,14 @@ def with_background(data: Sequences, request: Request) -> Sequences:
     ids = np.asarray(pairs.ids)
     # Ids may recur, as FASTA names do, so a pair is known by its number.
     groups = (np.arange(len(pairs)) // 2 + 1).astype(str) if pairs.groups is None else pairs.groups
+    labels = np.where(is_copy, "0" if positive == "1" else "shuffled", own.repeat(2))
     request.show("background", "a shuffle of each sequence, with the same pairs of letters")
     return replace(
         pairs,
         values=np.concatenate(steps).astype(data.values.dtype)[:, None],
         starts=np.cumsum(pairs.lengths) - pairs.lengths,
         ids=np.where(is_copy, ids + " shuffled", ids),
-        labels=np.where(is_copy, "0" if positive == "1" else "shuffled", own.repeat(2)).astype(
-            object
-        ),
+        labels=labels.astype(object),
         groups=groups,
         times=None,
         lines=None,

@@ -1,19 +1,16 @@
-"""The cases of a log: sessions that its lines name, or windows; and labels from those of lines."""
+"""The cases of a log: sessions that its lines name, or windows."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.data.windows import cut_windows
-from amsapr.errors import InputError, listing
-from amsapr.readers.names import ORDINARY
-from amsapr.readers.parts import Runs
+from amsapr.errors import InputError
 from amsapr.readers.request import Request
-from amsapr.readers.tables.cells import spelling
 from amsapr.readers.timing import in_seconds, seconds
+from amsapr.readers.windows import as_own_sources, placed
 
 USUAL_WINDOW = "20"  # lines
 _MOST_OVERLAP = 100
@@ -43,54 +40,20 @@ def sessions_of(
 def windowed(data: Sequences, request: Request) -> Sequences:
     """Windows of lines or of time. Unless `stride` is set they do not overlap."""
     window = request.options.window or USUAL_WINDOW
-    is_stale = "window" in request.given and "stride" not in request.given
-    stride = window if is_stale else request.options.stride or window
+    stride = request.options.stride or window
     request.use("window", "stride")
     request.infer(window=window, stride=stride)
     length, step = in_seconds(window, "window"), in_seconds(stride, "stride")
     if (length is None) != (step is None):
         raise InputError("in a log, `window` and `stride` must both be times, or both count lines")
-    if len(set(np.asarray(data.sources).tolist())) < len(data):
-        data = replace(data, sources=np.asarray(data.sources) + ":" + data.ids)
+    data = as_own_sources(data)
     if length is None or step is None:
         request.show("window", f"{window} lines, every {stride}")
         windows, _, offsets = cut_windows(data, int(window), int(stride))
     else:
         request.show("window", f"{window}, every {stride}")
         windows, offsets = _by_time(data, length, step)
-    ids = np.asarray(windows.ids) + "@" + offsets.astype(str).astype(object)
-    return replace(windows, positions=offsets, ids=ids, windowed=True)
-
-
-def labels_from_lines(data: Sequences, runs: Runs, request: Request) -> np.ndarray:
-    """A case is positive if any of its lines is. Lines of many kinds share a case, so no more."""
-    options, sizes = request.options, Counter[str]()
-    for label, size in zip(runs.labels, np.diff(runs.starts, append=len(data.values)), strict=True):
-        sizes[label] += size
-    asked = [*options.positive, *filter(None, [options.negative])]
-    if request.training and (absent := set(map(spelling, asked)) - set(map(spelling, sizes))):
-        raise InputError(f"no line has the label {listing(absent)}; there are {listing(sizes, 30)}")
-    usual = max(sizes, key=lambda label: (spelling(label).lower() in ORDINARY, sizes[label]))
-    if options.positive:
-        positive = [label for label in sizes if spelling(label) in map(spelling, options.positive)]
-        others = [label for label in sizes if label not in positive]
-        ordinary = others[0] if len(others) == 1 else "other"
-    else:
-        ordinary = options.negative or usual
-        positive = [label for label in sizes if spelling(label) != spelling(ordinary)]
-        request.infer(negative=ordinary)
-    inside = np.isin(runs.labels, np.array(positive, object))
-    firsts = np.append(runs.starts[inside], len(data.values))
-    met = firsts[np.searchsorted(firsts, data.starts)]
-    starts_inside = inside[np.searchsorted(runs.starts, data.starts, "right") - 1]
-    is_positive = starts_inside | (met < data.starts + data.lengths)
-    labels = runs.at(np.where(starts_inside, data.starts, np.minimum(met, len(data.values) - 1)))
-    if not options.positive and (
-        len(positive) > 1 or f"not {ordinary}" in request.facts.get("classes", ())
-    ):
-        labels = np.full(len(data), f"not {ordinary}", object)
-    request.show("labels of lines", f"a case is positive if any line is not {ordinary!r}")
-    return np.where(is_positive, labels, ordinary).astype(object)
+    return placed(windows, offsets)
 
 
 def _pattern(session: str, lines: list[str]) -> re.Pattern[str]:
@@ -123,6 +86,5 @@ def _by_time(data: Sequences, length: float, step: float) -> tuple[Sequences, np
         firsts.append(bounds[:, 0])
         stops.append(bounds[:, 1])
     windows, offsets = data[np.concatenate(cases)], np.concatenate(firsts)
-    return replace(
-        windows, starts=windows.starts + offsets, lengths=np.concatenate(stops) - offsets
-    ), offsets
+    lengths = np.concatenate(stops) - offsets
+    return replace(windows, starts=windows.starts + offsets, lengths=lengths), offsets

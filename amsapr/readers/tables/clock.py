@@ -85,9 +85,8 @@ class Clock:
             else:
                 self._readings[form].append(times)
         if not self._readings:
-            raise InputError(
-                f"{locate(failed_at)}: {self._fault(texts[failed_at].as_py().strip())}"
-            )
+            fault = self._fault(texts[failed_at].as_py().strip())
+            raise InputError(f"{locate(failed_at)}: {fault}")
 
     def times(self) -> np.ndarray:
         times, *others = (buffer.array() for buffer in self._readings.values())
@@ -97,9 +96,7 @@ class Clock:
                 "day-first or month-first; set `dates` to 'day-first' or 'month-first'"
             )
         if len(self._zones) > 1:
-            self._request.remark(
-                "times are in several zones, and are read as UTC", self._first_place
-            )
+            self._request.remark("times in several zones are read as UTC", self._first_place)
         if "clock" in self._readings:  # a fall of nearly a day is the next day
             return times + _DAY * np.cumsum(np.diff(times, prepend=times[0]) < -0.9 * _DAY)
         if "number" in self._readings:
@@ -130,13 +127,10 @@ class Clock:
         except pa.ArrowInvalid:
             pass  # Arrow is quick but strict, and does not say which cell it refused.
         if "number" in self._readings:
-            return {
-                "number": np.array([_number(text, self._decimal) for text in texts.to_pylist()])
-            }
-        dates, codes, seconds = _dates_and_seconds(
-            texts, bool(self.zone), "clock" in self._readings
-        )
-        if "clock" in self._readings:
+            return {"number": np.array([_number(t, self._decimal) for t in texts.to_pylist()])}
+        is_clock = "clock" in self._readings
+        dates, codes, seconds = _dates_and_seconds(texts, bool(self.zone), is_clock)
+        if is_clock:
             matches = [re.fullmatch(r"(?:(\d+) days?)?", date) for date in dates]
             days = np.array([int(match[1] or 0) if match else np.nan for match in matches])
             return {"clock": _DAY * days[codes] + seconds}
@@ -161,12 +155,8 @@ def _from_numbers(
     """Seconds, unless the name gives a unit; Unix times and spreadsheet dates become dates."""
     request.use("time_unit")
     unit, first = request.options.time_unit or time_unit_in(name), float(numbers[0])
-    days = numbers[:200] - _DAY_ZERO_IN_MATLAB * (first > _DAY_ZERO_IN_MATLAB)
-    if unit == "spreadsheet" or (
-        not unit
-        and (not are_instants or "date" in name.lower())
-        and _are_spreadsheet_dates(days, name, request)
-    ):
+    may_be_days = not unit and (not are_instants or "date" in name.lower())
+    if unit == "spreadsheet" or (may_be_days and _are_days(numbers[:200], name, request)):
         return gathered(from_spreadsheet(numbers[block]) for block in blocks(numbers))
     for scale in [SECONDS[unit]] if unit else (1.0, 1e-3, 1e-6, 1e-9):
         if is_unix(first * scale):
@@ -217,30 +207,19 @@ def zone_name(zone: Any) -> str | None:
     return str(zone)
 
 
-def _are_spreadsheet_dates(numbers: np.ndarray, name: str, request: Request) -> bool:
-    """Seconds since midnight look the same, but seldom step by a round part of a day."""
-    if not _SPREADSHEET_YEARS[0] < numbers[0] < _SPREADSHEET_YEARS[1]:
+def _are_days(numbers: np.ndarray, name: str, request: Request) -> bool:
+    """Seconds since midnight look like a spreadsheet's dates, but seldom step by a round time."""
+    low, high = _SPREADSHEET_YEARS
+    if not any(low < numbers[0] - zero < high for zero in (0, _DAY_ZERO_IN_MATLAB)):
         return False
-    steps = np.abs(np.diff(numbers[:200]))
-    steps = (
-        steps[(steps > 0) & (steps < 1.5 * np.median(steps[steps > 0]))] if steps.any() else steps
-    )
-    step = steps.mean() if steps.any() else 1.0
-    is_round = np.isclose(step * _DAY, _ROUND_STEPS, rtol=0.005).any()
-    if (
-        is_round
-        or step < 2e-5
-        or "date" in name.lower()
-        or ("stamp" in name.lower() and step < 0.05)
-    ):
-        request.remark("numbers are read as spreadsheet dates; see `time_unit`", f"column {name!r}")
-        return True
-    request.remark(
-        "numbers are read as seconds; if they are spreadsheet dates, set `time_unit` or name "
-        "the column 'date'",
-        f"column {name!r}",
-    )
-    return False
+    moves = np.diff(np.unique(numbers)) if np.ptp(numbers) else np.ones(1)
+    step = moves[moves < 1.5 * np.median(moves)].mean()
+    is_round = np.isclose(step * _DAY, _ROUND_STEPS, rtol=0.005).any() or step < 2e-5
+    are_days = is_round or "date" in name.lower() or ("stamp" in name.lower() and step < 0.05)
+    doubt = "seconds; if they are spreadsheet dates, set `time_unit` or name the column 'date'"
+    reading = "spreadsheet dates; see `time_unit`" if are_days else doubt
+    request.remark(f"numbers are read as {reading}", f"column {name!r}")
+    return bool(are_days)
 
 
 def _dates_and_seconds(
@@ -281,10 +260,9 @@ def _days(dates: list[str], form: str) -> np.ndarray:
     days = np.full(len(dates), "NaT", "M8[us]")
     for index, date in enumerate(dates):
         pieces = re.findall(r"\d+|[^\W\d_]+", _WEEKDAY.sub("", date))
+        plain = " ".join(piece if piece.isdigit() else piece[:3] for piece in pieces)
         try:
-            days[index] = datetime.strptime(
-                " ".join(p if p.isdigit() else p[:3] for p in pieces), form
-            )
+            days[index] = datetime.strptime(plain, form)
         except ValueError:
             break
     return days

@@ -150,9 +150,8 @@ class Parser:
             if b"\n" in cell[2]:
                 first, last = np.searchsorted(ends, cell.span(2))
                 if not cell[3]:
-                    raise InputError(
-                        f"{self._place(line + first)}: a quotation mark is never closed"
-                    )
+                    place = self._place(line + first)
+                    raise InputError(f"{place}: a quotation mark is never closed")
                 is_first[first + 1 : last + 1] = False
         return line + np.flatnonzero(is_first)
 

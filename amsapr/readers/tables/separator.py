@@ -42,11 +42,8 @@ def find_separator(lines: list[str]) -> str:
         kinds = [kind(cell) for row in rows[-5:] for cell in row[:20]] or ["text"]
         full = (row for row in first_rows(upper, separator).values() if len(row) == width)
         has_header = any(not any(re.match(r"-?\d", cell) for cell in row) for row in full)
-        return (
-            width and round(3 * count / len(lower)),
-            has_header,
-            -kinds.count("text") / len(kinds),
-        )
+        evenness = round(3 * count / len(lower)) if width else 0
+        return evenness, has_header, -kinds.count("text") / len(kinds)
 
     common = [mark for mark in "\t;|," if 2 * sum(mark in line for line in lower) > len(lower)]
     if len(common) == 1 and '"' not in "".join(lower):

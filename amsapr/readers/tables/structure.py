@@ -90,11 +90,8 @@ def find_structure(
         body = Body(rows)
     if not body.is_even and (separator == BLANKS or not _known_names(rows[0], rows, known)):
         return Structure(separator, body, numbered)
-    if separator == BLANKS:  # "Time (s)" is one name
-        joined = (re.sub(r"\n(?=[(\[])", " ", "\n".join(row)).split("\n") for row in rows)
-        rows = [
-            new if len(row) > body.width else row for row, new in zip(rows, joined, strict=True)
-        ]
+    if separator == BLANKS:
+        rows = [_with_units_joined(row) if len(row) > body.width else row for row in rows]
     at = None if has_header is False else _header_row(rows, body, known, bool(has_header))
     # Between blanks, a lone line holds tokens, and names with blanks cannot be told apart.
     is_unusable = at is not None and (at == len(rows) - 1 or len(rows[at]) > body.width)
@@ -164,9 +161,8 @@ def _header_row(rows: list[Row], body: Body, known: set[str], is_sure: bool) -> 
 
 def _could_name(row: Row, below: list[Row], body: Body, names: int) -> bool:
     width = len(_trimmed(row))
-    is_title = len(set(row) - {""}) == 1 < body.width and not (
-        names and len(row) == body.width == 2
-    )
+    is_one_name = names and len(row) == body.width == 2
+    is_title = len(set(row) - {""}) == 1 < body.width and not is_one_name
     if is_title or len(row) < body.width - 1 or width > body.width + 3:
         return False
     values, words = body.values_and_words(row)
@@ -223,6 +219,11 @@ def _aligned(header: Row, data: list[Row], body: Body) -> Row:
             return ["", *header]
     names = _trimmed(header)
     return names + [""] * (body.width - len(names))
+
+
+def _with_units_joined(row: Row) -> Row:
+    """Between blanks, "Time (s)" is one name."""
+    return re.sub(r"\n(?=[(\[])", " ", "\n".join(row)).split("\n")
 
 
 def _trimmed(row: Row) -> Row:

@@ -157,9 +157,7 @@ class Table:
                 column.why = _CONTENTS[column.kind]
             column.role = "unused"
             if column.header or (column.kind != "missing" and not self.has_header):
-                unused.append(
-                    f"{column.title if column.header else 'column ' + column.title} ({column.why})"
-                )
+                unused.append(f"column {column.title} ({column.why})")
         if unused and request.training:
             shown = ", ".join(unused[:12]) + f" and {len(unused) - 12} more" * (len(unused) > 12)
             request.remark(f"left out: {shown}", self.name)
@@ -195,9 +193,8 @@ class Table:
         request.use("decimal", "dates")
         shown = [text for c in [*numbers[:100], *time] if c.kind == "number" for text in c.cells]
         decimal = request.options.decimal or cell.decimal_mark(shown, self.name)
-        wanted = {
-            c.index: "text" if c.cell_unit or c.cells[0].isalpha() else "number" for c in numbers
-        }
+        wanted = {column.index: "number" for column in numbers}
+        wanted |= {c.index: "text" for c in numbers if c.cell_unit or c.cells[0].isalpha()}
         wanted |= {c.index: "time" for c in time} | {c.index: "text" for c in coded}
         values, lines = Buffer(), Buffer()
         codes, seen = {c: Buffer() for c in coded}, {c: dict[str, int]() for c in coded}
