@@ -62,6 +62,8 @@ def joined(parts: Iterable[Part], request: Request) -> Part:
 
 
 def _check_alike(first: Part, part: Part) -> None:
+    if first.data.chains != part.data.chains:
+        raise InputError(f"{first.name} and {part.name} have other chains; name them as `sequence`")
     is_one_kind = first.kind == part.kind and (first.texts is None) == (part.texts is None)
     if not is_one_kind and {first.kind, part.kind} != {"recordings", "series"}:
         raise InputError(

@@ -67,7 +67,11 @@ class ReadOptions:
     group: str | None = _option("the column of subjects or other groups to keep together", "COLUMN")
     case: str | None = _option("the column that names each case", "COLUMN")
     time: str | None = _option("the column of times", "COLUMN")
-    sequence: str | None = _option("the column that holds whole sequences", "COLUMN")
+    sequence: tuple[str, ...] = _option(
+        "the column that holds whole sequences; repeat for a case's several chains",
+        "COLUMN",
+        kind="texts",
+    )
     activity: str | None = _option("the column that names each event of a log", "COLUMN")
     message: str | None = _option("the column of log messages, which become templates", "COLUMN")
     session: str | None = _option(

@@ -30,5 +30,5 @@ def test_it_shows_roles_classes_and_flags_without_jax(write):
 
 
 def test_a_flag_that_takes_one_value_is_not_given_two(write):
-    run = inspect(write("a.csv", "a,b\nAC,CA\n"), "--sequence", "a", "--sequence", "b")
-    assert run.returncode == 2 and "--sequence takes one value" in run.stderr
+    run = inspect(write("a.csv", "a,b\nAC,CA\n"), "--label", "a", "--label", "b")
+    assert run.returncode == 2 and "--label takes one value" in run.stderr

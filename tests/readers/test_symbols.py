@@ -88,6 +88,21 @@ def test_two_possible_label_columns_are_not_guessed(write):
     assert read(path, label="Bound", group="batch").groups.tolist() == list("aabb")
 
 
+@pytest.mark.parametrize("named", [None, ["alpha", "beta"]])
+def test_paired_chains(write, named):
+    betas = [DNA[1], "NA", DNA[3], DNA[0] + "CC"]
+    path = write("a.csv", ["alpha,beta,bound", *rows(DNA, betas, [0, 1, 0, 1])])
+    data = read(path, path, sequence=named)
+    assert data.chains == ("alpha", "beta") and data.labels.tolist() == [0, 1] * 4
+    assert strings(data.chain("alpha")) == DNA * 2
+    assert strings(data.chain("beta")) == [DNA[1], "", DNA[3], DNA[0] + "CC"] * 2
+    new = read(write("b.csv", ["BETA,ALPHA", *rows(betas, DNA)]), like=data)
+    assert new.chains == data.chains and strings(new) == strings(data)[:4]
+    assert read(path, sequence="alpha").chains is None
+    with pytest.raises(InputError, match="no column 'beta', which the model needs"):
+        read(write("c.csv", ["alpha,y", *rows(DNA, "abab")]), like=data)
+
+
 def test_labels_that_differ_only_in_case_are_one(write):
     with pytest.warns(Notice, match="spellings.*'Hit' as 'hit'"):
         data = read(write("a.csv", ["seq,class", *rows(DNA, ["Hit", "hit", "hit", "miss"])]))

@@ -1,17 +1,19 @@
 """Sequences as text: in a table's column, a symbol to a column, or one a line."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
-from amsapr.errors import InputError
+from amsapr.errors import InputError, listing
 from amsapr.readers.labels.values import row_details
 from amsapr.readers.names import may_be_id
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.roles.columns import are_classes, assign, candidates
 from amsapr.readers.source import Source
+from amsapr.readers.tables.cells import is_missing
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.separator import BLANKS
 from amsapr.readers.tables.table import Loaded, Table
@@ -19,8 +21,9 @@ from amsapr.readers.text import Text
 
 
 def read(table: Table, source: Source) -> Part:
-    content = [column for column in table.columns if column.role == "step"]
-    content = [table.roles["sequence"]] if "sequence" in table.roles else content
+    chains = _chains(table)
+    content = [table.roles["sequence"]] if "sequence" in table.roles else []
+    content = [*chains.values()] or content or [c for c in table.columns if c.role == "step"]
     if not content:
         raise InputError(f"{table.name}: name the column of sequences with `sequence`")
     assign(table, "case", candidates(table, "case") or candidates(table, "name"))
@@ -36,6 +39,10 @@ def read(table: Table, source: Source) -> Part:
     assign(table, "case", found[:1], "it names each row", tell=False)
     table.report("sequence", "label", "group", "case")
     details = row_details(table, source, loaded)
+    if chains:  # each case's texts lie together, and one may be missing
+        cells = np.column_stack([loaded.texts[column].at() for column in content]).ravel()
+        texts = ["" if is_missing(text) else text for text in cells]
+        return replace(unsplit(texts[:: len(chains)], chains=tuple(chains), **details), texts=texts)
     if cases := (table.lists or {}).get(content[0].index):
         data = as_sequences(cases)
         return Part("sequences" if data.is_symbolic else "series", data).with_data(**details)
@@ -77,6 +84,22 @@ def read_lines(text: Text, separator: str, source: Source) -> Part:
 def unsplit(texts: list[str], **details: Any) -> Part:
     nothing = np.empty((0, 1), np.int8)
     return Part("sequences", Sequences.packed(nothing, np.zeros(len(texts)), **details), texts)
+
+
+def _chains(table: Table) -> dict[str, Column]:
+    """The columns of a case's several sequences, by the names that the model will know."""
+    request, names = table.request, table.request.options.sequence
+    found = {column.name: column for column in table.columns if column.role == "chain"}
+    if len(names) > 1:
+        found = {name: table.require(name, "sequence") for name in names}
+    for column in found.values():
+        column.give("chain", "set by `sequence`")
+    if found:
+        if request.options.event or request.options.background or table.lists:
+            raise InputError("several chains must be text, and take no `event` or `background`")
+        request.infer(sequence=list(found))
+        request.show("sequence", f"the chains {listing(found)}")
+    return found
 
 
 def _is_one_case(texts: list[str], source: Source, text: Text) -> bool:

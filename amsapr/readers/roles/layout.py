@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from amsapr.errors import InputError
+from amsapr.errors import InputError, listing
 from amsapr.readers.files import suffix
 from amsapr.readers.names import may_be_id
 from amsapr.readers.registry import SUFFIXES
@@ -106,7 +106,8 @@ def _find_sequences(table: Table) -> bool:
         for column in positions:
             column.give("step", "one of a run of symbols")
         return True
-    content = [c for c in table.free[:SEARCHED] if not (table.has_header and may_be_id(c.header))]
+    ids = [c for c in table.free if table.has_header and may_be_id(c.header)]
+    content = [c for c in table.free[:SEARCHED] if c not in ids or _holds_residues(c)]
     numbers = [column for column in content if column.kind == "number"]
     texts = [column for column in content if column.kind == "text"]
     if not texts and request.wants_symbols and len(numbers) < _MANY_MEASUREMENTS:
@@ -115,6 +116,13 @@ def _find_sequences(table: Table) -> bool:
     if not request.wants_symbols:
         longest = [column for column in longest if _outweighs(column, numbers, table)]
     named = candidates(table, "sequence", lambda c: c.kind == "text" or numbers in ([], [c]))
+    chains = [c for c in texts if c.header and len(c.distinct) > 1 and _holds_residues(c)]
+    if len(chains) > 1 and request.training and all(len(c.distinct) == 1 for c in named):
+        for column in chains:
+            column.give("chain", "it is one of several columns of DNA or protein")
+        names = listing(column.name for column in chains)
+        request.remark(f"{names} are taken for each case's chains; see `sequence`", table.name)
+        return True
     is_choice = len(texts) > 1 and table.has_header
     assign(table, "sequence", named or longest, "it is the longest text", tell=is_choice)
     return "sequence" in table.roles
@@ -136,6 +144,11 @@ def _positions(table: Table) -> list[Column]:
         return 4 * sum(cell in others for cell in column.cells) > 3 * len(column.cells)
 
     return [c for c in steps if c not in (steps[0], steps[1], steps[-1]) or is_position(c)]
+
+
+def _holds_residues(column: Column) -> bool:
+    are_letters = all(re.fullmatch("[A-Z*-]*", cell) for cell in column.cells)
+    return are_letters and column.mean_length >= _LONG_TEXT and not column.recurs
 
 
 def _outweighs(column: Column, numbers: list[Column], table: Table) -> bool:

@@ -28,7 +28,7 @@ def split_texts(texts: list[str], details: Sequences, request: Request) -> Seque
         data = from_strings(_in_one_case(texts, sample, request))
     else:
         tokens = [_split(text, how) for text in texts]
-        if not request.options.tokens and _are_measurements(tokens):
+        if not (request.options.tokens or details.chains) and _are_measurements(tokens):
             return _with_values(details, _numbers(tokens, details))
         data = from_tokens(tokens)
     if not is_told and _have_measurements(sample):
@@ -45,8 +45,16 @@ def split_texts(texts: list[str], details: Sequences, request: Request) -> Seque
 
 
 def _with_values(details: Sequences, data: Sequences) -> Sequences:
-    content = ("values", "starts", "lengths", "vocabulary")
-    return replace(details, **{name: getattr(data, name) for name in content})
+    """`data` has a case for each text, which may be one of a case's chains."""
+    lengths = data.lengths.reshape(len(details), -1)
+    return replace(
+        details,
+        values=data.values,
+        starts=data.starts[:: lengths.shape[1]],
+        lengths=lengths.sum(axis=1),
+        vocabulary=data.vocabulary,
+        chain_lengths=lengths if details.chains else None,
+    )
 
 
 def _how(sample: list[str], request: Request) -> str:

@@ -21,7 +21,7 @@ _HEAD_LINES = 200
 def structure_of(text: Text) -> Structure:
     options = text.request.options
     text.request.use("header", "separator", "skip")
-    roles = (options.label, options.case, options.time, options.sequence, options.activity)
+    roles = (options.label, options.case, options.time, *options.sequence, options.activity)
     expected = {key(name) for name in (*roles, *options.channels) if name}
     given = {"\\t": "\t", "tab": "\t"}.get(options.separator or "", options.separator)
     if given and not re.fullmatch(r"[\t !#-~]", given):

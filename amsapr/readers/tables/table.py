@@ -18,7 +18,7 @@ from amsapr.readers.tables.column import Column
 from amsapr.readers.text import tidy
 
 _NAMING = ("label", "group", "case", "metric", "file", "activity", "start", "end")
-_ALWAYS_USED = ("channel", "step", "order", "attribute", "ignored", "time of day")
+_ALWAYS_USED = ("channel", "step", "chain", "order", "attribute", "ignored", "time of day")
 _CONTENTS = {"text": "text", "date": "dates", "number": "numbers", "missing": "empty"}
 
 # Some rows' lines, and by its index each column: an array, a `Coded`, or Arrow's text.
@@ -108,7 +108,9 @@ class Table:
     def chosen(self, option: str) -> Column | None:
         """The column that the user names for a role, or that a model remembers, if present."""
         options = self.request.options
-        if (name := getattr(options, option)) is None:
+        name = getattr(options, option)
+        name = next(iter(name), None) if isinstance(name, tuple) else name
+        if name is None:
             return None
         if option in ("label", "group") and self.request.has_side_labels:  # it may be there instead
             return self.find(name) if option == "group" or options.labels is None else None
