@@ -33,7 +33,6 @@ def fit(args: Namespace) -> None:
     if args.report and args.report.resolve() == args.out.resolve():
         raise InputError("--out and --report name the same file")
     estimator, data = _prepared(args, say)
-    tell("fitting" + f", then up to {args.folds} more times for the estimate" * bool(args.folds))
     save(estimator.fit(data), args.out)  # now, so that stopping the estimate loses nothing
     result = None
     if args.folds:
