@@ -1,5 +1,6 @@
 """A model's answers on some cases, and all that is worked out from them."""
 
+import warnings
 from collections import Counter
 from functools import cached_property
 from typing import Any
@@ -12,7 +13,7 @@ from amsapr.data.schema import in_words
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
 from amsapr.data.units import with_units
-from amsapr.errors import InputError
+from amsapr.errors import InputError, Notice
 from amsapr.evaluation.result import Evaluation
 from amsapr.model import Model
 from amsapr.report.deletion import Deletion, deletion
@@ -123,8 +124,9 @@ class Analysis:
 
     @cached_property
     def with_units(self) -> Sequences:
-        """The cases with their independent units."""
-        return with_units(self.data, self._sides.clip(0))
+        """The cases with their independent units, of which only a fit or an estimate tells."""
+        with warnings.catch_warnings(action="ignore", category=Notice):
+            return with_units(self.data, self._sides.clip(0))
 
     @property
     def _sides(self) -> np.ndarray:
@@ -136,11 +138,8 @@ class Analysis:
         # Nothing is sought where the model found nothing, so noise has one chance to pass.
         study, found = Study(self.with_units, np.where(self.is_at_chance, -1, self._sides)), {}
         for target in self.described:
-            rest = [k for k in self.described if k != target]
-            others = [0] if self.model.labels.has_ordinary else rest
-            found[self.classes[target]] = study.shared(
-                target, others, self._side_names(target), tests=len(self.described)
-            )
+            sides = target, self._rivals(target), self._side_names(target)
+            found[self.classes[target]] = study.shared(*sides, tests=len(self.described))
         return found
 
     @property
@@ -194,15 +193,18 @@ class Analysis:
 
     def unlike(self, target: int) -> np.ndarray:
         """Sound cases to compare a class with: the ordinary ones, or else any others."""
-        others = [0] if self.described.start else [k for k in self.described if k != target]
-        cases = self.rightly(*others)
+        cases = self.rightly(*self._rivals(target))
         return cases[[not self.unlike_training[case] for case in cases]] if len(cases) else cases
+
+    def _rivals(self, target: int) -> list[int]:
+        return [0] if self.described.start else [k for k in self.described if k != target]
 
     def _side_names(self, target: int) -> tuple[str, str]:
         names = class_names(self.model.labels)
         if len(names) == 2 and not self.goes_by_labels:
             return "flagged", "unflagged"
-        return names[target], names[0] if self.described.start else "other"
+        is_named = self.described.start and not names[0].startswith("not ")
+        return names[target], names[0] if is_named else "other"
 
     def _sample(self, cases: np.ndarray) -> np.ndarray:
         """A bounded few of the cases. Windows that overlap would agree with one another."""

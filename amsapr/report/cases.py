@@ -4,18 +4,18 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 
 from amsapr.data.clock import first_sample, moment
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.data.spans import Span, marked_steps
-from amsapr.report.charts import Axis, Chart, Line
+from amsapr.report.charts import MARK, Axis, Chart, Line, Shape
 from amsapr.report.words import channel_name
 
 _CHANNELS_SHOWN, _PLACES_LISTED, _MOST_BANDS = 2, 3, 200
 _LETTERS_SHOWN, _TOKENS_SHOWN = 120, 60
+_LINE = 80  # letters
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,21 @@ class CaseView:
     is_words: bool = False
 
     def drawable(self) -> list[Chart]:
-        """The charts of a figure, in which symbols are the labels of an axis."""
+        """The charts of a figure, in which symbols are set out as lines of text."""
         if self.charts:
             return self.charts
         steps = [(s, mark) for run, mark in self.text for s in ([run] if self.is_words else run)]
-        x = Axis.listing([symbol for symbol, _ in steps] or [""])
-        bands = [(i - 0.5, i + 0.5) for i, (_, marked) in enumerate(steps) if marked]
-        form: Any = "words" if self.is_words else "letters"
-        return [Chart(x, Axis(0, 1, []), bands=bands, form=form)]
+        notes, boxes, x, row = [], [], 0, 0
+        for symbol, is_marked in steps:
+            text = symbol if len(symbol) < _LINE else symbol[: _LINE - 3] + "…"
+            width = len(text) + self.is_words
+            if x + width > _LINE:
+                x, row = 0, row + 1
+            notes.append((x + width / 2, -row, text))
+            boxes += [Shape.box(x, x + width, -row - 0.4, -row + 0.5, MARK)] * is_marked
+            x += width
+        across, down = Axis(0, _LINE, []), Axis(-row - 0.5, 0.5, [])
+        return [Chart(across, down, shapes=boxes, notes=notes, form="text")]
 
 
 def case_view(

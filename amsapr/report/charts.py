@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 from amsapr.data.clock import time_unit
 
-BLUE, GREY = "#1f5fa8", "#6b7480"
+BLUE, GREY, MARK = "#1f5fa8", "#6b7480", "#ffdf9e"
 _MOST_POINTS = 1400
 
 
@@ -57,6 +57,10 @@ class Axis:
     def listing(cls, names: Sequence[str], label: str = "") -> "Axis":
         """One place for each name, at 0, 1, 2 and so on."""
         return cls(-0.5, len(names) - 0.5, list(enumerate(names)), label)
+
+    def with_headroom(self) -> "Axis":
+        """With room for a legend above the lines."""
+        return Axis(self.low, self.high + 0.3 * (self.high - self.low), self.ticks, self.label)
 
 
 @dataclass(frozen=True)
@@ -112,7 +116,7 @@ class Chart:
     shapes: Sequence[Shape] = ()
     notes: Sequence[tuple[float, float, str]] = ()
     title: str = ""
-    form: Literal["panel", "square", "strip", "letters", "words", "matrix"] = "panel"
+    form: Literal["panel", "square", "strip", "text", "matrix"] = "panel"
 
 
 def bars(names: Sequence[str], values: Sequence[float], title: str, label: str) -> Chart:

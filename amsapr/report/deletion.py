@@ -11,9 +11,13 @@ from amsapr.data.spans import Span, marked_steps
 
 @dataclass(frozen=True)
 class Deletion:
-    """Mean probabilities over `cases` flagged cases, of which `share` of the steps are marked."""
+    """Of `cases` flagged cases, `spread` are marked whole, which leaves nothing to compare.
+
+    The share marked and the probabilities are means over the others, unless there are none.
+    """
 
     cases: int
+    spread: int
     share: float
     intact: float
     without_marked: float
@@ -47,10 +51,14 @@ def deletion(
         flagged, starts=starts, times=times, step_attributes=by_step or None, lines=None
     )
 
+    is_spread = np.array([mark.all() for mark in marks])
+    counted = ~is_spread | is_spread.all()
+
     def score(deleted: np.ndarray) -> float:
         cases = replace(packed, values=np.where(deleted[:, None], filler, flagged.values[rows]))
-        return float(np.exp(scorer.log_probabilities(cases)[np.arange(len(cases)), targets]).mean())
+        scores = scorer.log_probabilities(cases)[np.arange(len(cases)), targets]
+        return float(np.exp(scores[counted]).mean())
 
-    share = float(np.mean([mark.mean() for mark in marks]))
+    share = float(np.mean([mark.mean() for mark in marks], where=counted))
     masks = np.zeros(len(rows), bool), np.concatenate(marks), np.concatenate(moved)
-    return Deletion(len(flagged), share, *map(score, masks))
+    return Deletion(len(flagged), int(is_spread.sum()), share, *map(score, masks))

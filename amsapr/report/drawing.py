@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from amsapr.report.charts import BLUE, GREY, Chart
+from amsapr.report.charts import BLUE, GREY, MARK, Chart
 
 FORMATS = ("svg", "pdf", "png")
 STYLES: dict[str, dict[str, Any]] = {
@@ -31,14 +31,12 @@ _SIZES = {
     "panel": (5.0, 2.4),
     "square": (3.5, 3.3),
     "strip": (10.4, 1.8),
-    "letters": (9.0, 1.0),
-    "words": (9.0, 2.2),
+    "text": (9.0, 0.4),
     "matrix": (1.8, 1.8),
 }
 _ROW = 0.21  # inches for each name along the side
 _LONGEST_LABEL, _TITLE_LETTERS_AN_INCH = 24, 10
 _CREATOR = "amsapr figure"
-_MARK = "#ffdf9e"
 _SETTINGS: dict[Any, Any] = {
     "font.size": 11,
     "axes.titlesize": 11,
@@ -101,6 +99,8 @@ def inline_svg(chart: Chart) -> str:
 
 def _size(chart: Chart) -> tuple[float, float]:
     width, height = _SIZES[chart.form]
+    if chart.form == "text":
+        return width, height + 0.28 * (chart.y.high - chart.y.low)
     if chart.form == "matrix":
         return width + 0.55 * len(chart.x.ticks), height + 0.35 * len(chart.y.ticks)
     return width, max(height, 0.8 + _ROW * len(chart.y.ticks))
@@ -110,7 +110,7 @@ def _draw(chart: Chart, axes: Axes) -> None:
     least = (chart.x.high - chart.x.low) / 250
     for start, stop in chart.bands:
         extra = max(least - (stop - start), 0) / 2
-        axes.axvspan(start - extra, stop + extra, color=_MARK, linewidth=0, zorder=0, gid="mark")
+        axes.axvspan(start - extra, stop + extra, color=MARK, linewidth=0, zorder=0, gid="mark")
     for shape in chart.shapes:
         outline = Path.make_compound_path(*(Path(ring, closed=True) for ring in shape.rings))
         patch = PathPatch(outline, facecolor=shape.colour, alpha=shape.opacity, linewidth=0)
@@ -121,8 +121,8 @@ def _draw(chart: Chart, axes: Axes) -> None:
     for axis, about in ((axes.xaxis, chart.x), (axes.yaxis, chart.y)):
         axis.set_ticks([at for at, _ in about.ticks], [_short(name) for _, name in about.ticks])
         axis.set_label_text(about.label)
-    if chart.form in ("letters", "words"):
-        axes.tick_params(labelsize=7, length=0, labelrotation=90 * (chart.form == "words"))
+    if chart.form == "text":
+        axes.set_axis_off()
     if chart.form == "matrix":
         axes.tick_params("x", labelrotation=90)
     axes.set(xlim=(chart.x.low, chart.x.high), ylim=(chart.y.low, chart.y.high))

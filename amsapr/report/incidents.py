@@ -1,5 +1,6 @@
 """What left its ordinary range during each incident of a recording. This is description only."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +19,7 @@ _CLEAR = 0.1  # of the ordinary range
 _WORDS = [
     (1, "rises to {} (ordinarily below {})"),
     (-1, "falls to {} (ordinarily above {})"),
-    (-1, "goes flat, moving {} in a window (ordinarily over {})"),
+    (-1, "goes flat (a range of {} in a window, ordinarily over {})"),
     (1, "drops by {} in one step (ordinarily under {})"),
     (1, "jumps by {} in one step (ordinarily under {})"),
 ]
@@ -52,6 +53,11 @@ def incidents(data: Sequences, y: np.ndarray) -> tuple[list[Incident], int]:
     longest = np.sort(np.argsort([-len(run) for run in runs], kind="stable")[:_MOST_LISTED])
     limits = _quantiles(_figures(data, ordinary, _ORDINARY_MEASURED), 1 - _RARE)
     return [_incident(data, runs[number], limits) for number in longest], len(runs)
+
+
+def often_moved(listed: list[Incident]) -> dict[int, int]:
+    """The few channels that left their range in the most incidents, and in how many."""
+    return dict(Counter(channel for one in listed for channel in one.channels).most_common(3))
 
 
 def _incident(data: Sequences, run: np.ndarray, limits: np.ndarray) -> Incident:

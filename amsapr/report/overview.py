@@ -8,6 +8,7 @@ from amsapr.report.analysis import Analysis
 from amsapr.report.cases import timeline
 from amsapr.report.charts import Chart, bars
 from amsapr.report.curves import curves
+from amsapr.report.incidents import often_moved
 from amsapr.report.outcome import HELD_OUT, Outcome
 
 _RECORDINGS, _CHANNELS_LISTED = 2, 10
@@ -36,10 +37,8 @@ def contributions(model: Model) -> list[Chart]:
         best, rest = order[:_CHANNELS_LISTED], order[_CHANNELS_LISTED:]
         names, shares = list(map(model.schema.channel_name, best)), list(100 * by_channel[best])
         if len(rest):
-            names, shares = (
-                [*names, f"the other {len(rest)}"],
-                [*shares, 100 * by_channel[rest].sum()],
-            )
+            names.append(f"the other {len(rest)}")
+            shares.append(100 * by_channel[rest].sum())
         charts.append(bars(names, shares, "What each channel contributes", label))
     return charts
 
@@ -47,20 +46,15 @@ def contributions(model: Model) -> list[Chart]:
 def timelines(analysis: Analysis) -> list[list[Chart]]:
     """The recordings with the highest scores. Training windows show their held-out scores."""
     data, judged = analysis.data, analysis.outcome
-    if (
-        not data.windowed
-        or data.is_symbolic
-        or data.sources is None
-        or not analysis.described.start
-    ):
+    is_recording = data.windowed and not data.is_symbolic
+    if not (is_recording and analysis.described.start) or data.sources is None:
         return []
     scores = 1 - analysis.probabilities[:, 0]
     if judged is not None and judged.basis == HELD_OUT:
         scores = np.full(len(data), np.nan)
         scores[judged.cases] = 1 - np.exp(judged.log_probabilities[:, 0])
     sources = list(dict.fromkeys(data.sources[np.argsort(-scores)].tolist()))[:_RECORDINGS]
-    moved = [channel for one in analysis.incidents[0] for channel in one.channels]
-    channel = [*analysis.shared.channels, max(moved, key=moved.count, default=0)][0]
+    channel = [*analysis.shared.channels, *often_moved(analysis.incidents[0]), 0][0]
     charts = []
     for source in sources:
         cases = np.flatnonzero(data.sources == source)

@@ -41,6 +41,7 @@ def render(analysis: Analysis) -> str:
         names=names,
         about=_about(analysis),
         opening=verdict.opening(analysis),
+        across_incidents=verdict.across_incidents(analysis),
         trust=verdict.trust(analysis),
         rule=model.scorer if isinstance(model.scorer, RuleScorer) else None,
         threshold=float(probability(np.array(model.threshold))) if len(names) == 2 else None,
@@ -71,7 +72,9 @@ def _about(analysis: Analysis) -> list[str]:
     if classes > 2:
         facts.append(f"{classes} classes")
     elif analysis.y is not None:
-        facts.append(f"{analysis.y.sum():,} labelled positive")
+        facts.append(
+            f"{(analysis.y == 1).sum():,} labelled {words.class_names(analysis.model.labels)[1]}"
+        )
     if data.sources is not None:
         names = [PurePath(source).name for source in dict.fromkeys(data.sources.tolist())]
         facts.append(", ".join(names) if len(names) <= 2 else f"{len(names):,} files")

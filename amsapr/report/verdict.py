@@ -12,6 +12,7 @@ from amsapr.evaluation.result import Evaluation
 from amsapr.report import words
 from amsapr.report.analysis import Analysis
 from amsapr.report.findings import Shared
+from amsapr.report.incidents import often_moved
 from amsapr.report.outcome import HELD_OUT, NEW, TRAINING, UNKNOWN, Outcome
 from amsapr.report.words import cases, percent
 from amsapr.rules.scorer import RuleScorer
@@ -46,10 +47,11 @@ def opening(analysis: Analysis) -> list[str]:
     scorer, said = analysis.model.scorer, []
     if isinstance(scorer, RuleScorer):
         said += [words.NO_RULE] if not scorer.rule.clauses else [words.GUESS] * scorer.is_guess
-    if analysis.is_at_chance and words.NO_RULE not in said:
+    if analysis.evaluation and analysis.is_at_chance and words.NO_RULE not in said:
+        auroc = analysis.evaluation.model["auroc"]
         said.append(
-            "Nothing reliable was found: on held-out cases the model is not clearly better than "
-            "chance, so what it marks below may be noise."
+            f"Nothing reliable was found: the held-out AUROC is {auroc.value:.2f}, but its margin "
+            f"({auroc.span}) does not rule out chance, so what is marked below may be noise."
         )
     elif not said and not analysis.flagged.any():
         said.append("The model flags none of these cases.")
@@ -65,6 +67,18 @@ def instead_of_finding(shared: Shared) -> str:
     return "There are too few independent cases of each kind to test what they share."
 
 
+def across_incidents(analysis: Analysis) -> str:
+    """The channels that most incidents involve, if any do."""
+    listed, data = analysis.incidents[0], analysis.data
+    said = [
+        f"{words.channel_name(data, channel, quoted=True)} in {count}"
+        for channel, count in often_moved(listed).items()
+        if count > max(len(listed) / 2, 1) and data.values.shape[1] > 1
+    ]
+    lead = f"Out of their ordinary range in most of the {len(listed)} incidents: "
+    return f"{lead}{', '.join(said)}." if said else ""
+
+
 def summary(analysis: Analysis) -> list[str]:
     """The top of the page as text."""
     lines, each = opening(analysis), analysis.shared_by_class
@@ -76,6 +90,7 @@ def summary(analysis: Analysis) -> list[str]:
         if not shared.causes:
             lines.append("  " * (len(each) > 1) + instead_of_finding(shared))
     if not analysis.shared.causes:
+        lines += filter(None, [across_incidents(analysis)])
         changed = [one for one in analysis.incidents[0] if one.changes]
         lines += [f"In the incident from {one.start}, {one.changes[0]}." for one in changed]
     doubts = trust(analysis)
@@ -155,10 +170,8 @@ def _without_folder(groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
 def _record(judged: Outcome) -> str:
     if judged.log_probabilities.shape[1] > 2:
         is_right = judged.y == judged.answers
-        share = percent(is_right.mean())
-        return (
-            f"the model gave the right class to {is_right.sum():,} of {len(is_right):,} ({share})"
-        )
+        count, share = f"{is_right.sum():,} of {len(is_right):,}", percent(is_right.mean())
+        return f"the model gave the right class to {count} ({share})"
     is_flagged = judged.answers > 0
     said = [
         f"{verb} {is_flagged[side].sum():,} of {side.sum():,} {noun} "

@@ -70,19 +70,16 @@ def class_names(labels: Labels) -> list[str]:
 def scale_names(model: Model) -> list[str]:
     """Each scale in the data's own units; none for a rule model."""
     noun = "sample" if model.schema.vocabulary is None else "symbol"
-    return [
-        duration(steps, model.schema.rate, noun) for steps in getattr(model.scorer, "scales", ())
-    ]
+    scales = getattr(model.scorer, "scales", ())
+    return [duration(n, model.schema.rate, noun) if n else "the whole case" for n in scales]
 
 
 def learnt(model: Model) -> str:
     """The rule, or the scales."""
     scorer = model.scorer
     if not isinstance(scorer, RuleScorer):
-        shares, title = (
-            getattr(scorer, "scale_contributions", None),
-            "Scales, and the share of held-out error that each removes:",
-        )
+        shares = getattr(scorer, "scale_contributions", None)
+        title = "Scales, and the share of held-out error that each removes:"
         if shares is None:
             shares, title = getattr(scorer, "scale_probabilities", ()), "Scales and their weights:"
         pairs = zip(scale_names(model), shares, strict=True)

@@ -46,6 +46,12 @@ def test_a_wide_early_beat_is_one_cause_with_its_width_and_timing():
     assert wide > 2 * ordinary
 
 
+def test_the_width_of_a_beat_that_was_cut_out_alone():
+    data, y = heartbeats(len(Y), ectopic=True)
+    shared = found(np.array(list(data))[:, 250:350], y, rate=200.0)
+    assert figures(finding_with(shared, "wave is wide").text) == pytest.approx([82, 28], rel=0.15)
+
+
 def test_an_irregular_rhythm():
     shared = shared_of(*heartbeats(60, seconds=20, irregular=True))
     assert "the rhythm is irregular" in shared.causes[0].findings[0].text

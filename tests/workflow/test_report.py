@@ -150,8 +150,10 @@ def test_incidents_too_few_to_test_are_described():
     text = repr(PeakClassifier().fit(data).explain(data))
     assert "too few independent cases" in text
     assert text.index("“disk” rises to 7") < text.index("“cpu” falls to -3")
-    values[300:500, 1] = 0.5
-    assert "“disk” goes flat" in repr(PeakClassifier().fit(data).explain(data))
+    assert "in most of" not in text
+    values[300:500, 1], values[1200:1400, 1] = 0.5, 9
+    text = repr(PeakClassifier().fit(data).explain(data))
+    assert "“disk” goes flat" in text and "most of the 2 incidents: “disk” in 2." in text
 
 
 def test_a_count_of_common_letters_does_not_hide_the_motif():

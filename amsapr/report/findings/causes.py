@@ -56,7 +56,8 @@ class Finding:
 
     def record(self, names: Sequence[str]) -> str:
         ours, theirs = map(percent, self.shares)
-        shares = f"{ours} of the {names[0]} cases and {theirs} of the {names[1]} ones"
+        others = "others" if names[1] == "other" else f"{names[1]} ones"
+        shares = f"{ours} of the {names[0]} cases and {theirs} of the {others}"
         return f"It holds in {shares}" + (f" (counting {self.test})." if self.test else ".")
 
 
@@ -98,14 +99,14 @@ def find_causes(contrast: Contrast, measures: Sequence[Measure]) -> list[Cause]:
         if lead is None or not rest.confirms(lead, is_further=bool(causes)):
             break
         lead = replace(lead, contrast=contrast)
-        causes.append(_with_companions(lead, measures))
+        causes.append(_with_companions(lead, measures, causes))
         explained |= lead.shows
     return list(map(Cause.of, causes))
 
 
 def _ranked(contrast: Contrast, measures: Sequence[Measure]) -> list[Sign]:
-    rivals = Counter(map(type, measures))
-    signs = [sign for one in measures for sign in contrast.signs(one, rivals[type(one)])]
+    rivals = Counter(one.kind for one in measures)
+    signs = [sign for one in measures for sign in contrast.signs(one, rivals[one.kind])]
     best = max((sign.separation for sign in signs), default=0)
     # A preference settles near ties; it does not lift a weak sign over a clear one.
     return sorted(signs, key=lambda sign: (sign.separation < 0.6 * best, -sign.merit))
@@ -116,12 +117,14 @@ def _is_apart(sign: Sign, contrast: Contrast, causes: list[list[Sign]]) -> bool:
     if not causes:
         return True
     ours, own = contrast.choosing[0], sign.shows[sign.contrast.choosing[0]].mean()
-    if any(_repeats(sign, other, exactly=True) for signs in causes for other in signs):
+    if any(_is_same(sign, other) for signs in causes for other in signs):
         return False
     return all(sign.shows[ours & signs[0].shows].mean() < own / 2 for signs in causes)
 
 
-def _with_companions(lead: Sign, measures: Sequence[Measure]) -> list[Sign]:
+def _with_companions(
+    lead: Sign, measures: Sequence[Measure], earlier: list[list[Sign]]
+) -> list[Sign]:
     """What else the cases with the `lead` sign have in common."""
     signs, contrast = [lead], lead.contrast
     if lead.measure.family == "length":  # longer cases have more of everything
@@ -129,7 +132,8 @@ def _with_companions(lead: Sign, measures: Sequence[Measure]) -> list[Sign]:
     within = contrast.among(lead.shows)
     for sign in _ranked(within, measures):
         is_clear = sign.merit >= lead.merit / 2 and sign.separation >= _WORTH_ADDING
-        if not is_clear or any(_repeats(sign, other) for other in signs):
+        is_new = _is_apart(sign, contrast, earlier) and not any(_repeats(sign, s) for s in signs)
+        if not (is_clear and is_new):
             continue
         if len(signs) == _MOST_SIGNS or not within.confirms(sign):
             break
@@ -137,11 +141,13 @@ def _with_companions(lead: Sign, measures: Sequence[Measure]) -> list[Sign]:
     return signs
 
 
-def _repeats(sign: Sign, other: Sign, *, exactly: bool = False) -> bool:
+def _is_same(sign: Sign, other: Sign) -> bool:
+    is_near = abs(sign.column - other.column) <= 1
+    return sign.measure is other.measure and sign.direction == other.direction and is_near
+
+
+def _repeats(sign: Sign, other: Sign) -> bool:
     a, b = sign.measure, other.measure
-    if exactly:
-        is_near = abs(sign.column - other.column) <= 1
-        return a is b and sign.direction == other.direction and is_near
     if a.family == b.family and (a.channel == b.channel or a.family.startswith("beat")):
         return True
     if b.family.startswith("beat") and not a.family.startswith("beat"):

@@ -31,6 +31,11 @@ class Measure(ABC):
     preference: float = 0.0
     directions: tuple[int, ...] = (1, -1)
 
+    @property
+    def kind(self) -> str:
+        """Measures of one kind, such as those of each channel, are rivals for the best."""
+        return type(self).__name__
+
     @abstractmethod
     def words(self, sign: "Sign") -> str:
         """What the cases with this sign are like, with figures."""
@@ -169,6 +174,10 @@ class Sign:
     @property
     def typical(self) -> tuple[float, float]:
         return self.medians(self.values)
+
+    @property
+    def figures(self) -> str:
+        return " against ".join(map(self.measure.spelt, self.typical))
 
     @property
     def typical_cases(self) -> list[int]:

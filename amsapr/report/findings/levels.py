@@ -1,19 +1,17 @@
-"""Properties of a signal in time: its level, spread, trend, peaks and partners."""
+"""One figure for a whole case: its length, gaps, level, spread, trend or largest step."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from amsapr.data.clock import duration
 from amsapr.data.sequences import Sequences
-from amsapr.report.charts import Axis, Chart, Line
+from amsapr.report.charts import Chart
 from amsapr.report.findings import pictures
 from amsapr.report.findings.contrast import Measure, Sign, gain
 from amsapr.report.findings.traces import Traces
 from amsapr.report.words import percent
-
-_MOST_PAIRED = 32
 
 
 class Length(Measure):
@@ -29,8 +27,7 @@ class Length(Measure):
         return duration(value, self._data.rate, "symbol" if self._data.is_symbolic else "sample")
 
     def words(self, sign: Sign) -> str:
-        ours, theirs = map(self.spelt, sign.typical)
-        return f"the length is {sign.either('greater', 'smaller')}: {ours} against {theirs}"
+        return f"the length is {sign.either('greater', 'smaller')}: {sign.figures}"
 
 
 class OfChannel(Measure):
@@ -62,21 +59,43 @@ class Missing(OfChannel):
         return None
 
 
-class Plain(OfChannel):
-    """One figure for a whole case. A subclass says which, and gives a verb for each direction."""
+class Statistic(NamedTuple):
+    """`high` and `low` say what a signal does when the figure is so. See `Measure` for the rest."""
 
     noun: str
-    verbs: tuple[str, str]
+    figure: Callable[[np.ndarray], float]
+    high: str
+    low: str
+    family: str
+    preference: float = 0.0
 
-    def __init__(self, traces: Traces) -> None:
+
+def _trend(x: np.ndarray) -> float:
+    time = np.linspace(-0.5, 0.5, len(x))
+    return time @ (x - x.mean()) / (time @ time)
+
+
+_STATISTICS = [
+    Statistic("mean", np.mean, "is higher", "is lower", "level"),
+    Statistic("maximum", np.max, "goes higher", "stays lower", "level", -0.12),
+    Statistic("minimum", np.min, "stays higher", "goes lower", "level", -0.12),
+    Statistic("change over a case", _trend, "rises more", "falls more", "trend"),
+    Statistic("standard deviation", np.std, "swings more widely", "is steadier", "activity", -0.2),
+]
+
+
+class Summary(OfChannel):
+    def __init__(self, traces: Traces, statistic: Statistic) -> None:
         super().__init__(traces)
-        self.values = traces.measured(self.figure, shortest=2)
+        self._noun, figure, *self._verbs, self.family, self.preference = statistic
+        self.values = traces.measured(figure, shortest=2)
 
-    def figure(self, x: np.ndarray) -> float:
-        raise NotImplementedError
+    @property
+    def kind(self) -> str:
+        return self._noun
 
     def name(self, column: int) -> str:
-        return f"the {self.noun} of {self.traces.name}"
+        return f"the {self._noun} of {self.traces.name}"
 
     def spelt(self, value: float) -> str:
         digits = 3 + int(np.clip(np.log10(abs(value) / (np.nanstd(self.values) or 1) + 1), 0, 9))
@@ -84,210 +103,25 @@ class Plain(OfChannel):
 
     def words(self, sign: Sign) -> str:
         pair = self.traces.pair(*sign.typical)
-        return f"{self.traces.name} {sign.either(*self.verbs)}: its {self.noun} is {pair}"
+        return f"{self.traces.name} {sign.either(*self._verbs)}: its {self._noun} is {pair}"
 
 
-class Level(Plain):
-    family, noun, verbs = "level", "mean", ("is higher", "is lower")
+class Step(Summary):
+    directions = (1,)
 
-    def figure(self, x: np.ndarray) -> float:
-        return x.mean()
+    def __init__(self, traces: Traces, side: int, noun: str, verb: str) -> None:
+        def largest(x: np.ndarray) -> float:
+            return (side * np.diff(x)).max()
 
-
-class Highest(Plain):
-    family, preference, noun = "level", -0.12, "maximum"
-    verbs = "goes higher", "stays lower"
-
-    def figure(self, x: np.ndarray) -> float:
-        return x.max()
-
-
-class Lowest(Plain):
-    family, preference, noun = "level", -0.12, "minimum"
-    verbs = "stays higher", "goes lower"
-
-    def figure(self, x: np.ndarray) -> float:
-        return x.min()
-
-
-class Trend(Plain):
-    family, noun = "trend", "change over a case"
-    verbs = "trends upwards more", "trends downwards more"
-
-    def figure(self, x: np.ndarray) -> float:
-        time = np.linspace(-0.5, 0.5, len(x))
-        return time @ (x - x.mean()) / (time @ time)
-
-
-class Spread(Plain):
-    family, preference, noun = "activity", -0.2, "standard deviation"
-    verbs = "swings more widely", "is steadier"
-
-    def figure(self, x: np.ndarray) -> float:
-        return x.std()
-
-
-class Fall(Plain):
-    family, preference, directions = "activity", -0.15, (1,)
-    noun, verbs = "largest fall in one step", ("drops suddenly", "")
-    side = -1
-
-    def figure(self, x: np.ndarray) -> float:
-        return (self.side * np.diff(x)).max()
+        noun, verb = f"largest {noun} in one step", f"{verb} suddenly"
+        super().__init__(traces, Statistic(noun, largest, verb, "", "activity", -0.15))
 
     def is_apt(self, ours: np.ndarray, theirs: np.ndarray, direction: int) -> np.ndarray:
         usual = self.traces.measured(lambda x: np.abs(np.diff(x)).mean() or np.nan, shortest=2)
         return gain(np.log((self.values / usual).clip(0.1)), ours, theirs) > 0.3
 
 
-class Rise(Fall):
-    noun, verbs, side = "largest rise in one step", ("jumps suddenly", ""), 1
-
-
-class Stretch(OfChannel):
-    """The mean over fixed stretches of cases of one length, such as beats cut out alike."""
-
-    family = "level"
-
-    def __init__(self, traces: Traces) -> None:
-        super().__init__(traces)
-        self._length = length = traces.length
-        sizes = sorted({max(length // parts, 1) for parts in (4, 8, 16, 32)})
-        self._bounds = np.array(
-            [(s, s + size) for size in sizes for s in range(0, length - size + 1, -(-size // 2))]
-        )
-        self.values = traces.measured(self._means, len(self._bounds), shortest=length)
-        self._level = traces.measured(np.mean)
-
-    def _means(self, x: np.ndarray) -> np.ndarray:
-        sums = np.r_[0, np.cumsum(x - x[0])][self._bounds]
-        return x[0] + np.diff(sums)[:, 0] / np.diff(self._bounds)[:, 0]
-
-    def is_apt(self, ours: np.ndarray, theirs: np.ndarray, direction: int) -> np.ndarray:
-        here, overall = (direction * gain(x, ours, theirs) for x in (self.values, self._level))
-        return here > 2 * overall
-
-    def name(self, column: int) -> str:
-        (start, stop), rate = self._bounds[column], self.traces.data.rate
-        if rate:
-            where = (
-                f"from {duration(start, rate) if start else 'the start'} to {duration(stop, rate)}"
-            )
-        else:
-            where = f"at sample {start}" if stop == start + 1 else f"at samples {start}–{stop - 1}"
-        return f"{self.traces.name} {where}"
-
-    def words(self, sign: Sign) -> str:
-        side, pair = sign.either("higher", "lower"), self.traces.pair(*sign.typical)
-        return f"{self.name(sign.column)} is {side}: {pair}"
-
-    def picture(self, sign: Sign) -> Chart:
-        length, traces = self._length, self.traces
-        rows = [np.array([traces.cases[c][:length] for c in cases]) for cases in sign.examples]
-        across, title = (
-            Axis.steps(0, length - 1, traces.data.rate),
-            f"The waveform of {traces.name}",
-        )
-        chart = pictures.beside(sign, rows, np.arange(length), across, traces.unit, title)
-        return replace(chart, bands=[tuple(self._bounds[sign.column] - 0.5)])
-
-
-class Peak(OfChannel):
-    """The tallest peak or deepest dip of each width, at any place, above its surroundings."""
-
-    family = "activity"
-
-    def __init__(self, traces: Traces, side: int) -> None:
-        super().__init__(traces)
-        self._side, self._noun = side, "peak" if side > 0 else "dip"
-        self._widths = [2**power for power in range(10) if 2**power <= traces.length // 6]
-        count = len(self._widths)
-        both = traces.measured(self._tallest, 2 * count, shortest=3 * self._widths[-1])
-        self.values, self._places = both[:, :count], both[:, count:]
-        self._spread = traces.measured(np.std)
-
-    def _tallest(self, x: np.ndarray) -> np.ndarray:
-        sums, found = np.r_[0, np.cumsum(self._side * (x - x[0]))], []
-        for width in self._widths:
-            means = (sums[width:] - sums[:-width]) / width
-            heights = means[width:-width] - np.maximum(means[: -2 * width], means[2 * width :])
-            found.append((heights.max(), heights.argmax() + width + width // 2))
-        return np.transpose(found).ravel()
-
-    def is_apt(self, ours: np.ndarray, theirs: np.ndarray, direction: int) -> np.ndarray:
-        relative = self.values / np.where(self._spread > 0, self._spread, np.nan)
-        return direction * gain(np.log(relative.clip(0.1)), ours, theirs) > 0.1
-
-    def name(self, column: int) -> str:
-        return f"the size of the largest {self._noun} in {self.traces.name}"
-
-    def words(self, sign: Sign) -> str:
-        width, pair = self._widths[sign.column], self.traces.pair(*sign.typical)
-        kind = f"{self._noun} about {self.traces.lasting(width)} wide"
-        has = sign.either(f"has a {kind}", f"has a smaller {kind}")
-        return f"{self.traces.name} {has}: it stands out by {pair}"
-
-    def picture(self, sign: Sign) -> Chart:
-        reach = min(max(3 * self._widths[sign.column], 10), self.traces.length // 2)
-        title = f"The largest {self._noun} in {self.traces.name}"
-        return pictures.waveforms(sign, self.traces, self._places[:, sign.column], reach, title)
-
-
-class Coupling(Measure):
-    """The correlation of each pair of channels within a case."""
-
-    family, preference = "coupling", 0.03
-
-    def __init__(self, channels: list[Traces]) -> None:
-        self._channels = channels[:_MOST_PAIRED]
-        self._pairs = np.transpose(np.triu_indices(len(self._channels), 1))
-        self.values = np.full((len(channels[0].cases), len(self._pairs)), np.nan)
-        for case, row in enumerate(self.values):
-            columns = [traces.cases[case] for traces in self._channels]
-            length = max(map(len, columns))
-            x = np.array([_standard(c) if len(c) else np.full(length, np.nan) for c in columns])
-            if length >= 8:
-                row[:] = (x @ x.T / length)[tuple(self._pairs.T)]
-
-    def name(self, column: int) -> str:
-        return f"the correlation of {self._both(column)}"
-
-    def spelt(self, value: float) -> str:
-        return f"{value:.2f}"
-
-    def words(self, sign: Sign) -> str:
-        ours, theirs = sign.typical
-        how = "move together" if ours > 0 else "move in opposite directions"
-        how = how if abs(ours) > abs(theirs) or ours * theirs < -0.1 else "are less in step"
-        return (
-            f"{self._both(sign.column)} {how}: their correlation is {ours:.2f} against {theirs:.2f}"
-        )
-
-    def picture(self, sign: Sign) -> Chart:
-        pair, case = [self._channels[c] for c in self._pairs[sign.column]], sign.typical_cases[0]
-        lines = [
-            Line.trace(_standard(traces.cases[case][:300]), 0, style, traces.name)
-            for traces, style in zip(pair, ("main", "other"), strict=True)
-        ]
-        across = Axis.steps(0, len(lines[0].x) - 1, pair[0].data.rate)
-        up = Axis.around(np.concatenate([line.y for line in lines]), "deviations")
-        return Chart(
-            across, up, lines, title=f"Both channels in a typical {sign.contrast.names[0]} case"
-        )
-
-    def _both(self, column: int) -> str:
-        return " and ".join(self._channels[channel].name for channel in self._pairs[column])
-
-
-def measures_in_time(traces: Traces) -> Iterator[Measure]:
-    for kind in (Level, Highest, Lowest, Trend, Spread, Fall, Rise, Missing):
-        yield kind(traces)
-    if traces.length >= 6:
-        yield from (Peak(traces, side) for side in (1, -1))
-    data = traces.data
-    if traces.length >= 2 and not data.windowed and np.ptp(data.lengths) == 0:
-        yield Stretch(traces)
-
-
-def _standard(x: np.ndarray) -> np.ndarray:
-    return (x - x.mean()) / (x.std() or np.nan)
+def measures_of_level(traces: Traces) -> Iterator[Measure]:
+    yield from (Summary(traces, statistic) for statistic in _STATISTICS)
+    yield from (Step(traces, -1, "fall", "drops"), Step(traces, 1, "rise", "jumps"))
+    yield Missing(traces)

@@ -6,6 +6,7 @@ from amsapr.report.charts import BLUE, GREY, Axis, Chart, Line, Shape
 from amsapr.report.findings.contrast import Sign
 from amsapr.report.findings.traces import Traces
 
+BOLD = "bold", "other bold"
 _BINS = 24
 _MOST_POINTS = 400
 
@@ -16,7 +17,7 @@ def beside(
     """The medians of two sets of `[cases, points]` rows, each in the band of its middle half."""
     lines, shapes, bounds = [], [], []
     keep = slice(None, None, 1 + len(x) // (4 * _MOST_POINTS))
-    looks = zip(rows, sign.contrast.names, ("bold", "other bold"), (BLUE, GREY), strict=True)
+    looks = zip(rows, sign.contrast.names, BOLD, (BLUE, GREY), strict=True)
     for side, name, style, colour in looks:
         low, middle, high = np.quantile(side[:, keep], [0.25, 0.5, 0.75], axis=0)
         lines.append(Line(x[keep], middle, style, name))
@@ -26,18 +27,13 @@ def beside(
     return Chart(across, y, lines[::-1], shapes=shapes, title=title)
 
 
-def waveforms(
-    sign: Sign, traces: Traces, middles: np.ndarray, reach: int, title: str, *, level: bool = False
-) -> Chart:
-    """The cases lined up on their `middles`; unless `level`, each less its own median."""
+def waveforms(sign: Sign, traces: Traces, middles: np.ndarray, reach: int, title: str) -> Chart:
+    """The cases lined up on their `middles`, each less its own median."""
     offsets, rows = np.arange(-reach, reach + 1), []
     for cases in sign.examples:
-        cut = np.array(
-            [traces.cases[c].take(int(middles[c]) + offsets, mode="clip") for c in cases]
-        )
-        rows.append(cut if level else cut - np.median(cut, axis=1, keepdims=True))
-    across = Axis.steps(-reach, reach, traces.data.rate)
-    return beside(sign, rows, offsets, across, traces.unit, title)
+        cut = [traces.cases[case].take(int(middles[case]) + offsets, mode="clip") for case in cases]
+        rows.append(cut - np.median(cut, axis=1, keepdims=True))
+    return beside(sign, rows, offsets, Axis.steps(-reach, reach, traces.rate), traces.unit, title)
 
 
 def typical_pair(
@@ -45,7 +41,10 @@ def typical_pair(
 ) -> Chart:
     """A typical case of each side. Given `steps`, that many of each, one above the other."""
     parts = []
-    for case in sign.typical_cases:
+    for cases in sign.examples:
+        # Typical in the property, and among those in its spread, so that nothing else distracts.
+        near = cases[np.argsort(np.abs(sign.values[cases] - np.median(sign.values[cases])))[:9]]
+        case = sorted(near, key=lambda case: traces.cases[case].std())[len(near) // 2]
         x = traces.cases[case]
         middle = len(x) // 2 if middles is None else int(middles[case])
         first = 0 if steps is None else int(np.clip(middle - steps // 2, 0, max(len(x) - steps, 0)))
@@ -56,11 +55,13 @@ def typical_pair(
         Line.trace(part, 0, style, name)
         for part, style, name in zip(parts, ("main", "other"), sign.contrast.names, strict=True)
     ]
-    across = Axis.steps(0, max(map(len, parts)) - 1, traces.data.rate)
+    across = Axis.steps(0, max(map(len, parts)) - 1, traces.rate)
     up = Axis.around(np.concatenate(parts), traces.unit)
     if steps is not None:
-        up = Axis(up.low, up.high + 0.25 * (up.high - up.low), [], "one scale")
-    return Chart(across, up, lines[::-1], title=f"A typical case of each: {traces.name}")
+        up = Axis(up.low, up.high, [], "both to one scale")
+    return Chart(
+        across, up.with_headroom(), lines[::-1], title=f"A typical case of each: {traces.name}"
+    )
 
 
 def distribution(sign: Sign) -> Chart:
@@ -72,14 +73,13 @@ def distribution(sign: Sign) -> Chart:
     distinct = len(np.unique(np.concatenate(sides).clip(x.low, x.high)))
     edges = np.linspace(x.low, x.high, np.clip(distinct // 2, 6, _BINS) + 1)
     lines = []
-    for side, style, name in zip(sides, ("bold", "other bold"), sign.contrast.names, strict=True):
+    for side, style, name in zip(sides, BOLD, sign.contrast.names, strict=True):
         shares = np.histogram(side.clip(x.low, x.high), edges)[0] * 100 / len(side)
         lines.append(Line(np.repeat(edges, 2), np.r_[0, np.repeat(shares, 2), 0], style, name))
     top = 1.3 * max(line.y.max() for line in lines)
     cut = Line(np.full(2, sign.threshold), np.array([0, top]), "guide")
-    x = Axis(
-        x.low, x.high, [(at, sign.measure.spelt(at)) for at, _ in x.ticks[:: 1 + len(x.ticks) // 6]]
-    )
+    ticks = x.ticks[:: 1 + len(x.ticks) // 6]
+    x = Axis(x.low, x.high, [(at, sign.measure.spelt(at)) for at, _ in ticks])
     title = sign.measure.name(sign.column)
     y = Axis.over(0, top, "% of cases")
     return Chart(x, y, [cut, *lines[::-1]], title=title[0].upper() + title[1:])

@@ -1,13 +1,11 @@
-"""Properties of a signal in frequency: bands, tones, bursts and repeating impacts."""
+"""Properties of a signal in frequency: bands, tones and bursts."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.fft import next_fast_len
 from scipy.ndimage import median_filter
-from scipy.signal import find_peaks, hilbert
 
 from amsapr.data.clock import time_unit
 from amsapr.report.charts import Axis, Chart
@@ -21,7 +19,6 @@ _SHORTEST_FRAME, _LONGEST_FRAME = 16, 1024
 _BURST_FRAMES = (32, 256)
 # In dB: by how much a difference must exceed that at other frequencies, or at other times.
 _NARROW, _BRIEF = 2.0, 1.0
-_REPEATING = 0.2  # the least autocorrelation of an envelope that shows impacts
 
 
 class Spectral(OfChannel):
@@ -42,20 +39,20 @@ class Spectral(OfChannel):
         around = np.arange(max(sign.column - 1, 0), min(sign.column + 2, self.frame // 2))
         ours, theirs = (np.median(self.spectrum[c][:, around], axis=0) for c in sign.examples)
         middle = np.average(around, weights=np.abs(ours - theirs) + 1e-300)
-        return frequency((middle + 1) / self.frame, self.traces.data.rate)
+        return frequency((middle + 1) / self.frame, self.traces.rate)
 
     def ratio(self, sign: Sign) -> str:
         return times(10 ** (np.subtract(*sign.typical) / 10))
 
     def name(self, column: int) -> str:
-        where = frequency((column + 1) / self.frame, self.traces.data.rate)
+        where = frequency((column + 1) / self.frame, self.traces.rate)
         return f"the power of {self.traces.name} near {where}"
 
     def spelt(self, value: float) -> str:
         return f"{value:.3g} dB"
 
     def picture(self, sign: Sign) -> Chart:
-        rate, scale, unit = self.traces.data.rate, 1.0, "cycles a sample"
+        rate, scale, unit = self.traces.rate, 1.0, "cycles a sample"
         if rate:
             name, seconds = time_unit(max(20 / rate, 1))
             scale, unit = rate * seconds, "Hz" if name == "s" else f"cycles per {name.rstrip('s')}"
@@ -102,7 +99,7 @@ class Band(Spectral):
 
     def where(self, column: int) -> str:
         low, high = (min((edge + 0.5) / self.frame, 0.5) for edge in self._bounds[column])
-        return band(low, high, self.traces.data.rate)
+        return band(low, high, self.traces.rate)
 
     def name(self, column: int) -> str:
         return f"the power of {self.traces.name} at {self.where(column)}"
@@ -134,9 +131,8 @@ class BandShare(Band):
         return f"{100 * value:.2g}%" if value < 0.995 else "100%"
 
     def words(self, sign: Sign) -> str:
-        ours, theirs = map(self.spelt, sign.typical)
         has = f"has {sign.either('more', 'less')} of its power at {self.where(sign.column)}"
-        return f"{self.traces.name} {has}: {ours} against {theirs}"
+        return f"{self.traces.name} {has}: {sign.figures}"
 
 
 class Burst(Spectral):
@@ -171,44 +167,6 @@ class Burst(Spectral):
         )
 
 
-class Impacts(OfChannel):
-    """How strongly the envelope repeats, and at what rate, as in the analysis of bearings."""
-
-    family, preference = "impacts", 0.15
-
-    def __init__(self, traces: Traces) -> None:
-        super().__init__(traces)
-        self.values = traces.measured(_repetition, 2, shortest=64)
-        self._echoes, self._periods = self.values.T.copy()
-        self.values[:, 0] = np.maximum(self._echoes, _REPEATING)
-        self.values[:, 1] = np.where(self.values[:, 0] > _REPEATING, 1 / self._periods, np.nan)
-
-    def is_apt(self, ours: np.ndarray, theirs: np.ndarray, direction: int) -> np.ndarray:
-        repeating = self.values[ours if direction > 0 else theirs, 0] > _REPEATING
-        periods = self._periods[ours if direction > 0 else theirs][repeating]
-        is_steady = (
-            repeating.mean() > 0.2 and np.median(np.abs(np.log(periods / np.median(periods)))) < 0.2
-        )
-        return np.array([is_steady, True])
-
-    def name(self, column: int) -> str:
-        return f"the {'rate' if column else 'regularity'} of impacts in {self.traces.name}"
-
-    def words(self, sign: Sign) -> str:
-        name, rate = self.traces.name, self.traces.data.rate
-        ours, theirs = (frequency(1 / p, rate, digits=3) for p in sign.medians(self._periods))
-        if sign.column:
-            pace = sign.either("faster", "more slowly")
-            return f"impacts in {name} repeat {pace}: at {ours} against {theirs}"
-        has = sign.either(f"has impacts that repeat at {ours}", f"lacks impacts at {theirs}")
-        ours, theirs = (f"{value:.2f}" for value in sign.medians(self._echoes))
-        return f"{name} {has}: its envelope's autocorrelation is {ours} against {theirs}"
-
-    def picture(self, sign: Sign) -> Chart:
-        period = sign.medians(self._periods)[sign.direction < 0]
-        return pictures.typical_pair(sign, self.traces, int(6 * period))
-
-
 def measures_in_frequency(traces: Traces) -> Iterator[Measure]:
     length = traces.length
     if length < _SHORTEST_FRAME:
@@ -233,22 +191,3 @@ def _frames(x: np.ndarray, frame: int, hop: int) -> np.ndarray:
 
 def _decibels(power: np.ndarray) -> np.ndarray:
     return 10 * np.log10(power)
-
-
-def _repetition(x: np.ndarray) -> tuple[float, float]:
-    """The height and the lag of the first main peak in the envelope's autocorrelation."""
-    steps = np.diff(x)
-    envelope = np.abs(hilbert(steps - steps.mean(), next_fast_len(len(steps))))[: len(steps)]
-    # A steady tone's envelope only ripples.
-    if envelope.std() <= 0.3 * envelope.mean():
-        return 0.0, float(len(x))
-    power = np.abs(np.fft.rfft(envelope - envelope.mean(), next_fast_len(2 * len(x)))) ** 2
-    echoes = np.fft.irfft(power, next_fast_len(2 * len(x)))[: len(x) // 4]
-    echoes /= echoes[0]
-    lags = find_peaks(echoes)[0]
-    lags = lags[(lags >= 8) & (np.minimum.accumulate(echoes)[lags] < 0)]
-    if not len(lags) or echoes[lags].max() <= 0:
-        return 0.0, float(len(x))
-    lag = lags[np.argmax(echoes[lags] >= 0.7 * echoes[lags].max())]
-    near = lags[np.abs(lags - lag) < 0.2 * lag]
-    return float(echoes[near].max()), float(near[echoes[near].argmax()])

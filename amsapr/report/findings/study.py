@@ -11,14 +11,18 @@ from amsapr.data.sampling import thinned
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import with_units
 from amsapr.report.charts import Chart
-from amsapr.report.findings.beats import Beats, measures_of_beats
+from amsapr.report.findings.beats import Height, Width, measures_of_beats
 from amsapr.report.findings.causes import Cause, find_causes
 from amsapr.report.findings.contrast import Contrast, Measure
-from amsapr.report.findings.levels import Coupling, Length, measures_in_time
+from amsapr.report.findings.coupling import Coupling
+from amsapr.report.findings.impacts import Impacts
+from amsapr.report.findings.levels import Length, measures_of_level
 from amsapr.report.findings.motifs import Letters, find_motifs
-from amsapr.report.findings.spectra import Impacts, measures_in_frequency
+from amsapr.report.findings.shapes import measures_of_shape
+from amsapr.report.findings.spectra import measures_in_frequency
 from amsapr.report.findings.symbols import measures_of_symbols
 from amsapr.report.findings.traces import MOST_VALUES, Traces
+from amsapr.report.findings.trains import Beats
 
 LEVEL = 0.02  # the chance that noise gives any finding, over all the classes
 _SIGNALS, _SEQUENCES, _FEWEST = 400, 2000, 24  # cases sampled for each class
@@ -113,10 +117,15 @@ class Study:
 
 def _measures_of_signals(channels: list[Traces]) -> Iterator[Measure]:
     for traces in channels:
-        yield from measures_in_time(traces)
+        yield from measures_of_level(traces)
+        yield from measures_of_shape(traces)
         yield from measures_in_frequency(traces)
-        beats = Beats.of(traces)
-        yield from [Impacts(traces)] if beats is None else measures_of_beats(beats)
+        if beats := Beats.of(traces):
+            yield from measures_of_beats(beats)
+        elif lone := Beats.lone(traces):
+            yield from (Width(lone, "main"), Height(lone, "main"))
+        else:
+            yield Impacts(traces)
     if len(channels) > 1:
         yield Coupling(channels)
 
@@ -124,6 +133,5 @@ def _measures_of_signals(channels: list[Traces]) -> Iterator[Measure]:
 def _affordable(data: Sequences, classes: int) -> int:
     size = np.minimum(data.lengths * data.values.shape[1], MOST_VALUES).mean()
     each, budget = (_SEQUENCES, _SYMBOLS) if data.is_symbolic else (_SIGNALS, _SIGNAL_VALUES)
-    return int(
-        np.clip(budget / size, _FEWEST * classes, max(each * min(classes, 4), _FEWEST * classes))
-    )
+    fewest = _FEWEST * classes
+    return int(np.clip(budget / size, fewest, max(each * min(classes, 4), fewest)))

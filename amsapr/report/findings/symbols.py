@@ -76,9 +76,7 @@ class Shares(Counts):
         return percent(max(value, 0))
 
     def words(self, sign: Sign) -> str:
-        ours, theirs = map(self.spelt, sign.typical)
-        side = sign.either("high", "low")
-        return f"{self.name(sign.column)} is {side}: {ours} against {theirs}"
+        return f"{self.name(sign.column)} is {sign.either('high', 'low')}: {sign.figures}"
 
 
 def measures_of_symbols(data: Sequences, *, are_letters: bool) -> Iterator[Measure]:

@@ -40,6 +40,15 @@ class Traces:
         return int(np.median([len(case) for case in self.cases]))
 
     @property
+    def rate(self) -> float | None:
+        return self.data.rate
+
+    @property
+    def are_aligned(self) -> bool:
+        """Whether a step may mean the same in every case, as in beats that were cut out alike."""
+        return not self.data.windowed and np.ptp(self.data.lengths) == 0
+
+    @property
     def name(self) -> str:
         return channel_name(self.data, self.channel, quoted=True)
 
