@@ -27,8 +27,9 @@ class MultiScaleClassifier(SequenceClassifier):
     Args:
         network: "pyramid", the default model; "paper", the published network and training; or
             a Flax module of your own, trained as the paper's is.
-        train: Whether the default model also trains a network on signals, and mixes it in as far
-            as it helps held-out groups. "auto" tries one from about 2,000 cases on.
+        train: Whether the default model also trains a network, and mixes it in as far as it
+            helps held-out groups. "auto" tries one from about 2,000 signals on, or 250 DNA or
+            protein sequences.
         checkpoint: A folder from which a killed training of a network goes on.
         adaptive: AMS. Without it the pyramid weighs its scales equally, and the paper's network
             uses only its first. "tempo" also learns which changes of tempo the trained stage
@@ -44,7 +45,8 @@ class MultiScaleClassifier(SequenceClassifier):
         random_state: Seeds the filters and the folds.
 
     Attributes:
-        scales_: The scales, in samples; for symbols, the widest word of each.
+        scales_: The scales, in samples; for symbols, the widest word of each, and 0 for
+            the measures of a whole case.
         scale_probabilities_: How much AMS found each scale to matter; they sum to 1.
         params_: For `amsapr.pyramid.apply`, with the classes in the order of `classes_`.
     """
@@ -140,8 +142,6 @@ class MultiScaleClassifier(SequenceClassifier):
         if self.train not in ("auto", True, False):
             raise InputError(f"`train` must be 'auto', True or False; got {self.train!r}")
         is_forced = self.train != "auto" and bool(self.train)
-        if is_forced and examples.data.is_symbolic:
-            raise InputError("`train` is for numeric signals; symbols are fitted in closed form")
         closed_form = partial(multiscale.fit, adaptive=bool(self.adaptive), strength=strength)
         learnt = closed_form(examples, seed)
         if not (is_forced or (self.train and multiscale.is_worth_training(examples))):

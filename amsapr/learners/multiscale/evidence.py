@@ -11,6 +11,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.learners.multiscale import saliency, signals
 from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
+from amsapr.learners.multiscale.symbols.motifs import Motifs
 from amsapr.pyramid import head
 from amsapr.pyramid.batching import compiled, in_batches
 from amsapr.pyramid.forward import Groups, block_features
@@ -26,6 +27,7 @@ def heat(
     data: Sequences,
     target: int,
     at_once: int | None = None,
+    motifs: Motifs | None = None,
 ) -> Iterator[np.ndarray]:
     """For each case, `[time, channels]`: what every step adds to the logit of class `target`.
 
@@ -35,6 +37,9 @@ def heat(
     heats = _window_heats(_towards(params.head, target), features, cut, at_once)
     if params.stage:
         heats = map(np.add, heats, saliency.heats(params, cut, target))
+    if motifs:
+        one = motifs.mixed(saliency.towards(np.eye(len(motifs.bias)), target))
+        heats = map(np.add, heats, (one.locate(cut[i]) for i in range(len(cut))))
     channels = 1 if data.is_symbolic else data.values.shape[1]
     by_case = np.split(offsets, np.flatnonzero(np.diff(case)) + 1)
     for length, starts in zip(data.lengths, by_case, strict=True):

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,23 +17,46 @@ from amsapr.errors import InputError
 from amsapr.learners.multiscale import choices
 from amsapr.learners.multiscale.features import trimmed
 from amsapr.learners.multiscale.scorer import PyramidScorer
+from amsapr.learners.multiscale.symbols.motifs import Alphabet
 from amsapr.pyramid.batch import MOST_ROWS
 from amsapr.pyramid.params import Stage
 
 _FEWEST_CASES, _FEWEST_STEPS = 2000, 64
+_FEWEST_SEQUENCES, _FEWEST_LETTERS = 250, 32
 _FOLDS, _MOST_HELD_OUT = 5, 1500
 _SOLVED = 0.1  # nats; a closed form this good leaves the network little to add
 _SHARES = np.linspace(0, 0.7, 8)
 
+# Adds a network to a scorer, given the `[classes, classes]` map from its scores to the logits.
+Join = Callable[[PyramidScorer, np.ndarray], PyramidScorer]
+
+
+class Trial(NamedTuple):
+    """How a network is tried: trained on the `examples` that are `inside`, judged on the `held`."""
+
+    examples: Examples
+    inside: Examples
+    held: Examples
+    seed: int
+    adaptive: bool | str
+    strength: float
+    loss_to_beat: float
+    checkpoint: str | Path | None
+
 
 def is_worth_training(examples: Examples) -> bool:
-    """There are thousands of signals, with the classes taken as even and overlaps counted once."""
-    data = examples.data
-    if data.is_symbolic or np.median(data.lengths) < _FEWEST_STEPS:
+    """There are thousands of signals, or hundreds of DNA or protein sequences.
+
+    The classes are taken as even, and overlaps are counted once.
+    """
+    data, cases, steps = examples.data, _FEWEST_CASES, _FEWEST_STEPS
+    if data.is_symbolic:
+        cases, steps = _FEWEST_SEQUENCES, _FEWEST_LETTERS
+    if np.median(data.lengths) < steps or (data.is_symbolic and Alphabet.of(data).kind == "tokens"):
         return False
     order = np.argsort(data.starts)
     fresh = np.minimum(np.diff(data.starts[order]), data.lengths[order][:-1]).sum()
-    return balanced_size(np.bincount(examples.y)) * fresh / data.lengths.sum() >= _FEWEST_CASES
+    return balanced_size(np.bincount(examples.y)) * fresh / data.lengths.sum() >= cases
 
 
 def with_stage(
@@ -48,8 +73,6 @@ def with_stage(
     """`learnt` with a network, or as it is if that does not help. If forced, none is given up."""
     if learnt.loss < _SOLVED and not is_forced:
         return learnt
-    from amsapr.learners.multiscale import stage  # Flax is slow to import
-
     examples = replace(examples, data=trimmed(examples.data))
     if (sides := _split(examples, seed)) is None:
         if is_forced:
@@ -62,34 +85,66 @@ def with_stage(
     closed = _at_even_shares(rival.scorer.log_probabilities(held.data) - rival.offsets, held)
     closed_loss = choices.even_losses(closed, held).sum()
 
-    scorer, options = (
-        learnt.scorer,
-        stage.sized_for(stage.options_for(adaptive, strength), examples),
-    )
-    assert isinstance(scorer, PyramidScorer) and scorer.params.bank
+    scorer = learnt.scorer
+    assert isinstance(scorer, PyramidScorer)
     # A network that is not yet halfway from chance to the closed form seldom gets there.
     hurdle = np.inf if is_forced else (closed_loss + np.log(len(examples.shares))) / 2
-    bank = scorer.params.bank
-    trained = stage.train(
-        options, bank, inside, held, seed, loss_to_beat=hurdle, checkpoint=checkpoint
-    )
-    if trained is None:
+    trial = Trial(examples, inside, held, seed, adaptive, strength, hurdle, checkpoint)
+    if (trained := (_motifs if scorer.words else _network)(scorer, trial)) is None:
         return learnt
-    state, scores = trained
+    scores, join = trained
     slope = _slope(scores, held)
     share = best_share(closed, slope * scores, held)
     if not share:
         return learnt
 
     has_ordinary, head = examples.labels.has_ordinary, scorer.params.head
-    mixing = choices.relative(share * slope * np.eye(scores.shape[1]), has_ordinary)
     bias = choices.relative((1 - share) * head.bias + share * learnt.offsets, has_ordinary)
     head = head._replace(weights=np.float32(1 - share) * head.weights, bias=bias)
-    network = Stage(state.params, state.phi, mixing, options.config.window, options.scales)
-    params = replace(scorer.params, head=head, stage=network)
+    scorer = replace(scorer, params=replace(scorer.params, head=head), network_share=share)
+    scorer = join(scorer, choices.relative(share * slope * np.eye(scores.shape[1]), has_ordinary))
     log_odds = np.full(len(examples.y), np.nan)
     log_odds[sides[1]] = log_odds_of((1 - share) * closed + share * slope * scores + learnt.offsets)
-    return Learnt(replace(scorer, params=params, network_share=share), learnt.offsets, log_odds)
+    return Learnt(scorer, learnt.offsets, log_odds)
+
+
+def _network(scorer: PyramidScorer, trial: Trial) -> tuple[np.ndarray, Join] | None:
+    """For signals: the held-out scores, and how to add the network. None if it was given up."""
+    from amsapr.learners.multiscale import stage  # Flax is slow to import
+
+    assert scorer.params.bank
+    options = stage.sized_for(stage.options_for(trial.adaptive, trial.strength), trial.examples)
+    limits: Any = {"loss_to_beat": trial.loss_to_beat, "checkpoint": trial.checkpoint}
+    trained = stage.train(
+        options, scorer.params.bank, trial.inside, trial.held, trial.seed, **limits
+    )
+    if trained is None:
+        return None
+    state, scores = trained
+
+    def join(scorer: PyramidScorer, mixing: np.ndarray) -> PyramidScorer:
+        network = Stage(state.params, state.phi, mixing, options.config.window, options.scales)
+        return replace(scorer, params=replace(scorer.params, stage=network))
+
+    return scores, join
+
+
+def _motifs(scorer: PyramidScorer, trial: Trial) -> tuple[np.ndarray, Join] | None:
+    """Likewise for symbols. Motifs train quickly, so a second set learns from all the cases."""
+    from amsapr.learners.multiscale.symbols import stage
+
+    train = partial(stage.train, Alphabet.of(trial.examples.data), strength=trial.strength)
+    limits: Any = {"loss_to_beat": trial.loss_to_beat, "checkpoint": trial.checkpoint}
+    if (first := train(trial.inside, trial.held, trial.seed, **limits)) is None:
+        return None
+
+    def join(scorer: PyramidScorer, mixing: np.ndarray) -> PyramidScorer:
+        folder = trial.checkpoint and Path(trial.checkpoint, "all-cases")
+        second = train(trial.examples, None, trial.seed + 1, checkpoint=folder)
+        assert second
+        return replace(scorer, motifs=first.averaged_with(second).mixed(mixing))
+
+    return first.logits(trial.held.data), join
 
 
 def best_share(closed: np.ndarray, network: np.ndarray, held: Examples) -> float:

@@ -1,6 +1,6 @@
 """The default model, fitted."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import reduce
 from typing import Any, Self
 
@@ -16,6 +16,7 @@ from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
 from amsapr.learners.multiscale.marks import marks, tested_marks
 from amsapr.learners.multiscale.symbols import SymbolBank
+from amsapr.learners.multiscale.symbols.motifs import Alphabet, Motifs
 from amsapr.pyramid import windows
 from amsapr.pyramid.batching import in_batches
 from amsapr.pyramid.forward import head_logits
@@ -31,6 +32,7 @@ class PyramidScorer:
 
     Attributes:
         words: For symbols, what stands in for the parameters' bank.
+        motifs: For symbols, what stands in for their stage.
         strength: APR's λ.
         at_once: As for `pyramid.apply`.
         network_share: The trained stage's part in the logits.
@@ -46,6 +48,7 @@ class PyramidScorer:
     channel_contributions: np.ndarray | None = None
     network_share: float = 0.0
     at_once: int | None = None
+    motifs: Motifs | None = None
 
     @property
     def features(self) -> Features:
@@ -77,6 +80,8 @@ class PyramidScorer:
         for batch, scales in self.features.in_batches(cut):
             features = np.concatenate(scales, axis=1)
             logits[batch] = in_batches(head_logits, on_device, features, size=_CASES_AT_ONCE)
+        if self.motifs:
+            logits += self.motifs.logits(cut)
         counts = np.bincount(case)
         firsts = np.cumsum(counts) - counts
         for first, count in zip(firsts[counts > 1], counts[counts > 1], strict=True):
@@ -87,10 +92,10 @@ class PyramidScorer:
 
     def stretch_scores(self, data: Sequences, target: int = 1) -> list[np.ndarray]:
         """For each case, `[time, channels]`: what every step adds to the logit of a class."""
-        return list(evidence.heat(self.params, self.features, data, target))
+        return list(evidence.heat(self.params, self.features, data, target, motifs=self.motifs))
 
     def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
-        heats = evidence.heat(self.params, self.features, data, target, self.at_once)
+        heats = evidence.heat(self.params, self.features, data, target, self.at_once, self.motifs)
         if self.words:
             return list(map(marks, heats))
         return list(tested_marks(heats, data, self.log_probabilities, target))
@@ -101,9 +106,14 @@ class PyramidScorer:
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         params = self.params
         about_bank, bank = self.words.dump() if self.words else ({}, params.bank)
-        arrays = _named({"head": params.head, "bank": bank, "stage": params.stage})
+        motifs = asdict(self.motifs) if self.motifs else {}
+        alphabet = motifs.pop("alphabet", None)
+        arrays = _named(
+            {"head": params.head, "bank": bank, "stage": params.stage, "motifs": motifs}
+        )
         settings = {
             "bank": about_bank,
+            "alphabet": alphabet,
             "strength": self.strength,
             "sharpness": float(params.sharpness),
             "longest": params.longest,
@@ -133,7 +143,9 @@ class PyramidScorer:
             name: np.array(settings[name]) for name in _FIGURES if name in settings
         }
         numbers = {name: settings[name] for name in ("strength", "network_share")}
-        return cls(params, words, **numbers, **figures)
+        alphabet = settings.get("alphabet")
+        motifs = alphabet and Motifs(Alphabet(**alphabet), **tree["motifs"])
+        return cls(params, words, motifs=motifs, **numbers, **figures)
 
 
 _pool = jax.jit(windows.pool)

@@ -76,26 +76,38 @@ def train(
     loss_to_beat: float = np.inf,
     checkpoint: str | Path | None = None,
 ) -> tuple[cnn.State, np.ndarray] | None:
-    """The network, and its log-probabilities of the `held` cases, on which φ is learnt.
-
-    None if at its first check the held-out loss is still above `loss_to_beat`.
-    """
+    """The network, and its log-probabilities of the `held` cases, on which φ is learnt."""
     encoding = PlacedEncoding(np.asarray(bank.centre), 1 / np.asarray(bank.spread))
+    state = run(
+        options, encoding, inside, held, seed, loss_to_beat=loss_to_beat, checkpoint=checkpoint
+    )
+    return state and (state, training.log_probabilities(options, encoding, [state], held.data)[0])
+
+
+def run(
+    options: training.Options,
+    encoding: training.Encoding,
+    inside: Examples,
+    held: Examples | None,
+    seed: int,
+    *,
+    loss_to_beat: float,
+    checkpoint: str | Path | None,
+) -> cnn.State | None:
+    """A network of either kind; None if at its first check the held-out loss is not yet beaten."""
     with Progress("training steps", options.steps) as progress:
 
         def is_hopeless(check: training.Check) -> bool:
             progress.reach(check.step)
             return check.step <= options.check_every and check.validation_loss > loss_to_beat
 
-        run = training.train(
+        state, history = training.train(
             options,
             encoding,
             training.Labelled(inside.data, inside.y, inside.weights),
             seed=seed,
-            validation=training.Labelled(held.data, held.y, held.weights),
+            validation=held and training.Labelled(held.data, held.y, held.weights),
             checkpoint=checkpoint,
             should_stop=is_hopeless,
         )
-    if run.history[-1].step < options.steps:
-        return None
-    return run.state, training.log_probabilities(options, encoding, [run.state], held.data)[0]
+    return None if history[-1].step < options.steps else state
