@@ -76,6 +76,29 @@ def test_every_share_of_a_protein_lands_on_its_steps():
     assert bank.locate(data[0], shares).sum() == pytest.approx(sum(x.sum() for x in shares), 1e-4)
 
 
+def test_a_word_belongs_to_its_chain():
+    """The same word lies in one chain or the other, so the chains end to end would not tell."""
+    rng, y = np.random.default_rng(0), np.arange(160) % 2
+    texts = ["".join(rng.choice(list("abcd"), 12)) for _ in y]
+    cuts = np.where(y, rng.integers(8, 11, 160), rng.integers(2, 5, 160))
+    cases = {"alpha": [], "beta": []}
+    for text, cut in zip(texts, cuts, strict=True):
+        whole = text[:4] + "wxyz" + text[8:]
+        cases["alpha"].append(("a" * 10 + whole[:cut])[-10:])
+        cases["beta"].append((whole[cut:] + "a" * 10)[:10])
+    data = as_sequences(cases)
+    bank = SymbolBank.fit(data, rng)
+    one = as_sequences({"alpha": ["wxyz", "", "wx"], "beta": ["", "wxyz", "yz"]})
+    in_alpha, in_beta, across = bank.words.features(one)[2] > 0
+    assert in_alpha.any() and in_beta.any() and not (in_alpha & in_beta).any()
+    assert not across.any()
+    model = MultiScaleClassifier(random_state=0).fit(data[:120], y[:120])
+    assert model.score(data[120:], y[120:]) == 1
+    long = {"beta": ["a" * 10], "alpha": ["abcd" * 20 + "wxyz"]}
+    assert model.predict(long) == [1]
+    assert 80 <= model.stretch_scores(long)[0].argmax() < 84
+
+
 def test_measures_read_only_the_steps_of_their_own_case():
     data = replace(
         as_sequences(["abab", "bbX", ""]),

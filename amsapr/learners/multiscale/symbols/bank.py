@@ -10,7 +10,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.learners.multiscale.symbols.measures import Measures
 from amsapr.learners.multiscale.symbols.profiles import Profiles
 from amsapr.learners.multiscale.symbols.summary import Summary
-from amsapr.learners.multiscale.symbols.words import WIDTHS, WordBank
+from amsapr.learners.multiscale.symbols.words import WIDTHS, WordBank, chain_lengths
 
 WHOLE_CASE = 0  # the summary's scale
 _STEPS_AT_ONCE, _CASES_AT_ONCE, _SAMPLED_STEPS = 1 << 18, 512, 1 << 19
@@ -40,7 +40,8 @@ class SymbolBank:
         widths = WIDTHS[(WIDTHS >= _NARROWEST_PROFILE) & (np.median(data.lengths) >= 2 * WIDTHS)]
         has_profiles = summary and summary.measures.is_protein and len(widths)
         profiles = Profiles.fit(sample, widths[-1], rng) if has_profiles else None
-        return cls(WordBank.fit(sample, is_ragged=bool(np.ptp(data.lengths))), profiles, summary)
+        is_ragged = bool(np.ptp(chain_lengths(data), axis=0).any())
+        return cls(WordBank.fit(sample, is_ragged=is_ragged), profiles, summary)
 
     @property
     def scales(self) -> np.ndarray:

@@ -47,19 +47,23 @@ class Measures:
             _varying(data.step_attributes, steps.rows, steps.case),
         )
         has_attributes = measures.case_attributes or measures.step_attributes
-        return measures if measures.is_protein or measures.has_times or has_attributes else None
+        has_details = measures.has_times or has_attributes or data.chains
+        return measures if measures.is_protein or has_details else None
 
     def __call__(self, data: Sequences) -> list[np.ndarray]:
         """Groups of `[cases, measures]`, NaN where unknown or without meaning for a case."""
         steps = _Steps(data)
-        holds = steps.holding(self.symbols)
-        groups = [_make_up(steps) if self.is_protein else _tallies(steps, holds)]
+        chains = [_Steps(data.chain(name)) for name in data.chains or ()] or [steps]
+        groups = [
+            _make_up(own) if self.is_protein else _tallies(own, own.holding(self.symbols))
+            for own in chains
+        ]
         if self.has_times:
-            groups += _times(steps, holds)
+            groups += _times(steps, steps.holding(self.symbols))
         if self.case_attributes:
             groups.append(np.hstack(list(self._of_cases(data))))
         if self.step_attributes:
-            groups.append(np.hstack(list(self._of_steps(steps, holds))))
+            groups.append(np.hstack(list(self._of_steps(steps))))
         return groups
 
     def notify_lacking(self, data: Sequences) -> None:
@@ -83,14 +87,15 @@ class Measures:
                 is_given = name in (data.case_attributes or ())
                 yield np.isnan(x) + (0.0 if is_given else np.nan)
 
-    def _of_steps(self, steps: "_Steps", holds: np.ndarray) -> Iterator[np.ndarray]:
+    def _of_steps(self, steps: "_Steps") -> Iterator[np.ndarray]:
+        holds = steps.holding(self.symbols[:_MOST_PAIRED])
         for name, values in self.step_attributes.items():
             x = _column(steps.data.step_attributes, name, values, steps.rows)
             yield steps.latest(x)
             if values is None:
                 known = steps.reduce(np.add, 1.0 - np.isnan(x))
                 total = steps.reduce(np.add, np.nan_to_num(x)) * np.where(known > 0, 1, np.nan)
-                by_symbol = np.where(holds[:, :_MOST_PAIRED], x, np.nan)
+                by_symbol = np.where(holds, x, np.nan)
                 yield from (total, total / np.maximum(known, 1))
                 yield from (steps.reduce(f, np.c_[x, by_symbol]) for f in (np.fmin, np.fmax))
             else:

@@ -106,16 +106,18 @@ class WordBank:
         index_of = {symbol: index for index, symbol in enumerate(self.vocabulary)}
         known = np.array([*(index_of.get(s, NO_SYMBOL) for s in data.vocabulary or ()), NO_SYMBOL])
         ids = known[data.values[data.rows()]]
-        case = np.repeat(np.arange(len(data)), data.lengths)
-        step = np.arange(len(case)) - (np.cumsum(data.lengths) - data.lengths)[case]
-        left = data.lengths[case] - step
+        case, step = _owners(data.lengths)
+        # A word lies within one chain, and the same symbols in another chain are another word.
+        lengths = chain_lengths(data)
+        run, passed = _owners(lengths.ravel())
+        left, chain = lengths.ravel()[run] - passed, run % lengths.shape[1]
         partner = np.array(
             [*(index_of.get(COMPLEMENT.get(s, ""), NO_SYMBOL) for s in self.vocabulary), NO_SYMBOL]
         )
         salts = itertools.count(1)
 
         def words_of(shape: Shape, salt: int) -> tuple:
-            place = {"start": step, "end": left}.get(shape.place, 0 * step)
+            place = {"start": passed, "end": left}.get(shape.place, 0 * step)
             is_wanted = shape.place != "end" or self.is_ragged
             rows = np.flatnonzero((left >= len(shape.steps)) & (place < _ANCHOR_REACH) & is_wanted)
             symbols = [ids[rows + offset] for offset in shape.offsets]
@@ -123,7 +125,7 @@ class WordBank:
             if len(symbols) == 2:
                 symbols = list(np.broadcast_arrays(symbols[0][:, :, None], symbols[1][:, None, :]))
             symbols = [x.reshape(len(rows), np.prod(x.shape[1:])) for x in symbols]
-            seed = (salt * _ANCHOR_REACH + place[rows])[:, None]
+            seed = ((chain[rows] << 32) + salt * _ANCHOR_REACH + place[rows])[:, None]
             word = _hash(seed, symbols)
             if shape.place == "strand" and self.is_dna:
                 word = np.minimum(word, _hash(seed, [partner[x] for x in reversed(symbols)]))
@@ -132,6 +134,17 @@ class WordBank:
 
         for _, _, shapes in _SCALES:
             yield [words_of(shape, next(salts)) for shape in shapes]
+
+
+def chain_lengths(data: Sequences) -> np.ndarray:
+    """`[cases, chains]`; a case without chains is one."""
+    return data.lengths[:, None] if data.chain_lengths is None else data.chain_lengths
+
+
+def _owners(lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For runs that lie end to end, each step's run and its place there."""
+    run = np.repeat(np.arange(len(lengths)), lengths)
+    return run, np.arange(len(run)) - (np.cumsum(lengths) - lengths)[run]
 
 
 def _hash(seed: np.ndarray, symbols: Sequence[np.ndarray]) -> np.ndarray:
