@@ -24,7 +24,7 @@ from amsapr import scanning
 from amsapr.readers import read_whole
 
 TRAINED_ON = 0.6
-SHARES_FIRING = np.geomspace(0.002, 0.5, 60)
+SHARES_FIRING = np.geomspace(0.002, 0.9, 60)
 
 
 def measure(earlier: Path, later: Path) -> dict[str, Any]:
@@ -33,6 +33,7 @@ def measure(earlier: Path, later: Path) -> dict[str, Any]:
     reading = read_whole(later, like=data, split_at_gaps=False)
     incidents = np.zeros((0, 2), int) if reading.incidents is None else reading.incidents
     found = scanning.scan(model, reading.data)
+    thresholds, urgent = np.quantile(found.log_odds, 1 - SHARES_FIRING), model.paging.urgent
 
     def under(**changes: float) -> dict[str, Any]:
         plan = replace(found.plan, model=replace(model, paging=replace(model.paging, **changes)))
@@ -44,7 +45,7 @@ def measure(earlier: Path, later: Path) -> dict[str, Any]:
         "as predict": asdict(found.detection(model.threshold, incidents)),
         "no pauses": under(quiet=0),
         "default": under(),
-        "curve": [under(threshold=t) for t in np.quantile(found.log_odds, 1 - SHARES_FIRING)],
+        "curve": [under(threshold=t, with_change=t, urgent=max(t, urgent)) for t in thresholds],
     }
 
 

@@ -58,6 +58,9 @@ def in_words(plan: Plan, threshold: float | None, args: Namespace) -> str:
     setting, digits = plan.setting(threshold, args.persistence), 3 if threshold is None else 6
     if setting.threshold is None:
         text = "by the model's answers"
+    elif paging := setting.on_change:
+        low, high = probability(np.array([paging.with_change, paging.urgent]))
+        text = f"above a probability of {high:.3g}, or {low:.3g} with a sudden change"
     else:
         text = f"above a probability of {probability(np.array(setting.threshold)):.{digits}g}"
     if setting.persistence > 1:

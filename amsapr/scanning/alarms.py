@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-
 from amsapr.data.clock import moment
 from amsapr.data.schema import in_words
-from amsapr.data.spans import Span
-from amsapr.errors import listing
+from amsapr.scanning.plan import Setting
+from amsapr.scanning.reasons import Reason, reasons
 from amsapr.scanning.scoring import Scores
 from amsapr.scanning.trigger import UNLIKE, Episode, Trigger
-
-_LONGEST_REASON = 120  # letters; a condition on a log may list dozens of lines
 
 
 @dataclass(frozen=True)
@@ -57,17 +53,14 @@ class Watch:
 
 
 def raise_and_end(
-    scores: Scores,
-    threshold: float | None,
-    watches: Sequence[Watch],
-    floors: Sequence[tuple[int, int]],
+    scores: Scores, setting: Setting, watches: Sequence[Watch], floors: Sequence[tuple[int, int]]
 ) -> list[Alarm]:
     """Each alarm when it is raised, and again with its `end` when it is over.
 
     Every case of `scores.data` has a watch, and a floor as `Cutter.floor` gives it.
     """
     changes: list[list[tuple[Episode, int | None]]] = [[] for _ in watches]
-    for index, firing in scores.firings(threshold).items():
+    for index, firing in scores.firings(setting).items():
         case = scores.recording[index]
         trigger = watches[case].trigger
         ended = trigger.expire(firing.stretch, firing.start, firing.score)
@@ -75,25 +68,23 @@ def raise_and_end(
         if episode := trigger.fire(firing):
             changes[case].append((episode, index))
     raising = [i for some in changes for e, i in some if i is not None and e.kind != UNLIKE]
-    evidence, alarms = scores.evidence(raising), []
+    why, alarms = reasons(scores, setting, raising), []
     for case, (watch, floor) in enumerate(zip(watches, floors, strict=True)):
         changes[case] += [(over, None) for over in watch.trigger.expire(*floor)]
         for episode, window in changes[case]:
             if window is None:
                 alarms.append(_ended(scores, case, watch, episode))
             else:
-                alarms.append(_raised(scores, window, watch, episode, evidence.get(window, [])))
+                alarms.append(_raised(scores, window, watch, episode, why.get(window)))
     return alarms
 
 
 def _raised(
-    scores: Scores, window: int, watch: Watch, episode: Episode, evidence: list[Span]
+    scores: Scores, window: int, watch: Watch, episode: Episode, why: Reason | None
 ) -> Alarm:
     model, case = scores.plan.model, int(scores.recording[window])
     label = None if episode.kind == UNLIKE else model.labels.classes[episode.kind]
-    channel, reason = _cause(scores, window, evidence)
-    if label is None:
-        channel, reason = next(iter(episode.marks)), ""
+    channel, reason = why or (next(iter(episode.marks)), "")
     dated = episode.start if scores.plan.kind == "letters" else episode.raised
     time, since = (moment(scores.data, case, step, marked=True) for step in (dated, episode.start))
     steps = episode.start, episode.stop, episode.score, episode.raised
@@ -115,28 +106,3 @@ def _with_marks(alarm: Alarm, episode: Episode) -> Alarm:
     doubt = f"unlike the training data: {in_words(episode.marks)}"
     reason = f"{alarm.reason}; {doubt}" if alarm.reason else doubt
     return replace(alarm, reason=reason, unlike=episode.marks)
-
-
-def _cause(scores: Scores, window: int, evidence: list[Span]) -> tuple[str | None, str]:
-    """The channel and the reason, from the strongest evidence in the window that raised it."""
-    if not evidence:
-        return None, "no one place stands out"
-    span, schema = evidence[0], scores.plan.model.schema
-    case, start = int(scores.recording[window]), int(scores.starts[window])
-    first, last = (moment(scores.data, case, start + s) for s in (span.start, span.stop - 1))
-    last = last.removeprefix(first[:11]) if first[4:5] == "-" else last
-    place = f"at {first}" if span.stop - span.start == 1 else f"from {first} to {last}"
-    ((_, windows),) = scores.batches(np.array([window]))
-    values, why = windows.case(0)[span.start : span.stop], span.reason
-    if windows.vocabulary and len(why) > _LONGEST_REASON:
-        found = dict.fromkeys(windows.vocabulary[code] for code in values[values >= 0])
-        why = f"{listing(found)}, for the condition {why[: _LONGEST_REASON // 2]}…"
-    reason = f"{why}, {place}"
-    if schema.vocabulary is not None or (span.channel is None and schema.width > 1):
-        return None, reason
-    channel = span.channel or 0
-    if (values := values[~np.isnan(values[:, channel]), channel]).size:
-        reason += f", with values of {values.min():.4g} to {values.max():.4g}"
-        if schema.ranges and (usual := schema.ranges[channel]):
-            reason += f" against a usual {usual.centre:.4g}"
-    return schema.channel_name(channel), reason

@@ -202,7 +202,7 @@ class Monitor:
             message = f"{listing(self._schema.named(codes))} is unlike the training data"
             self.oddities.report("windows unlike training", message, len(marked), track.name)
         watches, floors = [t.watch for t in tracks], [t.cutter.floor() for t in tracks]
-        return raise_and_end(scores, self.setting.threshold, watches, floors)
+        return raise_and_end(scores, self.setting, watches, floors)
 
     def _joined(self, tracks: list[Track]) -> Sequences:
         return replace(

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from amsapr.data.calibration import probability
+from amsapr.data.paging import Paging
 from amsapr.data.schema import Schema
 from amsapr.data.scorer import Scorer
 from amsapr.errors import InputError
@@ -23,13 +24,17 @@ _LOG_STEPS = 64  # to a window, at most; a line of a log should not wait for man
 
 
 class Setting(NamedTuple):
-    """With no `threshold`, a window fires if `predict` gives it a class worth an alarm."""
+    """With no `threshold`, a window fires if `predict` gives it a class worth an alarm.
+
+    `on_change` is the model's setting for paging, where that asks for a sudden change instead.
+    """
 
     threshold: float | None
     persistence: int
-    urgent: float
     has_ordinary: bool
-    quiet: int
+    urgent: float = 1.0
+    quiet: int = 0
+    on_change: Paging | None = None
 
     def trigger(self) -> Trigger:
         return Trigger(self.persistence, self.urgent, self.has_ordinary, self.quiet)
@@ -94,15 +99,21 @@ class Plan:
         """What is not given is the model's own for paging, unless a threshold is given."""
         if persistence is not None and persistence < 1:
             raise InputError(f"`persistence` must be at least 1 window, got {persistence}")
-        labels, paging, urgent, quiet = self.model.labels, self.model.paging, 1.0, 0
-        if threshold is None and paging is not None:
-            threshold, quiet = paging.threshold, 0 if self.kind == "letters" else paging.quiet
-            if persistence is None:
-                persistence = 1 + round(paging.hold / self.stride)
-                urgent = float(probability(np.array(paging.urgent)))
-        elif threshold is None and len(labels.classes) == 2:
-            threshold = self.model.threshold
-        return Setting(threshold, persistence or 1, urgent, labels.has_ordinary, quiet)
+        labels, paging = self.model.labels, self.model.paging
+        if threshold is not None or paging is None:
+            if threshold is None and len(labels.classes) == 2:
+                threshold = self.model.threshold
+            return Setting(threshold, persistence or 1, labels.has_ordinary)
+        # The limits of a change hold for windows as long as those of training.
+        has_limits = len(paging.limits) > 0 and self.window == self.model.schema.length
+        return Setting(
+            paging.threshold,
+            persistence or 1 + round(paging.hold / self.stride),
+            labels.has_ordinary,
+            urgent=1.0 if persistence else float(probability(np.array(paging.urgent))),
+            quiet=0 if self.kind == "letters" else paging.quiet,
+            on_change=paging if has_limits else None,
+        )
 
 
 def _steps(length: Length, schema: Schema, option: str) -> int | None:

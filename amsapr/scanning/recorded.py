@@ -38,7 +38,7 @@ class Scan(Scores):
         setting = self.plan.setting(threshold, persistence)
         watches = [Watch(index, setting.trigger()) for index in range(len(self.data))]
         past_all = int(self.places.stretches.max(initial=0)) + 1, 0
-        return raise_and_end(self, setting.threshold, watches, [past_all] * len(watches))
+        return raise_and_end(self, setting, watches, [past_all] * len(watches))
 
     def alarms(self, threshold: float | None = None, persistence: int | None = None) -> list[Alarm]:
         """The windows that fire, merged where they touch, in the order of their raising."""
@@ -56,7 +56,7 @@ class Scan(Scores):
         setting = self.plan.setting(threshold, persistence)
         firings = [
             self._in_rows(index, firing)
-            for index, firing in self.firings(setting.threshold).items()
+            for index, firing in self.firings(setting).items()
             if firing.kind != UNLIKE
         ]
         alarms = np.array([self._extent(e) for e in episodes(firings, setting.trigger())], np.int64)

@@ -8,12 +8,14 @@ from typing import Self
 import numpy as np
 
 from amsapr.data.calibration import log_odds_of, probability
+from amsapr.data.changes import changes, is_sudden
+from amsapr.data.paging import Paging
 from amsapr.data.ranges import BLANK, departures
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span
 from amsapr.errors import InputError
 from amsapr.scanning.cutting import Places
-from amsapr.scanning.plan import Plan
+from amsapr.scanning.plan import Plan, Setting
 from amsapr.scanning.trigger import UNLIKE, Firing
 
 _VALUES_AT_ONCE = 1 << 22
@@ -89,9 +91,11 @@ class Scores:
         is_answer = self.plan.model.decide(self.log_probabilities) == self.classes
         return is_answer & (self.log_odds > -np.inf)
 
-    def firings(self, threshold: float | None) -> dict[int, Firing]:
+    def firings(self, setting: Setting) -> dict[int, Firing]:
         """By index, the windows that fire. One unlike the training data always does."""
-        fired, is_unlike = self.fired(threshold), self.departures.any(axis=1)
+        threshold, paging = setting.threshold, setting.on_change
+        fired = self._fired_on_change(paging) if paging else self.fired(threshold)
+        is_unlike = self.departures.any(axis=1)
         chosen = np.flatnonzero(fired | is_unlike)
         kinds = np.where(fired, self.classes, UNLIKE)
         columns = [column[chosen] for column in (*self.places[:4], kinds)]
@@ -121,6 +125,14 @@ class Scores:
         batch = np.cumsum(np.maximum(sizes, _VALUES_AT_ONCE // _WINDOWS_AT_ONCE)) // _VALUES_AT_ONCE
         for some in np.split(chosen, np.flatnonzero(np.diff(batch)) + 1) if len(chosen) else ():
             yield some, self.plan.model.schema.aligned(self._windows(some))
+
+    def _fired_on_change(self, paging: Paging) -> np.ndarray:
+        fired = self.fired(paging.urgent)
+        for chosen, windows in self.batches(
+            np.flatnonzero(self.fired(paging.with_change) & ~fired)
+        ):
+            fired[chosen] = is_sudden(changes(windows), paging.limits)
+        return fired
 
     def _windows(self, chosen: np.ndarray) -> Sequences:
         """On a copy of just their rows, in which windows that overlap share theirs."""

@@ -60,7 +60,8 @@ def test_live_and_file_scans_are_equal_however_a_signal_is_cut(
     values[first : first + rng.integers(50)] = rng.choice([0, np.nan])
     steps = rng.choice([1, 3, 500], len(values), p=[0.96, 0.02, 0.02])
     times = stamps(steps.cumsum()) if is_timed else None
-    model = THREE if has_three else replace(TIMED, paging=Paging(0, 0, 99, seed % 3 * 20))
+    paging = Paging(0, 0, 99, seed % 3 * 20, [5, 5, 5] * (seed % 2), -99)
+    model = THREE if has_three else replace(TIMED, paging=paging)
     data = replace(as_sequences([values]), times=times)
     expected = scan(model, data, stride=stride).changes(persistence=persistence)
     options = {"stride": stride, "persistence": persistence, "restart": restart}

@@ -170,7 +170,7 @@ def test_paging_passes_over_brief_noise_and_keeps_the_incidents():
     windows = replace(cut_windows(as_sequences([np.zeros(4000)]), 20, 5)[0], windowed=True)
     y = np.arange(len(windows)) % 200 >= 187
     scores = np.where(y, 4.0, -4.0)
-    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(0, 0, -4, 0)
+    assert choose_paging(examples_of(windows, y), scores, 0) == Paging(0, 0, 0, 0)
     scores[25::50] = 5
     assert choose_paging(examples_of(windows, y), scores, 0) == Paging(0, 5, 5, 40)
     scores[:187] = 1  # a long false alarm, which only a higher threshold removes
@@ -178,6 +178,25 @@ def test_paging_passes_over_brief_noise_and_keeps_the_incidents():
     y[205:207], scores[205:207] = True, 4  # a brief incident, 10 steps after another
     assert choose_paging(examples_of(windows, y), scores, 0) == Paging(1, 0, 5, 5)
     assert choose_paging(examples_of(replace(windows, windowed=False), y), scores, 0) is None
+
+
+def test_paging_asks_for_a_sudden_change_where_that_tells_incidents_from_false_alarms():
+    values = np.random.default_rng(0).uniform(size=4000)
+    values[1000::1000] = 3
+    windows = replace(cut_windows(as_sequences([values]), 20, 5)[0], windowed=True)
+    y = np.array([case.max() == 3 for case in windows])
+    scores = np.where(y | (np.arange(len(y)) % 7 == 0), 1.0, -30.0)
+    assert not choose_paging(examples_of(windows, y), scores, 0).limits  # as a rule's are
+    paging = choose_paging(examples_of(windows, y), scores + np.linspace(0, 0.01, len(y)), 0)
+    assert [paging.with_change, *paging.limits] == pytest.approx([-30, 1, 1, 1], abs=0.1)
+
+    values = recording(400, [300])
+    values[100] = 3  # too low for the model, but sudden
+    model = replace(MODEL, paging=replace(paging, with_change=-1e9, limits=[9, 2, 9]))
+    change, spike = scan(model, [values]).alarms()
+    assert (change.raised, spike.raised) == (104, 304) and change.score < 0.5 < spike.score
+    assert change.reason.startswith("jumps by") and change.reason.endswith("ordinarily under 2")
+    assert len(scan(model, [values]).alarms(threshold=0)) == 1
 
 
 def test_an_alarm_lasts_through_a_pause_unless_something_urgent_follows():
