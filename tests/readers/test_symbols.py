@@ -188,6 +188,11 @@ def test_an_event_log_labelled_by_a_second_file(write):
         read(log, labels=write("y.csv", "case,y\nc,0\nb,1\n"))
 
 
+def test_ids_that_were_saved_with_a_point(write):
+    log = write("log.csv", "case,activity\n7.0,a\n7.0,b\n8.0,a\n")
+    assert read(log, labels={8: "bad", 7: "good"}).labels.tolist() == ["good", "bad"]
+
+
 def test_nothing_at_or_after_the_event_remains(write):
     log = write("log.csv", LOG)
     with pytest.warns(Notice, match="nothing before the event"):

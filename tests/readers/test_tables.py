@@ -123,6 +123,12 @@ def test_a_faulty_table_is_refused_with_its_place(write, text, cause):
         read(write("bad.csv", text))
 
 
+def test_settings_that_look_like_the_data_cost_none_of_its_rows(write):
+    settings = [f"Key{n},{n}" for n in range(30)]
+    lines = [*settings, "sequence,label", *rows(["ACGTAC", "GGTACA"] * 6, "++++++------")]
+    assert "".join(read(write("a.csv", lines)).labels) == "++++++------"
+
+
 def test_a_title_is_reported(write):
     with pytest.warns(Notice, match="passed over.*Pump 7"):
         read(write("pump.csv", SAVED["title"]))

@@ -48,7 +48,7 @@ def text_table(
 ) -> Table:
     structure = structure or structure_of(text)
     if structure.preamble:
-        example = f"{text.name}: {structure.preamble[0][:60]!r}"
+        example = f"{text.name}: {structure.preamble[0][:60]!r} to line {min(structure.rows) - 1}"
         text.request.remark("text above the data is passed over", example)
     columns = columns or _columns(structure, max(structure.body.width, len(structure.header or ())))
     some = text.top[-_HEAD_LINES:]

@@ -121,11 +121,14 @@ def _data_start(rows: list[Row], body: Body, *, has_header: bool) -> int:
         if not body.typed:
             return body.fits(row) or (has_header and len(row) < body.width)
         values, words = body.values_and_words(row)
-        if 0 in body.typed and kind(row[0]) == "text":
-            return has_header and values > 0 and row[0][-1] not in "=:"  # else a setting
-        if has_header and 0 in body.typed and not row[0] and len({*row} - {""}) == 1 < values:
+        is_setting = 0 in body.typed and kind(row[0]) == "text"
+        if not has_header:
+            return len(row) >= body.width and not is_setting and (values > 0 or not words)
+        if is_setting and body.width > 1:
+            return values > 0 and row[0][-1] not in "=:"
+        if 0 in body.typed and not row[0] and len({*row} - {""}) == 1 < values:
             return False  # each channel's count of samples
-        return (has_header or len(row) >= body.width) and (values > 0 or not words)
+        return values > 0 or not (words > 1 or _is_units(row) or (is_setting and is_unit(row[0])))
 
     start = next((i for i, row in enumerate(rows) if body.fits(row) and is_data(row)), len(rows))
     while start and is_data(rows[start - 1]):

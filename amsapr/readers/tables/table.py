@@ -1,5 +1,6 @@
 """Tables of any origin: a look at their first rows, then whole columns, each read by its role."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -216,7 +217,9 @@ class Table:
                 clock.add(stamps, partial(self._place_of, at, time[0]))
         if not lines.rows:
             raise InputError(f"{self.name} has no rows of data")
-        found = {column: Coded(codes[column].array(), list(seen[column])) for column in coded}
+        found = {
+            column: Coded(codes[column].array(), _names(column, seen[column])) for column in coded
+        }
         times, zone = (clock.times(), clock.zone or time[0].zone) if time else (None, None)
         return Loaded(values.array(), found, times, lines.array(), zone)
 
@@ -240,6 +243,13 @@ class Table:
 
     def _place_of(self, lines: np.ndarray, column: Column, row: int) -> str:
         return self.place(lines[row], column)
+
+
+def _names(column: Column, texts: Iterable[str]) -> list[str]:
+    """A spreadsheet or pandas may write every id as 7.0."""
+    is_id = column.role in ("case", "group") or column.key in NAMES["case"]
+    are_whole = is_id and all(re.fullmatch(r"\d+\.0", text) for text in texts)
+    return [text.removesuffix(".0") for text in texts] if are_whole else list(texts)
 
 
 def _joined(columns: list[Any]) -> Any:
