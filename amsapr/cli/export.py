@@ -11,7 +11,7 @@ import numpy as np
 from amsapr.cli.apply import like
 from amsapr.cli.console import account, tell
 from amsapr.data.sequences import Sequences
-from amsapr.errors import InputError
+from amsapr.errors import InputError, listing
 from amsapr.model import Model
 from amsapr.readers import read_described
 from amsapr.rules import meme
@@ -19,7 +19,14 @@ from amsapr.rules.scorer import RuleScorer
 from amsapr.storage import load_model
 from amsapr.storage.atomic import replacing
 
-_SQL_FLAGS = ("table", "case_column", "order_column", "symbol_column", "time_column")
+_SQL_FLAGS = (
+    "table",
+    "case_column",
+    "order_column",
+    "symbol_column",
+    "time_column",
+    "chain_column",
+)
 _OWN_FLAGS = {
     "sql": _SQL_FLAGS,
     "regex": ("separator",),
@@ -64,9 +71,13 @@ def _regex(model: Model, args: Namespace) -> str:
         used = set("".join(vocabulary))
         separator = next((character for character in _SEPARATORS if character not in used), "\x1f")
         tell(f"join each case's tokens with {separator!r}")
+    if chains := model.schema.chains or ():
+        tell(f"put each case's chains on a line each, in the order {listing(chains)}")
     if len(model.labels.classes) == 2:
-        return rule.to_regex(separator or "")
-    lines = [(label, entry.to_regex(separator or "")) for label, entry in rule.entries]
+        return rule.to_regex(separator or "", chains=chains)
+    lines = [
+        (label, entry.to_regex(separator or "", chains=chains)) for label, entry in rule.entries
+    ]
     return "\n".join(
         f"{json.dumps(label)}\t{text}" for label, text in [*lines, (rule.default, r"\A")]
     )

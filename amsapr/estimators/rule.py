@@ -24,6 +24,7 @@ class RuleClassifier(SequenceClassifier):
         rule: A rule of your own, as text or a `Rule`. It is graded on the cases, and not changed.
         max_size: The most conditions that the rule may have, as `Rule.size` counts them. For
             signals, None means 6 for each class.
+        train: Whether the gradient stage may run. Without it no pattern has points.
         positive: The label or labels to tell from all the rest. Of two labels it is by default 1,
             true or the rarer; more labels are by default one class each.
         negative: The ordinary class. Alarms and explanations speak of the others.
@@ -41,6 +42,7 @@ class RuleClassifier(SequenceClassifier):
         *,
         rule: Rule | str | None = None,
         max_size: int | None = None,
+        train: bool = True,
         positive: Any = None,
         negative: Any = None,
         channels_first: bool = False,
@@ -48,6 +50,7 @@ class RuleClassifier(SequenceClassifier):
     ) -> None:
         self.rule = rule
         self.max_size = max_size
+        self.train = train
         self.positive = positive
         self.negative = negative
         self.channels_first = channels_first
@@ -75,8 +78,10 @@ class RuleClassifier(SequenceClassifier):
         size = self.max_size
         if size is not None and not (isinstance(size, numbers.Integral) and size >= 1):
             raise InputError(f"`max_size` must be a whole number from 1, or None; got {size!r}")
+        if self.train not in (True, False):
+            raise InputError(f"`train` must be True or False; got {self.train!r}")
         if self.rule is None:
-            scorer = fit(examples, max_size=size, seed=seed)
+            scorer = fit(examples, max_size=size, seed=seed, train=self.train)
         elif size is None:
             scorer = grade(Rule.parse(str(self.rule)), examples, seed=seed)
         else:

@@ -7,6 +7,7 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
+from amsapr.rules.chains import InChain
 from amsapr.rules.conditions import Count, Found, Window
 from amsapr.rules.named_sets import AMINO_ACIDS
 from amsapr.rules.parser import Label
@@ -16,6 +17,7 @@ from amsapr.rules.rule import Rule
 
 DNA = "ACGT"
 _FEWEST_LETTERS = 2
+_BEST_ODDS = 20.0
 _FOREIGN = set("BJOUXZ*-.")  # ambiguity letters, rare residues and gaps
 
 
@@ -41,11 +43,12 @@ def alphabet_for(vocabulary: Sequence[str] | None) -> str:
 def motifs_of(rule: Rule, alphabet: str, data: Sequences | None = None) -> list[Motif]:
     """Each pattern that a clause asks for. With `data`, the letters are counted at its sites."""
     motifs = []
-    for outcome, pattern, window in dict.fromkeys(_patterns(rule)):
+    for outcome, chain, pattern, window in dict.fromkeys(_patterns(rule)):
         if data is None:
             motifs.append(Motif(outcome, _allowed(pattern, alphabet)))
         else:
-            counts = sum(_counted(pattern, window, alphabet, piece) for piece in pieces(data))
+            cases = data if chain is None else data.chain(chain)
+            counts = sum(_counted(pattern, window, alphabet, piece) for piece in pieces(cases))
             motifs.append(Motif(outcome, np.asarray(counts), int(np.sum(counts, axis=1).max())))
     return [motif for motif in motifs if motif.weights.any()]
 
@@ -67,10 +70,11 @@ def text(motifs: Sequence[Motif], alphabet: str) -> str:
     return "\n".join(lines)
 
 
-def _patterns(rule: Rule) -> Iterator[tuple[Label, Pattern, Window]]:
+def _patterns(rule: Rule) -> Iterator[tuple[Label, str | None, Pattern, Window]]:
     for outcome, clause in zip(rule.outcomes, rule.clauses, strict=True):
         for condition in clause:
-            match condition:
+            chain = condition.chain if isinstance(condition, InChain) else None
+            match condition.condition if isinstance(condition, InChain) else condition:
                 case Found(events, window):
                     asked = events
                 case Count(event, low, _, window) if low:
@@ -79,18 +83,24 @@ def _patterns(rule: Rule) -> Iterator[tuple[Label, Pattern, Window]]:
                     continue
             for pattern in asked:
                 if isinstance(pattern, Pattern) and pattern.size >= _FEWEST_LETTERS:
-                    yield outcome, pattern, window
+                    yield outcome, chain, pattern, window
 
 
 def _allowed(pattern: Pattern, alphabet: str) -> np.ndarray:
-    """An element's letters share its column evenly, less half the share of mismatches allowed."""
+    """An element's letters share its column evenly, less half the share of mismatches allowed.
+
+    Points are read as log-odds, with the most that a letter earns making it 20 times likelier.
+    """
     weights = np.full((pattern.span, len(alphabet)), 1 / len(alphabet))
     slack = pattern.mismatches / pattern.size / 2
-    for offset, symbols, negated in pattern.elements:
+    most = max(element.points for element in pattern.elements)
+    for offset, symbols, negated, points in pattern.elements:
         fits = np.isin(list(alphabet), [symbol.upper() for symbol in symbols]) != negated
-        weights[offset] = np.where(
-            fits, (1 - slack) / max(fits.sum(), 1), slack / max((~fits).sum(), 1)
-        )
+        if pattern.least_points:
+            weights[offset, fits] *= _BEST_ODDS ** (points / most)
+        else:
+            shares = (1 - slack) / max(fits.sum(), 1), slack / max((~fits).sum(), 1)
+            weights[offset] = np.where(fits, *shares)
     return weights
 
 

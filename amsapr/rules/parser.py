@@ -1,10 +1,11 @@
-"""From rule text to clauses, by recursive descent. docs/rule-language.md gives the grammar."""
+"""From rule text to clauses, by recursive descent. The manual gives the grammar."""
 
 import itertools
 import math
 import re
 
 from amsapr.data.dna import COMPLEMENT
+from amsapr.rules.chains import InChain
 from amsapr.rules.conditions import Clause, Condition, Count, Event, Found, Length, Window, negation
 from amsapr.rules.logs import Attribute, Elapsed, Timed, Where
 from amsapr.rules.named_sets import NAMED_SETS
@@ -15,6 +16,7 @@ from amsapr.rules.tokens import Tokens
 Label = str | float
 MAX_NESTING = 50
 MAX_CONDITIONS = 10_000
+MAX_POINTS = 99
 _LONGEST_LABEL = 20  # digits of a 64-bit integer
 _COMPARISONS = ("≤", "<", "≥", ">", "=")
 _MIRRORED = dict(zip(_COMPARISONS, ("≥", ">", "≤", "<", "="), strict=True))
@@ -114,6 +116,8 @@ def _operand(tokens: Tokens, *, depth: int, negated: bool) -> list[Clause]:
 
 
 def _condition(tokens: Tokens) -> Condition:
+    if tokens.sees("chain") and tokens.peek(2).lower() == "has":
+        return _in_chain(tokens)
     if signals.begins(tokens):
         return signals.condition(tokens, _place)
     if tokens.accept("elapsed time"):
@@ -134,6 +138,16 @@ def _condition(tokens: Tokens) -> Condition:
     if (is_within := tokens.accept("within")) or tokens.accept("after more than"):
         return Timed(tuple(chain), is_within, signals.length_of_time(tokens))
     return Found(tuple(chain), _place(tokens, [*chain]))
+
+
+def _in_chain(tokens: Tokens) -> Condition:
+    tokens.expect("chain")
+    name = tokens.name("a chain's name")
+    tokens.expect("has")
+    start = tokens.index
+    if tokens.sees("chain") or not isinstance(inner := _condition(tokens), Found | Count | Length):
+        tokens.fail("a chain has patterns, counts and a length, and nothing else", start)
+    return InChain(name, inner)
 
 
 def _attribute(tokens: Tokens) -> Attribute:
@@ -207,8 +221,16 @@ def _step(tokens: Tokens) -> int:
 
 def _pattern(tokens: Tokens) -> Pattern:
     names: set[str] = set()
-    start, elements, mismatches = tokens.index, _elements(tokens, names), 0
-    if tokens.accept("with"):
+    start, elements, mismatches, least = tokens.index, _elements(tokens, names), 0, 0
+    if tokens.accept("with at least"):
+        least = tokens.integer()
+        if not 0 < least <= sum(element.points for element in elements):
+            tokens.fail("the points needed must be from 1 to the pattern's total", tokens.index - 1)
+        if not tokens.accept("point"):
+            tokens.expect("points")
+    elif any(element.points != 1 for element in elements):
+        tokens.expected("'with at least' and the points that a match needs")
+    elif tokens.accept("with"):
         tokens.expect("at most")
         mismatches = tokens.integer()
         if mismatches >= len(elements):
@@ -219,17 +241,36 @@ def _pattern(tokens: Tokens) -> Pattern:
         tokens.expect("either strand")
         if not all(symbol in COMPLEMENT for element in elements for symbol in element.symbols):
             tokens.fail("only a pattern of A, C, G and T has another strand", start)
-    return Pattern(elements, mismatches, either_strand, frozenset(names))
+    return Pattern(elements, mismatches, either_strand, least, frozenset(names))
 
 
 def _elements(tokens: Tokens, names: set[str]) -> tuple[Element, ...]:
     """Adds the named sets that it meets to `names`."""
-    elements, offset = {_element(tokens, 0, names)}, 0
+    elements, offset = set(_step_elements(tokens, 0, names)), 0
     while tokens.peek() in ("-", "&"):
         if tokens.take() == "-":
             offset += 1 + _gap(tokens)
-        elements.add(_element(tokens, offset, names))
+        elements.update(_step_elements(tokens, offset, names))
     return tuple(sorted(elements))
+
+
+def _step_elements(tokens: Tokens, offset: int, names: set[str]) -> list[Element]:
+    """One element, or one for each symbol of `[A:4,G:2]`."""
+    if not (tokens.peek(2) == ":" and tokens.accept("[")):
+        return [_with_points(tokens, _element(tokens, offset, names))]
+    elements: list[Element] = []
+    while not elements or tokens.accept(","):
+        elements.append(_with_points(tokens, Element(offset, (tokens.name("a symbol"),))))
+    tokens.expect("]")
+    return elements
+
+
+def _with_points(tokens: Tokens, element: Element) -> Element:
+    if not tokens.accept(":"):
+        return element
+    if not 1 <= (points := tokens.integer()) <= MAX_POINTS:
+        tokens.fail(f"a symbol's points must be from 1 to {MAX_POINTS}", tokens.index - 1)
+    return element._replace(points=points)
 
 
 def _gap(tokens: Tokens) -> int:

@@ -1,4 +1,4 @@
-"""Patterns of symbols, such as `B-*-[C,D] with at most 1 mismatch`."""
+"""Patterns of symbols, such as `B-*-[C,D]` or `B:3-*-[C:2,D:1] with at least 4 points`."""
 
 import itertools
 import json
@@ -23,6 +23,7 @@ class Element(NamedTuple):
     offset: int
     symbols: tuple[str, ...]
     negated: bool = False
+    points: int = 1
 
     def __str__(self) -> str:
         return self.text(frozenset())
@@ -51,19 +52,33 @@ class Element(NamedTuple):
 class Pattern:
     """All but at most `mismatches` of the elements hold. They are sorted, the first at offset 0.
 
-    `names` holds the named sets that it may print, which change nothing in what it matches.
+    Attributes:
+        least_points: If set, the pattern is weighted: the elements that hold must earn so many.
+        names: The named sets that it may print, which change nothing in what it matches.
     """
 
     elements: tuple[Element, ...]
     mismatches: int = 0
     either_strand: bool = False
+    least_points: int = 0
     names: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     says_where: ClassVar[bool] = True
 
     @property
     def size(self) -> int:
-        return len(self.elements)
+        """The letters that a weighted pattern lists for one step count as one."""
+        return len({e.offset for e in self.elements} if self.least_points else self.elements)
+
+    @property
+    def total(self) -> int:
+        """The points of all its elements."""
+        return sum(element.points for element in self.elements)
+
+    @property
+    def needed(self) -> int:
+        """The points at which it occurs."""
+        return self.least_points or len(self.elements) - self.mismatches
 
     @property
     def span(self) -> int:
@@ -80,32 +95,36 @@ class Pattern:
         if not self.either_strand:
             return [self]
         mirrored = sorted(
-            Element(self.span - 1 - offset, tuple(sorted(COMPLEMENT[s] for s in symbols)), negated)
-            for offset, symbols, negated in self.elements
+            e._replace(offset=self.span - 1 - e.offset, symbols=_complements(e.symbols))
+            for e in self.elements
         )
-        return [replace(self, either_strand=False), Pattern(tuple(mirrored), self.mismatches)]
+        forward = replace(self, either_strand=False)
+        return [forward, replace(forward, elements=tuple(mirrored))]
 
     def starts(self, data: Sequences) -> np.ndarray:
         found = np.zeros(len(data.values), bool)
         for strand in self.strands():
             agreeing = strand.agreeing(data)
-            found[: len(agreeing)] |= agreeing >= self.size - self.mismatches
+            found[: len(agreeing)] |= agreeing >= self.needed
         return found
 
     def margins(self, data: Sequences) -> np.ndarray:
-        """The mismatches to spare."""
+        """The mismatches or points to spare."""
         best = np.full(len(data.values), -np.inf, np.float32)
         for strand in self.strands():
             agreeing = strand.agreeing(data)
             np.maximum(best[: len(agreeing)], agreeing, out=best[: len(agreeing)])
-        return best - (self.size - self.mismatches)
+        return best - self.needed
 
     def agreeing(self, data: Sequences) -> np.ndarray:
-        """How many elements hold, for each row at which the whole pattern has room to start."""
+        """The points earned from each row at which the whole pattern has room to start."""
         count = max(len(data.values) - self.span + 1, 0)
-        agreeing = np.zeros(count, np.min_scalar_type(self.size))
+        agreeing = np.zeros(count, np.min_scalar_type(self.total))
         for element in self.elements:
-            agreeing += element.present(data)[element.offset :][:count].view(np.uint8)
+            holds = element.present(data)[element.offset :][:count].view(np.uint8)
+            agreeing += (
+                holds if element.points == 1 else holds * agreeing.dtype.type(element.points)
+            )
         return agreeing
 
     def __str__(self) -> str:
@@ -113,12 +132,26 @@ class Pattern:
         for offset, together in itertools.groupby(self.elements, lambda element: element.offset):
             gap = offset - reached
             parts += ["*"] * gap if gap <= _WILDCARDS_SPELT_OUT else [f"*{{{gap}}}"]
-            parts.append("&".join(element.text(self.names) for element in together))
+            parts.append(self._step_text(list(together)))
             reached = offset + 1
         text = "-".join(parts)
         if self.mismatches:
             text += f" with at most {self.mismatches} mismatch{'es' * (self.mismatches > 1)}"
+        if self.least_points:
+            text += f" with at least {self.least_points} point{'s' * (self.least_points > 1)}"
         return text + " on either strand" * self.either_strand
+
+    def _step_text(self, together: list[Element]) -> str:
+        if not self.least_points:
+            return "&".join(element.text(self.names) for element in together)
+        together.sort(key=lambda element: -element.points)
+        texts = [f"{element.text(self.names)}:{element.points}" for element in together]
+        are_symbols = all(len(e.symbols) == 1 and not e.negated for e in together)
+        return f"[{','.join(texts)}]" if are_symbols and len(texts) > 1 else "&".join(texts)
+
+
+def _complements(symbols: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(COMPLEMENT[symbol] for symbol in symbols))
 
 
 def quoted(symbol: str) -> str:

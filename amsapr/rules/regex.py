@@ -1,37 +1,49 @@
 """A rule as a regular expression, over one character a step or over tokens with a separator."""
 
+import functools
 import itertools
-import math
 import re
 from collections.abc import Sequence
 
 from amsapr.errors import InputError
+from amsapr.rules.chains import InChain
 from amsapr.rules.conditions import Clause, Condition, Count, Event, Found, Length, Not, Window
 from amsapr.rules.patterns import Element, Pattern
 
-MAX_ALTERNATIVES = 2_000
+MAX_CHARACTERS = 1_000_000  # for one pattern
+_MOST_ELEMENTS = 500
+_TOO_LONG = f"as a regular expression, {{}} is too long; the limit is {MAX_CHARACTERS:,} characters"
+Step = tuple[Element, ...]
 
 
-def expression(clauses: Sequence[Clause], separator: str) -> str:
+def expression(clauses: Sequence[Clause], separator: str, chains: tuple[str, ...]) -> str:
     """Each condition is a lookahead from the start of the string."""
     if len(separator) > 1:
         raise InputError(f"`separator` must be one character, or none; got {separator!r}")
-    writer = _Writer(separator)
+    writer = _Writer(separator, chains)
     alternatives = ["".join(map(writer.lookahead, clause)) for clause in clauses] or ["(?!)"]
-    return rf"(?s)\A(?:{'|'.join(alternatives)})"
+    # Without this flag, no step is a line's end, which keeps a condition inside its chain.
+    return "(?s)" * (not chains) + rf"\A(?:{'|'.join(alternatives)})"
 
 
 class _Writer:
-    def __init__(self, separator: str) -> None:
-        self._separator, self._groups = separator, itertools.count(1)
-        self._end = rf"(?:{re.escape(separator)}|\Z)"
-        self._step = f"(?:[^{re.escape(separator)}]++{self._end})" if separator else "."
+    def __init__(self, separator: str, chains: tuple[str, ...]) -> None:
+        self._separator, self._chains, self._groups = separator, chains, itertools.count(1)
+        self._end = rf"(?:{re.escape(separator)}|(?!.))"
+        self._step = f"(?:(?:(?!{re.escape(separator)}).)++{self._end})" if separator else "."
 
-    def lookahead(self, condition: Condition) -> str:
+    def lookahead(self, condition: Condition, *, is_in_chain: bool = False) -> str:
         step = self._step
         match condition:
             case Not(inner):
                 return f"(?!{self.lookahead(inner)})"
+            case InChain(chain, inner) if chain in self._chains:
+                lines = rf"(?:.*+\n){{{self._chains.index(chain)}}}"
+                return f"(?={lines}{self.lookahead(inner, is_in_chain=True)})"
+            case InChain(chain):
+                raise InputError(f"give the order of the chains, with {chain!r}, as `chains`")
+            case _ if self._chains and not is_in_chain:
+                raise InputError(f"in a regular expression, this must name its chain: {condition}")
             case Length(low, high):
                 return _repeated(step, low, high)
             case Found(events, window):
@@ -55,29 +67,52 @@ class _Writer:
             return opening, f"(?<!.{{{last + 2}}})"
         # A lookbehind needs a fixed width, so ask that what follows the window is still ahead.
         rest = f"rest{next(self._groups)}"
-        return f"(?=(?>{step}{{0,{last + 1}}})(?P<{rest}>.*)){opening}", rf"(?=.*?(?P={rest})\Z)"
+        return f"(?=(?>{step}{{0,{last + 1}}})(?P<{rest}>.*)){opening}", f"(?=.*?(?P={rest})(?!.))"
 
     def _event(self, event: Event) -> str:
         if not isinstance(event, Pattern):
             raise InputError(f"no regular expression can say: {event}")
-        if math.comb(event.size, event.mismatches) > MAX_ALTERNATIVES:
-            raise InputError(
-                f"as a regular expression, {event} has over {MAX_ALTERNATIVES:,} alternatives"
-            )
-        alternatives = [
-            self._exact(kept, event.span)
-            for strand in event.strands()
-            for kept in itertools.combinations(strand.elements, event.size - event.mismatches)
-        ]
-        return f"(?:{'|'.join(alternatives)})"
+        if len(event.elements) > _MOST_ELEMENTS:
+            raise InputError(_TOO_LONG.format(event))
+        return _any_of([self._pattern(strand) for strand in event.strands()])
 
-    def _exact(self, elements: tuple[Element, ...], span: int) -> str:
-        text, reached = "", 0
-        for offset, together in itertools.groupby(elements, lambda element: element.offset):
-            *others, last = map(self._token if self._separator else _character, together)
-            text += self._skip(offset - reached) + "".join(f"(?={o})" for o in others) + last
-            reached = offset + 1
-        return text + self._skip(span - reached)
+    def _pattern(self, pattern: Pattern) -> str:
+        """Each half must earn its share of the points, for every way of sharing them."""
+        grouped = itertools.groupby(pattern.elements, lambda element: element.offset)
+        steps = [tuple(together) for _, together in grouped]
+        most = [0, *itertools.accumulate(map(_most_points, steps))]
+
+        @functools.cache
+        def earning(first: int, stop: int, points: int) -> str:
+            if points <= 0:
+                return self._skip(steps[stop - 1][0].offset + 1 - steps[first][0].offset)
+            if stop - first == 1:
+                return self._earning(steps[first], points)
+            middle = (first + stop) // 2
+            gap = self._skip(steps[middle][0].offset - steps[middle - 1][0].offset - 1)
+            fewest = max(points - (most[stop] - most[middle]), 0)
+            ways: dict[str, str] = {}  # of shares that ask the same of the left, the largest wins
+            for share in range(fewest, min(points, most[middle] - most[first]) + 1):
+                ways[earning(first, middle, share)] = earning(middle, stop, points - share)
+                if sum(map(len, itertools.chain(*ways.items()))) > MAX_CHARACTERS:
+                    raise InputError(_TOO_LONG.format(pattern))
+            return _any_of([left + gap + right for left, right in ways.items()])
+
+        return earning(0, len(steps), pattern.needed)
+
+    def _earning(self, together: Step, points: int) -> str:
+        """One step at which the elements earn so many points."""
+        first, *rest = together
+        own = self._token(first) if self._separator else _character(first)
+        total = _most_points(tuple(rest))
+        ways = []
+        if first.points >= points:
+            ways.append(own)
+        elif first.points + total >= points and _most_points(together) >= points:
+            ways.append(f"(?={own}){self._earning(tuple(rest), points - first.points)}")
+        if total >= points:
+            ways.append(self._earning(tuple(rest), points))
+        return _any_of(ways)
 
     def _skip(self, steps: int) -> str:
         return self._step * steps if len(self._step) * steps < 4 else f"{self._step}{{{steps}}}"
@@ -91,6 +126,18 @@ class _Writer:
         return f"(?!{listed}){self._step}" if element.negated else listed
 
 
+def _most_points(together: Step) -> int:
+    """A step has one symbol, so it satisfies only one of several that are listed alone."""
+    are_exclusive = len({e.symbols for e in together if len(e.symbols) == 1 and not e.negated})
+    points = [element.points for element in together]
+    return max(points, default=0) if are_exclusive == len(together) else sum(points)
+
+
+def _any_of(ways: list[str]) -> str:
+    """Atomic, since all the ways have one width."""
+    return ways[0] if len(ways) == 1 else f"(?>{'|'.join(ways) or '(?!)'})"
+
+
 def _repeated(unit: str, low: int, high: int | None) -> str:
     return f"(?={unit}{{{low}}})" + ("" if high is None else f"(?!{unit}{{{high + 1}}})")
 
@@ -100,5 +147,5 @@ def _character(element: Element) -> str:
         raise InputError(f"{element} is more than one-character symbols; set `separator`")
     listed = "".join(map(re.escape, element.symbols))
     if element.negated:
-        return f"[^{listed}]"
+        return f"(?![{listed}])."
     return listed if len(element.symbols) == 1 else f"[{listed}]"

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -39,7 +40,7 @@ class Rule:
         """Lines that grade the rule's scores may follow it; only a `Scorecard` keeps them."""
         tokens = Tokens(text)
         rule = cls.read(tokens)
-        grades.read(tokens, len(rule.clauses))
+        grades.read(tokens, rule.clauses)
         return rule
 
     @classmethod
@@ -109,17 +110,18 @@ class Rule:
         about = {"text": str(self), "size": self.size, "clauses": structure.plain(self.clauses)}
         return json.dumps(about | {"outcomes": self.outcomes, "default": self.default})
 
-    def to_regex(self, separator: str | None = None) -> str:
+    def to_regex(self, separator: str | None = None, *, chains: Sequence[str] = ()) -> str:
         """A pattern with which `re.match` accepts the same cases; refused if there is none.
 
         A case is `separator.join(tokens)`. By default that is a blank if the rule has a symbol of
-        several characters, and otherwise nothing.
+        several characters, and otherwise nothing. A case of several sequences has each of
+        `chains` on a line, in that order.
         """
         if len(self.entries) > 1:
             raise InputError("a regular expression knows two classes; take one for each entry")
         if separator is None:
             separator = " " * any(len(symbol) != 1 for symbol in self.symbols)
-        return regex.expression(self.clauses, separator)
+        return regex.expression(self.clauses, separator, tuple(chains))
 
     def to_sql(self, **names: str) -> str:
         """A query for each case's class. `names` are those of `sql.Table`."""

@@ -37,7 +37,7 @@ class Scorecard:
     def parse(cls, text: str) -> "Scorecard":
         tokens = Tokens(text)
         rule = Rule.read(tokens)
-        card = cls(rule, *grades.read(tokens, len(rule.clauses)))
+        card = cls(rule, *grades.read(tokens, rule.clauses))
         if missing := {*rule.outcomes, rule.default} - set(card.classes):
             raise InputError(f"no `score of class` line follows for {listing(missing)}")
         return card
@@ -58,7 +58,7 @@ class Scorecard:
         return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
 
     def __str__(self) -> str:
-        lines = [str(self.rule), *map(str, self.grades)]
+        lines = [str(self.rule), *(grade.text(self.rule.clauses) for grade in self.grades)]
         if len(self.grades) == 1:
             lines.append(f"threshold = {number_text(self.threshold)}")
         return "\n".join(lines)

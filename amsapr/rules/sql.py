@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from amsapr.errors import InputError
+from amsapr.rules.chains import InChain
 from amsapr.rules.conditions import Clause, Condition, Count, Event, Found, Length, Not, Window
 from amsapr.rules.logs import Attribute, Elapsed, Timed, Where, in_seconds
 from amsapr.rules.parser import Label
@@ -20,6 +21,7 @@ class Table:
         table: `schema.table` names a table in a schema.
         order: Rises through a case; rows that share a value are one step.
         time: Seconds, as a number.
+        chain: The name of the row's chain, where a case has several sequences.
     """
 
     table: str = "events"
@@ -27,6 +29,7 @@ class Table:
     order: str = "position"
     symbol: str = "symbol"
     time: str = "time"
+    chain: str = "chain"
 
 
 def query(
@@ -45,8 +48,9 @@ def query(
 class _Builder:
     """Each pattern and condition becomes a named subquery. No text of the user's goes unquoted."""
 
-    def __init__(self, table: Table) -> None:
-        self._table = table
+    def __init__(self, table: Table, chain: str | None = None) -> None:
+        """With `chain`, only its rows are steps; a case that has none has 0 steps."""
+        self._table, self._only = table, chain
         self._columns: dict[str, str] = {}
         self._parts: dict[str, str] = {}
 
@@ -54,11 +58,16 @@ class _Builder:
         names = self._table
         case, order, symbol = (f"e.{_name(n)}" for n in (names.case, names.order, names.symbol))
         extra = "".join(f", e.{_name(name)} AS {alias}" for name, alias in self._columns.items())
+        source = f"FROM {'.'.join(map(_name, names.table.split('.')))} e"
+        rows, cases = source, "rule_steps"
+        if self._only is not None:
+            rows += f" WHERE e.{_name(names.chain)} = {_literal(self._only)}"
+            cases = f"(SELECT {case} AS case_id, 0 AS step {source}\n"
+            cases += "    UNION ALL SELECT case_id, step FROM rule_steps) s"
         parts = [
             f"rule_steps AS (SELECT {case} AS case_id, {symbol} AS symbol{extra},\n"
-            f"    DENSE_RANK() OVER (PARTITION BY {case} ORDER BY {order}) AS step\n"
-            f"  FROM {'.'.join(map(_name, names.table.split('.')))} e)",
-            "rule_cases AS (SELECT case_id, MAX(step) AS steps FROM rule_steps GROUP BY case_id)",
+            f"    DENSE_RANK() OVER (PARTITION BY {case} ORDER BY {order}) AS step\n  {rows})",
+            f"rule_cases AS (SELECT case_id, MAX(step) AS steps FROM {cases} GROUP BY case_id)",
             *(f"{name} AS ({select})" for select, name in self._parts.items()),
         ]
         return ",\n".join(parts)
@@ -74,6 +83,12 @@ class _Builder:
 
     def _cases(self, condition: Condition) -> str:
         match condition:
+            case InChain(chain, inner):
+                own = _Builder(self._table, chain)
+                test = own.test(inner)
+                return self._part(
+                    f"WITH {own.definitions()}\nSELECT case_id FROM rule_cases WHERE {test}"
+                )
             case Found(events, window):
                 return self._chain(events, window)
             case Count(event, low, high, window):
@@ -120,7 +135,7 @@ class _Builder:
             raise InputError(f"no SQL over events can say: {event}")
         strands = (
             f"SELECT case_id, head FROM ({' UNION ALL '.join(map(_heads, strand.elements))}) h "
-            f"GROUP BY case_id, head HAVING COUNT(*) >= {event.size - event.mismatches}"
+            f"GROUP BY case_id, head HAVING SUM(points) >= {event.needed}"
             for strand in event.strands()
         )
         heads, tail = self._part(" UNION ".join(strands)), f"head + {event.span - 1}"
@@ -154,7 +169,8 @@ class _Builder:
 def _heads(element: Element) -> str:
     """Where a pattern would start, for each step at which its element holds."""
     listed = f"symbol IN ({', '.join(map(_literal, element.symbols))})"
-    select = f"SELECT case_id, step - {element.offset} AS head FROM rule_steps"
+    head = f"step - {element.offset} AS head"
+    select = f"SELECT case_id, {head}, {element.points} AS points FROM rule_steps"
     if element.negated:
         return (
             f"{select} GROUP BY case_id, step HAVING MAX(CASE WHEN {listed} THEN 1 ELSE 0 END) = 0"

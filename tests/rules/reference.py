@@ -14,8 +14,10 @@ def all_strings(letters, longest):
 
 
 def fits(pattern, steps):
-    wrong = sum(bool(set(e.symbols) & steps[e.offset]) == e.negated for e in pattern.elements)
-    return wrong <= pattern.mismatches
+    right = [e for e in pattern.elements if bool(set(e.symbols) & steps[e.offset]) != e.negated]
+    if pattern.least_points:
+        return sum(element.points for element in right) >= pattern.least_points
+    return len(pattern.elements) - len(right) <= pattern.mismatches
 
 
 def starts(pattern, steps):
@@ -60,6 +62,10 @@ def patterns(draw, symbols):
     offsets = [0, *draw(st.lists(st.integers(0, 3), max_size=2))]
     elements = {Element(o, draw(classes), draw(st.integers(0, 4)) == 4) for o in offsets}
     either_strand = set(symbols) <= set(PAIRS) and draw(st.booleans())
+    if draw(st.integers(0, 3)) == 3:
+        weighted = sorted(e._replace(points=draw(st.integers(1, 4))) for e in sorted(elements))
+        least = draw(st.integers(1, sum(element.points for element in weighted)))
+        return Pattern(tuple(weighted), 0, either_strand, least)
     return Pattern(tuple(sorted(elements)), draw(st.integers(0, len(elements) - 1)), either_strand)
 
 

@@ -33,6 +33,7 @@ AWKWARD = ["NA", "007", "1e5", "0", "*", "a-b", "ER Triage", "and", '"', "\\", "
         ("A-B followed later by B in sequence", 3, ["ABB", "ABxxB"], ["AB", "BAB"]),
         ("A-B-C with at most 1 mismatch in sequence", 3, ["xBC", "AxC"], ["AB", "Axx"]),
         ("A-A-C on either strand in sequence", 3, ["AAC", "GTT"], ["TTG", "CAA"]),
+        ("A:3-*-[C:2,B:1]-D:1 with at least 4 points in sequence", 3, ["AxBx"], ["xxCD", "AxC"]),
         ("false", 0, [], ["", "A"]),
         ("true", 0, ["", "A"], []),
     ],
@@ -98,7 +99,7 @@ def test_json_holds_text_and_structure():
     found = exported["clauses"][0][0]["condition"]
     assert found["window"] == {"type": "window", "first": -2, "last": -2}
     assert found["events"][0]["elements"] == [
-        {"offset": 0, "symbols": ["A", "B"], "negated": False}
+        {"offset": 0, "symbols": ["A", "B"], "negated": False, "points": 1}
     ]
 
 

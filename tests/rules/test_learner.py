@@ -10,9 +10,6 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score
 
 from amsapr import InputError, Notice, Rule, RuleClassifier, read
-from amsapr.data.labels import examples_of
-from amsapr.data.units import with_units
-from amsapr.learners.rules import fitting
 from benchmarks import symbol_tasks
 from experiments.rules_synthetic.experiment import FORMS, world_for
 from experiments.rules_synthetic.motifs import DNA, MOTIFS, PROTEIN, Motif
@@ -159,8 +156,7 @@ def test_a_fit_that_the_search_settles_needs_no_jax():
 
 def test_the_network_finds_a_spaced_motif_that_the_search_misses_also_in_64_bits():
     data, labels = MOTIFS["DNA, 9 in 120, every 4th step"].task(2000, np.random.default_rng(5))
-    examples = examples_of(with_units(data[:1000], labels[:1000]), labels[:1000])
-    alone = fitting.fit(examples, max_size=None, seed=0, propose=None).rule
+    alone = fit(data[:1000], labels[:1000], train=False).rule_
     with jax.enable_x64():
         model = fit(data[:1000], labels[:1000])
     assert model.score(data[1000:], labels[1000:]) > 0.88

@@ -61,7 +61,11 @@ def test_every_seed_has_the_cases_and_size_of_the_condition_that_it_builds():
             assert family.sizes[index] == condition.size
 
 
-@given(reference.conditions(list("ABC")), st.randoms(use_true_random=True))
+WEIGHTED = Rule.parse("A:3-[B:2,C:1]-*-A:1 with at least 5 points in sequence").clauses[0][0]
+UNWEIGHTED = reference.conditions(list("ABC")).filter(lambda c: "point" not in str(c))
+
+
+@given(UNWEIGHTED | st.just(WEIGHTED), st.randoms(use_true_random=True))
 def test_every_edit_can_be_printed_and_read_back(condition, random):
     random.seed(0)
     space = SymbolSpace(DATA)

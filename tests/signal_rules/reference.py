@@ -1,4 +1,4 @@
-"""The measures as docs/signal-rules.md defines them, one stretch at a time in plain NumPy."""
+"""The measures as the manual defines them, one stretch at a time in plain NumPy."""
 
 import numpy as np
 

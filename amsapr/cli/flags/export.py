@@ -10,6 +10,7 @@ _NAMES = {
     "order-column": "the column that orders a case's events (position)",
     "symbol-column": "the column of symbols (symbol)",
     "time-column": "the column of times, in seconds (time)",
+    "chain-column": "the column that names a row's chain (chain)",
 }
 
 

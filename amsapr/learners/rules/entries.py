@@ -2,26 +2,24 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from amsapr.learners.rules import proof, pruning
+from amsapr.learners.rules import proof, proposals, pruning
 from amsapr.learners.rules.proof import Trial, Verdict
 from amsapr.learners.rules.search.catalogue import Catalogue
-from amsapr.learners.rules.search.score import ONE_CASE, LabelCode, Slot
+from amsapr.learners.rules.search.score import LabelCode, Slot
 from amsapr.learners.rules.search.search import Clauses, Search
 from amsapr.learners.rules.search.signals import SignalSpace
 from amsapr.learners.rules.search.signals.guess import guess
 from amsapr.learners.rules.search.space import ConditionSpace, least_cost
 from amsapr.learners.rules.search.symbols import SymbolSpace
-from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.learners.rules.weights import Sample
-from amsapr.rules import Condition, Rule
+from amsapr.rules import Condition, Found, Rule
 from amsapr.rules.conditions import negation
-
-Proposer = Callable[[Corpus, np.ndarray, int], Sequence[Condition]]  # given sides and a seed
+from amsapr.rules.structure import patterns_in
 
 _SIGNAL_SIZE, _SYMBOL_SIZE = 6, 100
 _FURTHER_SIZE = 6
@@ -31,8 +29,8 @@ _EFFORT = 12e6  # neighbourhoods times steps of data
 _EFFORT_RANGE = (60, 400)
 _MAJORITY = 1.2  # positives for each negative
 _POOR = 0.1  # the share of the labels' bits that a poor rule leaves
-_STUCK = 0.75  # the same, for a rule that may have missed the cause altogether
-_NETWORK_CASES, _NETWORK_STEPS = 100, 40  # of each class, and in a case
+_STUCK = 0.2  # the same with its own bits, from which the gradient stage may do better
+_ALIGNED = 32  # steps: a window so narrow names a position
 _MOST_NEGATED_CLAUSES = 16
 
 
@@ -42,32 +40,30 @@ class Entry:
 
     Attributes:
         found: In a fold, the clauses as the search left them.
-        proposed: In a fold, the conditions that the gradient stage gave.
+        is_trained: In a fold, whether the gradient stage ran.
         pruned: In a fold, the `[cases]` covered at each level of pruning.
         further: Conditions outside the rule that may grade its scores.
+        hints: More of those, which held-out cases must vouch for.
         nearest: With no clause, the best candidates.
     """
 
     clauses: Clauses
     found: Clauses = ()
-    proposed: Sequence[Condition] = ()
+    is_trained: bool = False
     pruned: Sequence[np.ndarray] = ()
     further: Sequence[Condition] = ()
+    hints: Sequence[Condition] = ()
     nearest: Sequence[Clauses] = ()
     is_guess: bool = False
-
-    @property
-    def size(self) -> int:
-        return sum(condition.size for condition in itertools.chain(*self.clauses, self.further))
 
 
 class EntryLearner:
     """Tells class `target` from the other `included` cases, and reads no other label."""
 
     def __init__(
-        self, space: ConditionSpace, sample: Sample, *, seed: int, propose: Proposer | None = None
+        self, space: ConditionSpace, sample: Sample, *, seed: int, train: bool = True
     ) -> None:
-        self.space, self.sample, self._seed, self._propose = space, sample, seed, propose
+        self.space, self.sample, self._seed, self._train = space, sample, seed, train
         self._catalogue = Catalogue(space)
         self.usual_size = _SIGNAL_SIZE if isinstance(space, SignalSpace) else _SYMBOL_SIZE
 
@@ -89,11 +85,14 @@ class EntryLearner:
         catalogue = self._narrowed(code)
         search = Search(catalogue, code, max_size=room)
         found = self._first_found(search, code, [], room)
-        if proposed := self._proposals(catalogue.space, code, search.cost(found)):
+        is_open = search.cost(found) > _STUCK * code.bits_without_rule and not _has_places(found)
+        if proposed := self._proposals(catalogue.space, code) if is_open else []:
             search = Search(catalogue, code, proposals=proposed, max_size=room)
             found = min(found, search.best([], effort=0), key=search.cost)
         pruned = [catalogue.covered(rule) for rule in pruning.path(search, found)]
-        return Entry(catalogue.space.finish(found, code), found, proposed, pruned)
+        hints = _hints(catalogue.space, code, search.covered(found), proposed) if found else []
+        clauses = catalogue.space.finish(found, code)
+        return Entry(clauses, found, bool(proposed), pruned, hints=hints)
 
     def final(
         self,
@@ -108,7 +107,10 @@ class EntryLearner:
         if isinstance(self.space, SignalSpace) and self.is_too_few(target, included):
             return Entry(guess(self.space, code.sides, room), is_guess=True)
         catalogue = self._narrowed(code)
-        search, found = self._thorough(catalogue, code, room, [entry for entry, _ in folds])
+        is_trained = any(entry.is_trained for entry, _ in folds)
+        proposed = self._proposals(catalogue.space, code) if is_trained else []
+        starts = [entry.found for entry, _ in folds]
+        search, found = self._thorough(catalogue, code, room, starts, proposed)
         verdict = self._verdict(target, code, search, found, trials) if found else Verdict.CHANCE
 
         def alone(conditions: Sequence[Condition]) -> list[Clauses]:
@@ -117,19 +119,23 @@ class EntryLearner:
         if verdict is Verdict.CHANCE:
             return Entry((), nearest=alone(search.nearest()))
         kept = pruning.pruned(search, code, found, [(entry.pruned, held) for entry, held in folds])
-        further = alone(search.refinements(kept, min(room - Rule(kept).size, _FURTHER_SIZE)))
+        refinements = search.refinements(kept, min(room - Rule(kept).size, _FURTHER_SIZE))
         return Entry(
             catalogue.space.finish(kept, code),
-            further=[condition for (clause,) in further for condition in clause],
+            further=[condition for (clause,) in alone(refinements) for condition in clause],
+            hints=_hints(catalogue.space, code, search.covered(kept), proposed),
             is_guess=verdict is Verdict.GUESS,
         )
 
     def _thorough(
-        self, catalogue: Catalogue, code: LabelCode, room: int, folds: Sequence[Entry]
+        self,
+        catalogue: Catalogue,
+        code: LabelCode,
+        room: int,
+        starts: Sequence[Clauses],
+        proposed: Sequence[Condition],
     ) -> tuple[Search, Clauses]:
-        starts = [entry.found for entry in folds]
-        tried = [condition for entry in folds for condition in entry.proposed]
-        tried += [condition for start in starts for clause in start for condition in clause]
+        tried = [*proposed, *(c for start in starts for clause in start for c in clause)]
         steps = max(len(self.space.data.values), 1) * int(self.sample.y.max())
         effort = int(np.clip(_EFFORT / steps, *_EFFORT_RANGE))
         search = Search(catalogue, code, proposals=list(dict.fromkeys(tried)), max_size=room)
@@ -146,8 +152,7 @@ class EntryLearner:
         """A majority may be told best by the negation of the other cases' rule."""
         found = search.best(starts, effort=0)
         positives, negatives = code.sides.sum(axis=1)
-        is_poor = code.bits(search.covered(found)) > _POOR * code.bits_without_rule
-        if not (is_poor and positives > _MAJORITY * negatives):
+        if not (_is_poor(code, search.covered(found)) and positives > _MAJORITY * negatives):
             return found
         turned = LabelCode(code.sides[1], code.weights)
         theirs = Search(self._narrowed(turned), turned, max_size=room).best([], effort=0)
@@ -156,18 +161,10 @@ class EntryLearner:
         negated = tuple(tuple(map(negation, chosen)) for chosen in itertools.product(*theirs))
         return search.best([found, negated], effort=0)
 
-    def _proposals(
-        self, space: ConditionSpace, code: LabelCode, cost: float
-    ) -> Sequence[Condition]:
-        """The network runs only where it has helped: a search stuck on many long strings."""
-        if self._propose is None or not isinstance(space, SymbolSpace):
-            return ()
-        is_letters = {len(symbol) for symbol in space.corpus.alphabet} == {1}
-        is_ample = min(code.total) >= _NETWORK_CASES * ONE_CASE
-        is_long = np.median(space.data.lengths) >= _NETWORK_STEPS
-        if is_letters and is_ample and is_long and cost > _STUCK * code.bits_without_rule:
-            return self._propose(space.corpus, code.sides, self._seed)
-        return ()
+    def _proposals(self, space: ConditionSpace, code: LabelCode) -> Sequence[Condition]:
+        if not (self._train and isinstance(space, SymbolSpace)):
+            return []
+        return proposals.propose(space.corpus, code.sides, self._seed)
 
     def _verdict(
         self, target: int, code: LabelCode, search: Search, found: Clauses, trials: Sequence[Trial]
@@ -185,3 +182,21 @@ class EntryLearner:
     def _narrowed(self, code: LabelCode) -> Catalogue:
         space = self.space.narrowed(code)
         return self._catalogue if space is self.space else Catalogue(space)
+
+
+def _is_poor(code: LabelCode, covered: np.ndarray) -> bool:
+    return code.bits(covered) > _POOR * code.bits_without_rule
+
+
+def _has_places(rule: Clauses) -> bool:
+    """Whether it begins by naming a position, as on aligned cases, where no motif floats."""
+    first = rule[0][0] if rule else None
+    return isinstance(first, Found) and (first.window.width or math.inf) < _ALIGNED
+
+
+def _hints(
+    space: ConditionSpace, code: LabelCode, covered: np.ndarray, proposed: Sequence[Condition]
+) -> list[Condition]:
+    """What may add up to better scores, where a rule leaves much unexplained."""
+    weighted = [c for c in proposed if any(p.least_points for p in patterns_in(c))]
+    return [*space.quantities(), *weighted] if _is_poor(code, covered) else []

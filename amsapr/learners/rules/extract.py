@@ -1,8 +1,7 @@
-"""Reading a network's weights as a rule, and as patterns worth trying."""
+"""Reading a network's weights as a rule."""
 
 import itertools
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,7 +9,6 @@ from amsapr.rulenet import Weights
 from amsapr.rules import Clause, Condition, Element, Found, Length, Not, Pattern, Rule, Window
 
 _MAX_CLAUSES = 10_000
-_TELLING = 0.6  # the log-odds by which a position must prefer some symbols, to be in a pattern
 
 
 def extract(weights: Weights, scale: int, features: tuple[str, ...]) -> Rule | None:
@@ -59,40 +57,6 @@ def _pattern(
         listed = sorted(itertools.compress(names, forbidden[slot])) or [""]
         elements.append(Element(slot * scale, tuple(listed), negated=True))
     return from_zero(elements)
-
-
-def leanings(
-    weights: Weights, scale: int, names: tuple[str, ...], several: bool
-) -> Iterator[Pattern]:
-    """What each soft pattern leans towards, even where no weight has reached a half."""
-    required, forbidden = (-np.log1p(-0.999 * leaf[..., : len(names)]) for leaf in weights[:2])
-    for preference in required - forbidden:
-        elements = [
-            element
-            for slot, row in enumerate(preference)
-            for element in (_features if several else _symbols)(row, slot * scale, names)
-        ]
-        if elements:
-            yield from_zero(elements)
-
-
-def _symbols(preference: np.ndarray, offset: int, names: tuple[str, ...]) -> list[Element]:
-    """The symbols above the widest gap in preference, if that gap is telling."""
-    order = np.argsort(-preference)
-    gaps = -np.diff(preference[order])
-    if not len(gaps):
-        return []
-    count = int(gaps.argmax()) + 1
-    if preference[order[:count]].mean() - preference[order[count:]].mean() < _TELLING:
-        return []
-    negated = 2 * count > len(names)
-    listed = order[count:] if negated else order[:count]
-    return [Element(offset, tuple(sorted(names[index] for index in listed)), negated)]
-
-
-def _features(preference: np.ndarray, offset: int, names: tuple[str, ...]) -> list[Element]:
-    telling = np.flatnonzero(np.abs(preference) > _TELLING)
-    return [Element(offset, (names[index],), bool(preference[index] < 0)) for index in telling]
 
 
 def from_zero(elements: list[Element]) -> Pattern:

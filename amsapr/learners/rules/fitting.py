@@ -1,6 +1,5 @@
 """From examples to a scored rule: a search without each fold, then one on all cases."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -11,18 +10,18 @@ from amsapr.data.sampling import thinned
 from amsapr.data.sequences import Sequences
 from amsapr.data.splits import folds
 from amsapr.errors import listing, notify
-from amsapr.learners.rules.entries import EntryLearner, Proposer
+from amsapr.learners.rules.entries import EntryLearner
 from amsapr.learners.rules.grading import graded
 from amsapr.learners.rules.lists import DecisionList, learn_list
 from amsapr.learners.rules.reports import FoldRule, candidates
+from amsapr.learners.rules.search.chains import ChainSpace
 from amsapr.learners.rules.search.logs import LogSpace
 from amsapr.learners.rules.search.signals import SignalSpace
 from amsapr.learners.rules.search.space import ConditionSpace
 from amsapr.learners.rules.search.symbols import SymbolSpace
-from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.learners.rules.weights import Sample
 from amsapr.progress import Progress
-from amsapr.rules import Condition, Rule
+from amsapr.rules import Rule
 from amsapr.rules.pieces import packed
 from amsapr.rules.scorer import RuleScorer
 
@@ -34,28 +33,30 @@ _FEWEST_A_CLASS = 20
 _RARE_MISTAKES = 0.005
 
 
-def network_proposals(corpus: Corpus, sides: np.ndarray, seed: int) -> Sequence[Condition]:
-    from amsapr.learners.rules.proposals import propose  # imports JAX, which most fits do without
-
-    return propose(corpus, sides, seed).conditions
-
-
 def fit(
     examples: Examples,
     *,
     max_size: int | None,
     seed: int,
-    propose: Proposer | None = network_proposals,
+    train: bool = True,
 ) -> RuleScorer:
     """Searches a sample, and once more if its rule makes a few mistakes on the other cases."""
     splits = folds(examples.data, examples.y, FOLDS, seed=seed)
-    learn = partial(_learn, examples, splits, max_size=max_size, seed=seed, propose=propose)
+    learn = partial(_learn, examples, splits, max_size=max_size, seed=seed, is_trained=train)
     chosen = thinned(examples.y, _affordable(examples), units=examples.data.units, seed=seed)
     learnt, fold_rules = learn(chosen)
     if len(more := _overlooked(learnt.rule, examples, chosen)):
         learnt, fold_rules = learn(np.r_[chosen, more])
     further = {number: entry.further for number, entry in learnt.entries.items()}
-    scorer = graded(learnt.rule, fold_rules, examples, further=further, seed=seed)
+    scorer = graded(
+        learnt.rule,
+        fold_rules,
+        examples,
+        further=further,
+        hints=learnt.hints,
+        max_size=max_size,
+        seed=seed,
+    )
     if not learnt.rule.clauses:
         notify("no rule was found that tells the classes apart better than chance would")
         nearest = {number: entry.nearest for number, entry in learnt.entries.items()}
@@ -72,12 +73,12 @@ def _learn(
     *,
     max_size: int | None,
     seed: int,
-    propose: Proposer | None,
+    is_trained: bool,
 ) -> tuple[DecisionList, list[FoldRule]]:
     """The splits are of all cases, so that one left out of the sample stays with its unit."""
     chosen = chosen[_counting_order(Sample.of(examples[chosen]))]
     some, everyone = examples[chosen], np.ones(len(chosen), bool)
-    learner = EntryLearner(_space(some.data), Sample.of(some), seed=seed, propose=propose)
+    learner = EntryLearner(_space(some.data), Sample.of(some), seed=seed, train=is_trained)
     learn = partial(learn_list, learner, has_ordinary=some.labels.has_ordinary, max_size=max_size)
     if all(learner.is_too_few(number, everyone) for number in np.unique(some.y)):
         splits = []
@@ -87,7 +88,7 @@ def _learn(
             included = np.isin(chosen, train)
             if len(np.unique(some.y[included])) > 1:
                 lists.append((learn(included), np.isin(chosen, held)))
-                fold_rules.append(FoldRule(lists[-1][0].rule, train, held))
+                fold_rules.append(FoldRule(lists[-1][0].rule, train, held, lists[-1][0].hints))
             progress.advance()
         return learn(everyone, lists), fold_rules
 
@@ -95,6 +96,8 @@ def _learn(
 def _space(data: Sequences) -> ConditionSpace:
     if not data.is_symbolic:
         return SignalSpace(data)
+    if data.chains:
+        return ChainSpace(data.compact())
     return LogSpace(packed(data)) if LogSpace.suits(data) else SymbolSpace(data.compact())
 
 

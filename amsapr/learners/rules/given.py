@@ -22,14 +22,10 @@ def grade(rule: Rule, examples: Examples, *, seed: int) -> RuleScorer:
         notify(f"the rule names symbols that the data never holds: {listing(unseen)}")
     splits = folds(examples.data, examples.y, FOLDS, seed=seed)
     usable = [(train, held) for train, held in splits if len(np.unique(examples.y[train])) > 1]
-    scorer = graded(
-        numbered, [FoldRule(numbered, *split) for split in usable], examples, further={}, seed=seed
-    )
-    reports = dict(
-        zip(
-            zip(scorer.rule.clauses, scorer.rule.outcomes, strict=True), scorer.clauses, strict=True
-        )
-    )
+    repeated = [FoldRule(numbered, train, held, {}) for train, held in usable]
+    scorer = graded(numbered, repeated, examples, further={}, hints={}, max_size=None, seed=seed)
+    pairs = zip(scorer.rule.clauses, scorer.rule.outcomes, strict=True)
+    reports = dict(zip(pairs, scorer.clauses, strict=True))
     in_order = (reports[pair] for pair in zip(rule.clauses, scorer.rule.outcomes, strict=True))
     return replace(scorer, rule=replace(scorer.rule, clauses=rule.clauses), clauses=tuple(in_order))
 

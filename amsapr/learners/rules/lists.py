@@ -8,7 +8,7 @@ import numpy as np
 
 from amsapr.learners.rules.entries import Entry, EntryLearner
 from amsapr.learners.rules.proof import Trial
-from amsapr.rules import Rule
+from amsapr.rules import Condition, Rule
 
 _MAJORITY = 1.2  # times the size of the next class
 
@@ -24,6 +24,10 @@ class DecisionList(NamedTuple):
         """Its outcomes are class numbers."""
         pairs = [(clause, k) for k, entry in self.entries.items() for clause in entry.clauses]
         return Rule(tuple(clause for clause, _ in pairs), tuple(k for _, k in pairs), self.default)
+
+    @property
+    def hints(self) -> dict[int, Sequence[Condition]]:
+        return {number: entry.hints for number, entry in self.entries.items()}
 
 
 Fold = tuple[DecisionList, np.ndarray]  # with `[cases]` bool, the cases it was learnt without
@@ -45,7 +49,7 @@ def learn_list(
     for place, target in enumerate(order):
         room = learner.usual_size
         if max_size is not None:
-            left = max_size - sum(entry.size for entry in entries.values())
+            left = max_size - sum(Rule(entry.clauses).size for entry in entries.values())
             room = math.ceil(left / max(len(order) - place - 1, 1))
         is_default = len(unlisted) == 1 or (has_ordinary and target == 0)
         if is_default or not room or len(np.unique(y[included] == target)) < 2:

@@ -1,138 +1,106 @@
-"""The gradient stage: trains the rule network, and reads its patterns as conditions to try."""
+"""The gradient stage: trains soft motifs, and reads them as conditions for the search to try."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
-from amsapr import ams, rulenet, sharding
-from amsapr.learners.rules.extract import extract, leanings
 from amsapr.learners.rules.search.symbols.corpus import Corpus
-from amsapr.rulenet import Batch, Config, Weights
-from amsapr.rulenet.learner import relaxed
-from amsapr.rules import Condition, Found, Rule
+from amsapr.learners.rules.search.symbols.sites import pattern_of
+from amsapr.learners.rules.spaced_words import Word, enriched_words
+from amsapr.rules import Condition, Element, Found, Pattern
 
-BATCH = 32
-_VALIDATION = 64
-_VALIDATIONS = 5
-_LENGTHS = (16, 32, 64, 128, 256, 512, 1024)
-_FEATURES = (4, 8, 16, 31)
-_REAL = 31  # a step travels as 32 bits: its features, and this one unless it is padding
-_LIKELY_SCALE = 0.15
-
-
-class Proposal(NamedTuple):
-    """The best hard network as a rule, unless that is vast, and what the soft ones lean towards."""
-
-    rule: Rule | None
-    conditions: tuple[Condition, ...]
+_MOTIFS, _STEPS, _BATCH = 8, 150, 64
+_LENGTHS = (64, 128, 256, 512, 1024)  # each is compiled once
+_DNA_WIDTH, _WIDTH = 48, 24
+_START = 1.5  # the log-odds of each letter of a word
+_PENALTY = 0.15  # over the root of the cases: about the noise in a weight's gradient
+_TOP_POINTS = 7
+_STRONG, _NEAR = 3, 2  # points, and the steps from so many within which fewer are kept
+_FEWEST_SYMBOLS = 3
+_FEWEST_CASES, _FEWEST_STEPS = 100, 40  # of each class, and in a case
 
 
-def propose(
-    corpus: Corpus, sides: np.ndarray, seed: int, *, configure: Callable[..., Config] = Config
-) -> Proposal:
-    """`sides` is `[2, cases]` bool: the positives and the negatives to learn from.
+def propose(corpus: Corpus, sides: np.ndarray, seed: int) -> list[Condition]:
+    """`sides` is `[2, cases]` bool: the positives and the negatives to learn from."""
+    if not _suits(corpus, sides):
+        return []
+    width = _DNA_WIDTH if corpus.is_dna else _WIDTH
+    words = enriched_words(corpus, sides, span=width // 2 + 2, most=_MOTIFS)
+    if not words:
+        return []
+    from amsapr.rulenet import soft  # imports JAX, which most fits do without
 
-    `configure` takes `length` and `features`.
-    """
-    names, frames = _frames(corpus)
-    config = configure(length=frames.shape[1], features=_bucket(len(names), _FEATURES))
-    rng, mesh = np.random.default_rng(seed), sharding.mesh(jax.local_devices())
-    batches, validation = _draw(sides, config.steps, rng)
-    inputs = (frames[batches], frames[validation], rng.integers(2**31, dtype=np.int32))
-    trained = _train(config, mesh, *sharding.replicate(inputs, mesh))
-    return _read(config, names, corpus, *jax.device_get(trained))
+    start = _start(words, width, len(corpus.alphabet))
+    batches = _batches(corpus, sides, np.random.default_rng(seed))
+    penalty = _PENALTY / np.sqrt(2 * sides.sum(axis=1).min())
+    trained = np.asarray(
+        soft.train(start, batches, np.float32(penalty), both_strands=corpus.is_dna)
+    )
+    patterns = (p for weights in trained[: len(words)] for p in _readings(weights, corpus))
+    return [Found((_at_best_level(p, corpus, sides),)) for p in dict.fromkeys(patterns)]
 
 
-def _read(
-    config: Config,
-    names: tuple[str, ...],
-    corpus: Corpus,
-    hard: tuple[np.ndarray, np.ndarray],
-    soft: np.ndarray,
-    probabilities: np.ndarray,
-) -> Proposal:
-    patterns = [
-        pattern
-        for index in np.flatnonzero(probabilities > _LIKELY_SCALE)
-        for restart in range(config.restarts)
-        for pattern in leanings(
-            Weights.of(config, soft[index, restart]),
-            config.scales[index],
-            names,
-            corpus.several,
-        )
-    ]
-    conditions = [
-        Found((replace(pattern, mismatches=mismatches),))
-        for pattern in patterns
-        for mismatches in range(min(pattern.size // 4, 3) + 1)
-    ]
-    return Proposal(
-        extract(Weights.of(config, hard[0]), int(hard[1]), names), tuple(dict.fromkeys(conditions))
+def _suits(corpus: Corpus, sides: np.ndarray) -> bool:
+    """Many long strings of letters; on shorter ones the search finds any motif by itself."""
+    is_letters = corpus.is_letters and not corpus.several
+    is_long = np.median(corpus.data.lengths) >= _FEWEST_STEPS
+    is_ample = sides.sum(axis=1).min() >= _FEWEST_CASES
+    return bool(is_letters and len(corpus.alphabet) > 1 and is_long and is_ample)
+
+
+def _start(words: list[Word], width: int, symbols: int) -> np.ndarray:
+    """`[motifs, width, symbols]` with each word in the middle of a window."""
+    weights = np.zeros((_MOTIFS, width, symbols), np.float32)
+    for motif, word in zip(weights, words, strict=False):
+        motif[word.offsets + (width - word.offsets[-1]) // 2, word.symbols] = _START
+    return weights
+
+
+def _batches(corpus: Corpus, sides: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """`[steps, cases, length]` ids, positives first. A longer case shows a random stretch."""
+    lengths, usual = corpus.data.lengths, np.quantile(corpus.data.lengths, 0.9)
+    length = next((bucket for bucket in _LENGTHS if usual <= bucket), _LENGTHS[-1])
+    ids = np.where(corpus.ids[:, 0] < len(corpus.alphabet), corpus.ids[:, 0], -1).astype(np.int8)
+    halves = (np.resize(rng.permutation(np.flatnonzero(s)), (_STEPS, _BATCH // 2)) for s in sides)
+    cases = np.concatenate(list(halves), axis=1)[:, :, None]
+    steps = rng.integers(np.maximum(lengths[cases] - length, 0) + 1) + np.arange(length)
+    return np.where(
+        steps < lengths[cases], ids.take(corpus.whole[0][cases] + steps, mode="clip"), -1
     )
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-def _train(
-    config: Config,
-    mesh: jax.sharding.Mesh,
-    batches: jax.Array,
-    validation: jax.Array,
-    seed: jax.Array,
-) -> tuple[tuple[jax.Array, jax.Array], jax.Array, jax.Array]:
-    """The best hard network with its scale, every soft network, and `P` over the scales."""
-    key = jax.random.key(seed)
-
-    def step(state: rulenet.State, frames: jax.Array) -> tuple[rulenet.State, None]:
-        batch = sharding.split(_batch(config, frames), mesh)
-        step_key = jax.random.fold_in(key, state.steps_done)
-        return rulenet.step(config, state, batch, step_key)[0], None
-
-    def stretch(state: rulenet.State, frames: jax.Array) -> tuple[rulenet.State, None]:
-        state, _ = jax.lax.scan(step, state, frames)
-        return rulenet.validate(config, state, _batch(config, validation)), None
-
-    stretches = batches.reshape(_VALIDATIONS, -1, *batches.shape[1:])
-    state, _ = jax.lax.scan(stretch, rulenet.init(config, key), stretches)
-    soft = jax.vmap(jax.vmap(partial(relaxed, config, progress=0.0)))(state.params)
-    return rulenet.best(config, state), soft, ams.probabilities(state.phi, config.scale_temperature)
+def _readings(weights: np.ndarray, corpus: Corpus) -> Iterator[Pattern]:
+    """A motif with points, pruned more and more; then its strong letters alone, without points."""
+    weights = weights - weights.min(axis=1, keepdims=True)
+    points = np.round(weights * _TOP_POINTS / max(weights.max(), 1e-6)).astype(int)
+    readings = [
+        ([Element(o, (corpus.alphabet[s],), points=int(points[o, s])) for o, s in kept], 1)
+        for kept in (_kept(points, floor) for floor in range(1, _STRONG + 1))
+    ]
+    strong = np.flatnonzero(points.max(axis=1) >= _STRONG).tolist()
+    readings.append(([Element(o, (corpus.alphabet[points[o].argmax()],)) for o in strong], 0))
+    for elements, least in readings:
+        for either_strand in (False, True)[: 1 + corpus.is_dna]:
+            if len(elements) >= _FEWEST_SYMBOLS:
+                yield pattern_of(elements, Pattern((), 0, either_strand, least), 0)[0]
 
 
-def _batch(config: Config, frames: jax.Array) -> Batch:
-    """The first half of every batch is positive."""
-    x = frames[:, :, None] >> jnp.arange(config.features, dtype=jnp.uint32)[None, None, :] & 1
-    return Batch(x, frames >> _REAL, jnp.arange(len(frames)) < len(frames) // 2)
+def _kept(points: np.ndarray, floor: int) -> list[list[int]]:
+    """The offset and symbol of each weight from `floor` up, but for faint ones that stand apart."""
+    best = points.max(axis=1)
+    is_near = np.convolve(best >= _STRONG, np.ones(2 * _NEAR + 1), "same") > 0
+    return np.argwhere((points >= floor) & is_near[:, None]).tolist()
 
 
-def _draw(sides: np.ndarray, steps: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """`[steps, BATCH]` cases to learn from, and others to validate on if a class has enough."""
-    batches, validation = [], []
-    for side in sides:
-        members = rng.permutation(np.flatnonzero(side))
-        held = min(len(members) // 5, _VALIDATION // 2)
-        batches.append(rng.choice(members[held:], (steps, BATCH // 2)))
-        validation.append(np.resize(members[: held or None], _VALIDATION // 2))
-    return np.concatenate(batches, axis=1), np.concatenate(validation)
-
-
-def _frames(corpus: Corpus) -> tuple[tuple[str, ...], np.ndarray]:
-    """The most frequent symbols, and `[cases, length]` words that hold each case's last steps."""
-    kinds, data = len(corpus.alphabet), corpus.data
-    frequency = np.bincount(corpus.ids.ravel(), minlength=kinds)[:kinds]
-    kept = np.sort(np.argsort(-frequency, kind="stable")[: _FEATURES[-1]])
-    bit = np.full(kinds + 1, 1 << _REAL, np.uint32)
-    bit[kept] |= np.uint32(1) << np.arange(len(kept), dtype=np.uint32)
-    words = np.append(np.bitwise_or.reduce(bit[corpus.ids], axis=1), np.uint32(0))
-    length = _bucket(int(np.quantile(data.lengths, 0.9)), _LENGTHS)
-    steps = data.lengths[:, None] + np.arange(-length, 0)[None, :]
-    frames = words[np.where(steps >= 0, data.starts[:, None] + steps, -1)]
-    return tuple(corpus.alphabet[index] for index in kept), frames
-
-
-def _bucket(size: int, buckets: tuple[int, ...]) -> int:
-    return next((bucket for bucket in buckets if size <= bucket), buckets[-1])
+def _at_best_level(pattern: Pattern, corpus: Corpus, sides: np.ndarray) -> Pattern:
+    """Needing the points that best part the positives from the negatives."""
+    earned = np.maximum(Found((pattern,)).margins(corpus.data) + pattern.needed, 0).astype(int)
+    positives, negatives = (
+        np.cumsum(np.bincount(earned[side], minlength=pattern.total + 1)) / side.sum()
+        for side in sides
+    )
+    needed = int(np.argmax((negatives - positives)[:-1])) + 1
+    if pattern.least_points:
+        return replace(pattern, least_points=needed)
+    return replace(pattern, mismatches=pattern.size - needed)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amsapr.data.labels import Examples
+from amsapr.learners.rules.margins import Further
 from amsapr.rules import Clause, Rule
 from amsapr.rules.conditions import clause_text
 from amsapr.rules.parser import Label
@@ -22,6 +23,7 @@ class FoldRule(NamedTuple):
     rule: Rule
     train: np.ndarray
     held: np.ndarray
+    hints: Further
 
 
 def deciding(rule: Rule, examples: Examples) -> np.ndarray:

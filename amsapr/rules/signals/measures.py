@@ -1,4 +1,4 @@
-"""What can be measured on a stretch of one channel. docs/signal-rules.md defines each kind."""
+"""What can be measured on a stretch of one channel. The manual defines each kind."""
 
 from dataclasses import dataclass
 from typing import Any

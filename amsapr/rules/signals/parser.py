@@ -1,4 +1,4 @@
-"""From text to a condition on signals. docs/signal-rules.md gives the grammar."""
+"""From text to a condition on signals. docs/reference/signal-rules.md gives the grammar."""
 
 from collections.abc import Callable
 

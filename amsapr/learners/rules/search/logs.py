@@ -91,6 +91,17 @@ class LogSpace(SymbolSpace):
                 return [*super().edits(condition), *more]
         return super().edits(condition)
 
+    def quantities(self) -> list[Condition]:
+        found = super().quantities()
+        for name, values in (self.data.case_attributes or {}).items():
+            if values.dtype.kind == "f":
+                levels = _round_levels(values, 1)
+                found += [Attribute(name, sign, level) for sign in ">≤" for level in levels]
+        if self.data.times is not None:
+            limits = _round_times(logs.durations(self.data), 1)
+            found += [Elapsed(sign, limit) for sign in ">≤" for limit in limits]
+        return found
+
     def finish(self, rule: Sequence[Clause], code: LabelCode) -> tuple[Clause, ...]:
         return tuple(tuple(map(self._affirmed, clause)) for clause in super().finish(rule, code))
 

@@ -90,6 +90,9 @@ class ConditionSpace(Protocol):
         Their costs stand in for `cost`, and may be lower where there was little to choose from.
         """
 
+    def quantities(self) -> Sequence[Condition]:
+        """Plain conditions, as they read best, whose margins may grade a rule's scores."""
+
     def blends(self, first: Condition, second: Condition) -> Sequence[Condition]:
         """Single conditions that might replace two of one clause."""
 

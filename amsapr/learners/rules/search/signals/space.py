@@ -100,6 +100,9 @@ class SignalSpace:
     def suggestions(self, slot: Slot) -> list[Candidates]:
         return []
 
+    def quantities(self) -> list[Condition]:
+        return []
+
     def blends(self, first: Condition, second: Condition) -> list[Condition]:
         if not (isinstance(first, Sometime) and isinstance(second, Sometime)):
             return []

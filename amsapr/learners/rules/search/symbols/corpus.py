@@ -33,6 +33,7 @@ class Corpus:
         case: `[rows]` each row's case.
         whole: Each case's first row, and the row after its last.
         choices: The number of symbols that the alphabet was chosen from.
+        is_letters: Every symbol is one character, as in a string.
         is_dna: The alphabet is the four bases, so that reversing it gives their complements.
         classes: The amino-acid classes if the cases are proteins, else none.
         anchors: For each end that positions count from, whether it is the last step. Cases of
@@ -54,6 +55,7 @@ class Corpus:
         self.is_dna = bool(bases)
         kept = bases or self._shortlist(frequency, sides)
         self.alphabet = tuple(data.vocabulary[index] for index in kept)
+        self.is_letters = all(len(symbol) == 1 for symbol in self.alphabet)
         self.choices = len(bases) or max(int(np.count_nonzero(frequency)), 2)
         self.classes = _amino_acid_classes(data.vocabulary, frequency)
         self.is_molecular = self.is_dna or bool(self.classes)

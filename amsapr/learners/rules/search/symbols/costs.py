@@ -1,8 +1,8 @@
 """Description lengths of symbol conditions, in bits."""
 
 import functools
+import itertools
 import math
-import operator
 
 import numpy as np
 
@@ -16,8 +16,10 @@ RANGE = 3.0
 _NEVER = 1e4
 # These pay for the reader's effort, beyond the choice.
 _MEMBER, _MISMATCH = 1.5, 1.0
+_WEIGHTED, _POINTS = 12.0, 0.5  # for the points needed, and for those of each symbol
 _MOLECULE_POSITION, _POSITION = 1.0, 8.0
 _NEGATED_BASE, _NEGATED = 2.0, 5.0
+_TOKEN_GAP = 6.0
 _COMMON, _COMMON_LINK = 8, 4.0  # occurrences a case, and bits for each one more
 
 
@@ -43,7 +45,9 @@ def patterns(condition: Condition) -> tuple[Pattern, ...]:
 def pattern_cost(corpus: Corpus, pattern: Pattern) -> float:
     offsets = [element.offset for element in pattern.elements]
     classes = sum(class_cost(corpus, element) for element in pattern.elements)
-    spacing = sum(map(_gap_cost, map(operator.sub, offsets[1:], offsets)))
+    spacing = sum(_gap_cost(corpus, b - a) for a, b in itertools.pairwise(offsets))
+    if pattern.least_points:
+        return classes + spacing + _WEIGHTED + _POINTS * len(pattern.elements)
     return classes + spacing + mismatch_cost(pattern.size, pattern.mismatches)
 
 
@@ -80,28 +84,35 @@ def set_cost(choices: int, members: int) -> float:
     return math.log2(math.comb(choices, members)) + (1 + math.log2(members) if members > 1 else 0)
 
 
-def gap_cost(distance: Steps) -> np.ndarray:
-    """From one element to the next. Neighbours are cheapest."""
-    return np.where(distance > 1, 1.5 + 1.5 * np.log2(np.maximum(distance, 1)), 0.4)
+def gap_cost(corpus: Corpus, distance: Steps) -> np.ndarray:
+    """From one element to the next. Between a log's events, a fixed distance seldom means much."""
+    base = 1.5 + _TOKEN_GAP * (not corpus.is_letters)
+    return np.where(distance > 1, base + 1.5 * np.log2(np.maximum(distance, 1)), 0.4)
 
 
-_gap_cost = functools.cache(lambda distance: float(gap_cost(distance)))
+@per_corpus
+def _gap_cost(corpus: Corpus, distance: int) -> float:
+    return float(gap_cost(corpus, distance))
 
 
-def insertion_cost(offsets: np.ndarray, new: np.ndarray) -> np.ndarray:
+def insertion_cost(corpus: Corpus, offsets: np.ndarray, new: np.ndarray) -> np.ndarray:
     """What each new offset adds to the spacing of sorted `offsets`."""
     after = np.searchsorted(offsets, new)
     left, right = offsets[np.maximum(after - 1, 0)], offsets[np.minimum(after, len(offsets) - 1)]
-    return gap_cost(new - left) + gap_cost(right - new) - gap_cost(right - left)
+    return (
+        gap_cost(corpus, new - left)
+        + gap_cost(corpus, right - new)
+        - gap_cost(corpus, right - left)
+    )
 
 
-def removal_saving(offsets: np.ndarray) -> np.ndarray:
+def removal_saving(corpus: Corpus, offsets: np.ndarray) -> np.ndarray:
     """What leaving out each of the sorted `offsets` saves on spacing."""
     around = np.concatenate([offsets[:1], offsets, offsets[-1:]])
     left, right = around[:-2], around[2:]
-    bridged = gap_cost(right - left)
-    bridged[[0, -1]] = gap_cost(0)
-    return gap_cost(offsets - left) + gap_cost(right - offsets) - bridged
+    bridged = gap_cost(corpus, right - left)
+    bridged[[0, -1]] = gap_cost(corpus, 0)
+    return gap_cost(corpus, offsets - left) + gap_cost(corpus, right - offsets) - bridged
 
 
 def mismatch_cost(size: int, mismatches: int) -> float:

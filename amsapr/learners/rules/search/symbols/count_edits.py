@@ -148,7 +148,7 @@ class CountEdits:
             tally(corpus, ids, sites.case) for ids in sites.symbols(corpus, free, self.ranges)
         ]
         new = [Element(offset, (symbol,)) for offset in free.tolist() for symbol in corpus.alphabet]
-        spacing = np.repeat(costs.insertion_cost(taken, free), len(corpus.alphabet))
+        spacing = np.repeat(costs.insertion_cost(corpus, taken, free), len(corpus.alphabet))
         return self._recounted(np.concatenate(counts), elements, new, spacing)
 
     def _recounted(

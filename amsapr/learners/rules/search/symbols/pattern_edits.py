@@ -87,7 +87,7 @@ class PatternEdits:
         planes, spare = self._planes(sites, ids, sites.misses[None, :], mismatches)
         classes = _new_classes(corpus)
         bits = _unions(planes, classes) | spare[:, None, :]
-        spacing, rebuilt = costs.insertion_cost(self.offsets, free), self.rebuilt
+        spacing, rebuilt = costs.insertion_cost(corpus, self.offsets, free), self.rebuilt
 
         def build(place: int, kind: int) -> Found:
             new = classes.elements[kind]._replace(offset=int(free[place]))
@@ -123,7 +123,7 @@ class PatternEdits:
         size, most = self.pattern.size, self.pattern.mismatches
         elements, rebuilt = self.pattern.elements, self.rebuilt
         levels = [most, most - 1] if most else [0]
-        saved = self.class_costs + costs.removal_saving(self.offsets)
+        saved = self.class_costs + costs.removal_saving(self.corpus, self.offsets)
         return Candidates.grid(
             np.array([looser, stricter][: len(levels)]),
             np.array([self._cost(size - 1, level) - saved for level in levels]),

@@ -90,7 +90,7 @@ def _pairs(corpus: Corpus, symbol: float) -> Candidates:
         pair = ((0, first), (distances[index], second))
         return Found((Pattern(tuple(Element(o, (corpus.alphabet[s],)) for o, s in pair)),))
 
-    spacing = costs.gap_cost(np.array(distances))
+    spacing = costs.gap_cost(corpus, np.array(distances))
     cost = costs.FOUND + 2 * symbol + spacing[:, None, None]
     return Candidates.grid(bits.reshape(len(bits), kinds, kinds, -1)[:, :-1, :-1], cost, 2, build)
 
@@ -125,7 +125,7 @@ def _words(corpus: Corpus, width: int, symbol: float) -> Candidates:
         letters = enumerate(np.unravel_index(kept[index], (kinds,) * width))
         return Found((Pattern(tuple(Element(o, (corpus.alphabet[s],)) for o, s in letters)),))
 
-    cost = costs.FOUND + width * symbol + (width - 1) * costs.gap_cost(1)
+    cost = costs.FOUND + width * symbol + (width - 1) * costs.gap_cost(corpus, 1)
     return Candidates.grid(bits, cost, width, build)
 
 

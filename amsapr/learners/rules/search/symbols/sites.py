@@ -19,7 +19,7 @@ class Sites:
     Attributes:
         origin: `[sites]` the row of the pattern's offset 0.
         direction: `[sites]` -1 on the other strand, else 1.
-        misses: `[sites]` the elements that fail there.
+        misses: `[sites]` the points of the elements that fail there.
         case: `[sites]`.
     """
 
@@ -30,14 +30,14 @@ class Sites:
 
     @classmethod
     def of(cls, corpus: Corpus, pattern: Pattern, ranges: Ranges, tolerance: int) -> "Sites":
-        """The places inside `ranges` where at most `tolerance` elements fail."""
+        """The places inside `ranges` where at most `tolerance` points are missed."""
         parts = []
         for turned, agreeing in enumerate(
             _agreeing(corpus, pattern.elements, pattern.either_strand)
         ):
-            near = agreeing >= max(pattern.size - tolerance, 0)
+            near = agreeing >= max(pattern.total - tolerance, 0)
             rows = corpus.within(near, ranges[0], ranges[1] - pattern.span + 1)
-            misses = pattern.size - agreeing[rows].astype(np.int16)
+            misses = pattern.total - agreeing[rows].astype(np.int16)
             origin = rows + turned * (pattern.span - 1)
             parts.append((origin, np.full(len(rows), 1 - 2 * turned), misses, corpus.case[rows]))
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
@@ -70,7 +70,7 @@ def _agreeing(
 def starts(corpus: Corpus, pattern: Pattern) -> np.ndarray:
     """As `Pattern.starts`, less the last rows, where it has no room."""
     strands = _agreeing(corpus, pattern.elements, pattern.either_strand)
-    return functools.reduce(np.maximum, strands) >= pattern.size - pattern.mismatches
+    return functools.reduce(np.maximum, strands) >= pattern.needed
 
 
 def satisfying(corpus: Corpus, element: Element) -> np.ndarray:

@@ -20,6 +20,7 @@ from amsapr.learners.rules.search.symbols.place_edits import (
     sliding_windows,
     window_edits,
 )
+from amsapr.learners.rules.search.symbols.point_edits import point_edits
 from amsapr.learners.rules.search.symbols.seeds import seeds
 from amsapr.learners.rules.search.symbols.sites import leeway, placed
 from amsapr.rules import Clause, Condition, Count, Element, Found, Length, Not, Pattern, Window
@@ -52,14 +53,30 @@ class SymbolSpace:
             edits = CountEdits(self.corpus, condition)
             return [*edits.bounds(), edits.windows(), *edits.elements(), edits.extensions()]
         assert isinstance(condition, Found)
+        if _is_weighted(condition):
+            return list(point_edits(self.corpus, condition))
         return [*self._found_edits(condition), *map(self._exactly, self._recast(condition))]
 
     def suggestions(self, slot: Slot) -> list[Candidates]:
         anchors = self.corpus.anchors if self.corpus.alphabet else ()
         return [family for end in anchors for family in consensus(self.corpus, slot, end)]
 
+    def quantities(self) -> list[Condition]:
+        """The length, and how often each symbol or named class occurs, both ways."""
+        corpus, length = self.corpus, int(np.median(self.data.lengths))
+        strong = [corpus.alphabet[1:3]] if corpus.is_dna else []
+        found: list[Condition] = [Length(length), Length(0, length)]
+        for symbols in (*zip(corpus.alphabet), *corpus.classes, *strong):
+            pattern = Pattern((Element(0, symbols),))
+            usual = int(np.median(Count(pattern).margins(self.data)))
+            found += [Found((pattern,)), Not(Found((pattern,)))]
+            found += [Count(pattern, usual + 1), Count(pattern, 0, usual)]
+        return list(map(self._named, found))
+
     def blends(self, first: Condition, second: Condition) -> list[Condition]:
         if not (isinstance(first, Found) and isinstance(second, Found)):
+            return []
+        if _is_weighted(first) or _is_weighted(second):
             return []
         if _is_placed(first) and _is_placed(second):
             return _merged(first, second)
@@ -142,6 +159,11 @@ class SymbolSpace:
 def _is_placed(found: Found) -> bool:
     """Whether it is one pattern at one position."""
     return len(found.events) == 1 and found.window.width == costs.patterns(found)[0].span
+
+
+def _is_weighted(found: Found) -> bool:
+    """The gradient stage proposes a weighted pattern alone and anywhere, and it stays so."""
+    return costs.patterns(found)[0].least_points > 0
 
 
 def _steps(found: Found) -> list[Element]:
