@@ -75,7 +75,7 @@ def across_incidents(analysis: Analysis) -> str:
         for channel, count in often_moved(listed).items()
         if count > max(len(listed) / 2, 1) and data.values.shape[1] > 1
     ]
-    lead = f"Out of their ordinary range in most of the {len(listed)} incidents: "
+    lead = f"These left their ordinary range in most of the {len(listed)} incidents: "
     return f"{lead}{', '.join(said)}." if said else ""
 
 

@@ -82,9 +82,9 @@ def learnt(model: Model) -> str:
         title = "Scales, and the share of held-out error that each removes:"
         if shares is None:
             shares, title = getattr(scorer, "scale_probabilities", ()), "Scales and their weights:"
-        pairs = zip(scale_names(model), shares, strict=True)
+        pairs = [pair for pair in zip(scale_names(model), shares, strict=True) if pair[1] >= 0.005]
         rows = (f"  {name:>14}  {share:4.0%}  {'#' * round(40 * share)}" for name, share in pairs)
-        return "\n".join([title, *(row.rstrip() for row in rows)])
+        return "\n".join([title, *([row.rstrip() for row in rows] or ["  none removes any"])])
     if not scorer.rule.clauses:
         rows = (f"  {candidate(one)}" for one in scorer.unproven)
         return "\n".join([NO_RULE, *[UNPROVEN] * bool(scorer.unproven), *rows])

@@ -111,7 +111,8 @@ class Rows:
 
     def _is_header(self, line: str) -> bool:
         """Alone, a header could pass for a line of tokens."""
-        names = {self._option("sequence"), self._option("activity"), self._option("message")}
+        options = ("sequence", "activity", "message")
+        names = {name for option in options for name in np.ravel(self._option(option) or [])}
         is_named = not line.startswith("{") and names.intersection(_cells(line))
         return bool(is_named) or line in (self.head or ())
 

@@ -40,16 +40,15 @@ def typical_pair(
     sign: Sign, traces: Traces, steps: int | None = None, middles: np.ndarray | None = None
 ) -> Chart:
     """A typical case of each side. Given `steps`, that many of each, one above the other."""
-    parts = []
-    for cases in sign.examples:
-        # Typical in the property, and among those in its spread, so that nothing else distracts.
-        near = cases[np.argsort(np.abs(sign.values[cases] - np.median(sign.values[cases])))[:9]]
-        case = sorted(near, key=lambda case: traces.cases[case].std())[len(near) // 2]
-        x = traces.cases[case]
-        middle = len(x) // 2 if middles is None else int(middles[case])
-        first = 0 if steps is None else int(np.clip(middle - steps // 2, 0, max(len(x) - steps, 0)))
-        parts.append(x if steps is None else x[first : first + steps])
-    if steps is not None:
+    if steps is None:
+        parts = [_plainest(sign, traces, cases) for cases in sign.examples]
+    else:
+        parts = []
+        for case in sign.typical_cases:
+            x = traces.cases[case]
+            middle = len(x) // 2 if middles is None else int(middles[case])
+            first = int(np.clip(middle - steps // 2, 0, max(len(x) - steps, 0)))
+            parts.append(x[first : first + steps])
         parts = [parts[0] - parts[0].min(), parts[1] - parts[1].max() - 0.1 * np.ptp(parts[0])]
     lines = [
         Line.trace(part, 0, style, name)
@@ -62,6 +61,12 @@ def typical_pair(
     return Chart(
         across, up.with_headroom(), lines[::-1], title=f"A typical case of each: {traces.name}"
     )
+
+
+def _plainest(sign: Sign, traces: Traces, cases: np.ndarray) -> np.ndarray:
+    """Typical in the property, and among such cases in its spread, so that nothing distracts."""
+    near = cases[np.argsort(np.abs(sign.values[cases] - np.median(sign.values[cases])))[:9]]
+    return sorted((traces.cases[case] for case in near), key=np.std)[len(near) // 2]
 
 
 def distribution(sign: Sign) -> Chart:

@@ -99,5 +99,5 @@ class Peak(OfChannel):
 def measures_of_shape(traces: Traces) -> Iterator[Measure]:
     if traces.length >= 6:
         yield from (Peak(traces, side) for side in (1, -1))
-    if traces.length >= 2 and traces.are_aligned:
+    if traces.length >= 2 and not traces.data.windowed and np.ptp(traces.data.lengths) == 0:
         yield Stretch(traces)

@@ -44,6 +44,10 @@ class Shared:
     could_test: bool = True
 
     @property
+    def is_empty(self) -> bool:
+        return not self.causes
+
+    @property
     def finding(self) -> str:
         """All the findings in words."""
         return " ".join(found.sentence for cause in self.causes for found in cause.findings)

@@ -44,11 +44,6 @@ class Traces:
         return self.data.rate
 
     @property
-    def are_aligned(self) -> bool:
-        """Whether a step may mean the same in every case, as in beats that were cut out alike."""
-        return not self.data.windowed and np.ptp(self.data.lengths) == 0
-
-    @property
     def name(self) -> str:
         return channel_name(self.data, self.channel, quoted=True)
 

@@ -63,7 +63,7 @@ class Beats:
     def lone(cls, traces: Traces) -> "Beats | None":
         """The largest wave of each case, if most have it at one place, as beats cut out do."""
         length = traces.length
-        if not traces.are_aligned or any(len(x) != length for x in traces.cases) or length < 32:
+        if any(len(x) != length for x in traces.cases) or length < 32:
             return None
         waves = np.array([_beat(x, length // 2, length) for x in traces.cases])
         places = waves[:, 0]
