@@ -62,9 +62,8 @@ def serialize(
         return _answers(fitted, jnp.where(is_whole[:, None], jax.lax.map(apply, x), jnp.nan))
 
     shape = export.symbolic_shape(f"cases, {steps}, {fitted.schema.width}")
-    with jax.default_matmul_precision("highest"):
-        lower = export.export(jax.jit(predict), platforms=platforms)
-        return bytes(lower(jax.ShapeDtypeStruct(shape, jnp.float32)).serialize())
+    lower = export.export(jax.jit(predict), platforms=platforms)
+    return bytes(lower(jax.ShapeDtypeStruct(shape, jnp.float32)).serialize())
 
 
 def _forward(model: Model, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray, Callable]:

@@ -3,7 +3,7 @@
 import argparse
 from typing import Any
 
-from amsapr.cli.flags import apply, export, inspect, learn, scan
+from amsapr.cli.flags import apply, check, export, inspect, learn, scan
 
 
 def parser() -> argparse.ArgumentParser:
@@ -12,7 +12,7 @@ def parser() -> argparse.ArgumentParser:
     )
     top.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
-    for flags in (inspect, learn, apply, scan, export):
+    for flags in (inspect, learn, apply, scan, export, check):
         flags.add(commands)
     return top
 

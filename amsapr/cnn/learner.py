@@ -197,7 +197,8 @@ def _loss(
     logits, activations = checked_outputs(config, outputs)
     labels = class_numbers(config, jnp.asarray(batch.labels))
     chex.assert_equal_shape_prefix([logits, labels], 1)
-    cross_entropy = optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
+    one_hot = jax.nn.one_hot(labels, config.classes, dtype=logits.dtype)
+    cross_entropy = optax.softmax_cross_entropy(logits, one_hot).mean()
     # Each class with a common cause should be alike within itself.
     members = labels[None] == jnp.arange(int(config.has_ordinary), config.classes)[:, None]
     penalty = jax.vmap(apr.penalty, (None, 0))(activations, members).mean()

@@ -21,6 +21,7 @@ class Windows(NamedTuple):
     slot: jax.Array
     scale: jax.Array  # an index into the config's scales
     start: jax.Array  # within the series
+    number: jax.Array  # among the series' windows at this scale
     share: jax.Array  # 1 / the series' windows at this scale, and 0 in the padding
 
 
@@ -29,8 +30,9 @@ def apply(config: Config, state: State, series: Series) -> jax.Array:
     """`[slots, classes]` log-probabilities, at the batches' even class shares."""
     windows, by_window = window_log_probabilities(config, state, series)
     scores = jnp.exp(jnp.maximum(by_window, _LEAST)) * windows.share[:, None]
-    means = jnp.zeros((len(series.lengths), len(config.scales), config.classes), scores.dtype)
-    means = means.at[windows.slot, windows.scale].add(scores)
+    counts = _counts(config, state, series)
+    lasts = jnp.cumsum(counts).reshape(counts.shape) - 1
+    means = jnp.where(counts[..., None] > 0, _running_sums(scores, windows.number)[lasts], 0)
     fused = ams.fuse(state.phi, means.swapaxes(1, 2), config.temperature)
     return jnp.log(jnp.where(series.lengths[:, None] > 0, fused, 1 / config.classes))
 
@@ -54,12 +56,14 @@ def window_log_probabilities(
     config: Config, state: State, series: Series
 ) -> tuple[Windows, jax.Array]:
     """The windows that cover the series, and the network's `[windows, classes]` answers."""
-    windows = _cover(config, series, ams.probabilities(state.phi, config.temperature) > 0)
+    windows = _cover(config, series, _counts(config, state, series).ravel())
     nothing = jnp.zeros((config.batch_size, config.classes), jnp.float32)
 
     def score(part: Windows) -> jax.Array:
         places = Places(part.slot, part.start, jnp.array(config.scales)[part.scale])
-        outputs = config.network.apply(state.params, crop(config, series, places))
+        # A score is then the same on every device, and when exported.
+        with jax.default_matmul_precision("highest"):
+            outputs = config.network.apply(state.params, crop(config, series, places))
         return jax.nn.log_softmax(checked_outputs(config, outputs)[0]).astype(nothing.dtype)
 
     def score_unless_padding(part: Windows) -> jax.Array:
@@ -69,20 +73,37 @@ def window_log_probabilities(
     return windows, jax.lax.map(score_unless_padding, parts).reshape(-1, config.classes)
 
 
-def _cover(config: Config, series: Series, is_used: jax.Array) -> Windows:
+def _counts(config: Config, state: State, series: Series) -> jax.Array:
+    """`[slots, scales]`: the windows that cover each series; none at a scale of no weight."""
+    is_used = ams.probabilities(state.phi, config.temperature) > 0
+    spans = jnp.array(config.spans)
+    return scaling.window_count(series.lengths[:, None], spans[None]) * is_used[None]
+
+
+def _running_sums(x: jax.Array, number: jax.Array) -> jax.Array:
+    """Sums along the first axis that start afresh where `number` is 0.
+
+    A scatter would be shorter, but accelerators add its terms in no fixed order.
+    """
+
+    def double_reach(step: jax.Array, sums: jax.Array) -> jax.Array:
+        reach = 1 << step
+        return sums + jnp.where(number[:, None] >= reach, jnp.roll(sums, reach, axis=0), 0)
+
+    return jax.lax.fori_loop(0, len(x).bit_length(), double_reach, x)
+
+
+def _cover(config: Config, series: Series, counts: jax.Array) -> Windows:
     """One flat list, since a vmap over scales would pad every scale to the smallest's count."""
     rows, slots = len(series.values), len(series.lengths)
     most = sum(rows // span + slots for span in config.spans)
     index = jnp.arange(most + -most % config.batch_size)
     spans = jnp.array(config.spans)
-    counts = scaling.window_count(series.lengths[:, None], spans[None]) * is_used[None]
-    counts = counts.reshape(-1)
     ends = jnp.cumsum(counts)
     owner = jnp.minimum(jnp.searchsorted(ends, index, side="right"), len(ends) - 1)
     slot, scale = jnp.divmod(owner, len(spans))
-    start = scaling.window_start(
-        index - (ends - counts)[owner], jnp.maximum(series.lengths[slot], 1), spans[scale]
-    )
+    number = index - (ends - counts)[owner]
+    start = scaling.window_start(number, jnp.maximum(series.lengths[slot], 1), spans[scale])
     is_real = index < ends[-1]
     share = is_real / jnp.maximum(counts[owner], 1)
-    return Windows(slot, scale, jnp.where(is_real, start, 0), share)
+    return Windows(slot, scale, jnp.where(is_real, start, 0), number, share)

@@ -1,9 +1,11 @@
 """Any number of cases through one compiled shape."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
+import math
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial, wraps
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,19 +15,47 @@ from jax.sharding import Mesh, PartitionSpec
 from amsapr import sharding
 from amsapr.pyramid.params import Array
 
-_MOST_CASES, _VALUES_AT_ONCE = 32, 1 << 18
 _BY_CASE = PartitionSpec(sharding.AXIS)
-_BATCHES_AHEAD = 4  # keeps the devices busy while the host copies results out
+
+
+class Sizes(NamedTuple):
+    """How much work suits a device at once.
+
+    Attributes:
+        cases: The sizes of batch that may be compiled; the last is the most.
+        values: The most in a batch.
+        lanes: Blocks in a tile, over all its cases.
+        batches: In flight together.
+    """
+
+    cases: tuple[int, ...]
+    values: int
+    lanes: int
+    batches: int
+
+
+# A tile's activations fit in a core's cache, and each core takes a batch.
+CPU = Sizes((32,), 1 << 18, 128, os.cpu_count() or 1)
+# One batch is copied while another runs.
+ACCELERATOR = Sizes((32, 256, 1024), 1 << 23, 1 << 14, 2)
+
+
+def sizes() -> Sizes:
+    return CPU if jax.default_backend() == "cpu" else ACCELERATOR
 
 
 def is_traced(*trees: Any) -> bool:
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(trees))
 
 
-def batch_size(values_in_a_case: int) -> int:
-    """A power of two, so that cases fill the vector registers."""
-    room = max(1, _VALUES_AT_ONCE // values_in_a_case)
-    return min(_MOST_CASES, 1 << room.bit_length() - 1)
+def batch_size(shape: tuple[int, ...], cost: int = 1) -> int:
+    """For `[cases, ...]` values that each take `cost` times the usual memory.
+
+    It is a power of two, so that cases fill the vector registers.
+    """
+    device, room = sizes(), max(1, sizes().values // (cost * math.prod(shape[1:])))
+    enough = min((size for size in device.cases if size >= shape[0]), default=device.cases[-1])
+    return min(enough, 1 << room.bit_length() - 1)
 
 
 def in_batches(function: Callable[..., Any], shared: Any, *cases: Array, size: int) -> Any:
@@ -66,15 +96,18 @@ def _equal_batches(count: int, size: int) -> np.ndarray:
     return np.minimum(np.arange(count + -count % size), count - 1).reshape(-1, size)
 
 
-def _on_devices(function: Callable, shared: Any, cases: list[np.ndarray], size: int) -> Iterator:
+def _on_devices(function: Callable, shared: Any, cases: list[np.ndarray], size: int) -> list:
     mesh = sharding.mesh(jax.local_devices())
-    shared, running = jax.device_put(shared, jax.NamedSharding(mesh, PartitionSpec())), deque[Any]()
-    for batch in _equal_batches(len(cases[0]), size * mesh.size):
+    shared = jax.device_put(shared, jax.NamedSharding(mesh, PartitionSpec()))
+
+    def run(batch: np.ndarray) -> Any:
         on_devices = jax.device_put([x[batch] for x in cases], jax.NamedSharding(mesh, _BY_CASE))
-        running.append(function(shared, *on_devices))
-        if len(running) > _BATCHES_AHEAD:
-            yield jax.device_get(running.popleft())
-    yield from jax.device_get(list(running))
+        return jax.device_get(function(shared, *on_devices))
+
+    first, *rest = _equal_batches(len(cases[0]), size * mesh.size)
+    results = [run(first)]  # alone, so that it is compiled once
+    with ThreadPoolExecutor(sizes().batches) as threads:
+        return results + list(threads.map(run, rest))
 
 
 @partial(jax.jit, static_argnames=("function", "mesh"))

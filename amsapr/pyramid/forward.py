@@ -51,7 +51,7 @@ def apply(
         raise ValueError("these parameters have no filters: they are not for numeric signals")
     is_long = np.shape(x)[1:2] > (windows.longest_whole(params.longest),)
     x, lengths = levels.standardised(params.bank, x, lengths)
-    size = 1 if is_long else at_once or batch_size(x.shape[1] * x.shape[2])
+    size = 1 if is_long else at_once or batch_size(x.shape)
     return in_batches(_by_window if is_long else _whole, params, x, lengths, size=size)
 
 
@@ -63,14 +63,14 @@ def features(
     A scale's features are the `Groups`, flattened.
     """
     x, lengths = levels.standardised(bank, x, lengths)
-    size = at_once or batch_size(x.shape[1] * x.shape[2])
+    size = at_once or batch_size(x.shape)
     return in_batches(_features, bank, x, lengths, size=size)
 
 
 def block_features(bank: Bank, x: Array, lengths: Array | None = None) -> list[Groups]:
     """For each scale, the groups that are pooled over time, as `[cases, blocks, ...]`."""
     x, lengths = levels.standardised(bank, x, lengths)
-    size = batch_size(_BLOCK_FEATURE_COST * x.shape[1] * x.shape[2])
+    size = batch_size(x.shape, _BLOCK_FEATURE_COST)
     return in_batches(_block_features, bank, x, lengths, size=size)
 
 
@@ -109,8 +109,7 @@ def _logits(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
 def stage_logits(stage: Stage, x: jax.Array, lengths: jax.Array) -> jax.Array:
     from amsapr.pyramid import network  # Flax is slow to import
 
-    with jax.default_matmul_precision("highest"):
-        return network.logits(stage, x, lengths)
+    return network.logits(stage, x, lengths)
 
 
 @compiled
@@ -137,5 +136,5 @@ def _by_window(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
     starts = windows.start(index, length, params.longest)
     cut = x.at[starts[:, None] + jnp.arange(width)[None]].get(mode="clip")
     lengths = jnp.where(index < count, jnp.where(count > 1, params.longest, length), 0)
-    logits = in_batches(_logits, params, cut, lengths, size=batch_size(width * x.shape[1]))
+    logits = in_batches(_logits, params, cut, lengths, size=batch_size(cut.shape))
     return jax.nn.log_softmax(windows.pool(logits, index < count, params.sharpness))[None]

@@ -38,9 +38,14 @@ class Network(nn.Module):
             features = self.features if time > 100 else 2 * self.features
             z = Conv(features, 4 if time > 1000 else 2, 4 if len(levels) == 1 else 3)(levels[-1])
             levels.append(nn.relu(nn.BatchNorm(not train, momentum=0.95)(z)))
-        pooled = [pool(z, axis=1) for z in levels[-2:] for pool in (jnp.mean, jnp.max)]
+        pooled = [each for z in levels[-2:] for each in (z.mean(axis=1), _maximum(z))]
         hidden = nn.Dropout(0.2, deterministic=not train)(jnp.concatenate(pooled, axis=1))
         return nn.Dense(self.classes)(hidden), levels[-1]
+
+
+def _maximum(z: jax.Array) -> jax.Array:
+    """Over time. `max` has a gradient of 0 / 0 if XLA works `z` out twice, rounded differently."""
+    return (z * jax.nn.one_hot(z.argmax(axis=1), z.shape[1], dtype=z.dtype, axis=1)).sum(axis=1)
 
 
 def place(steps: jax.Array, length: jax.Array) -> jax.Array:

@@ -1,18 +1,19 @@
 """All levels of a pyramid as one run of equal tiles, so that one compiled loop serves them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from amsapr.pyramid.batching import sizes
 from amsapr.pyramid.filters import WIDTH
 from amsapr.pyramid.levels import Pyramid
 
 BLOCK = 16  # samples over which local energy is taken
 _REACH = WIDTH // 2
-_LANES = 128  # blocks in a tile, over all its cases; their activations fit in a core's cache
 
 # From a tile's level and start to two trees of `[..., blocks * cases]`: its sums and its peaks.
 Measure = Callable[[Any, Any], tuple[Any, Any]]
@@ -36,7 +37,7 @@ class Tiles(NamedTuple):
     @classmethod
     def of(cls, pyramid: Pyramid) -> "Tiles":
         cases, time, channels = pyramid.real[0].shape
-        blocks = int(np.clip(_LANES // (cases * channels), 1, max(1, time // (16 * BLOCK))))
+        blocks = int(np.clip(sizes().lanes // (cases * channels), 1, max(1, time // (16 * BLOCK))))
         size = blocks * BLOCK
         rows, inside, scales, starts, first, offset = [], [], [], [], 0, _REACH
         for scale, time in enumerate(x.shape[1] for x in pyramid.real):
@@ -71,8 +72,11 @@ class Tiles(NamedTuple):
             # Padding is skipped, so a case pays little for the length that it was compiled for.
             is_wanted = self.is_real(start).any()
             sums, peaks = jax.lax.cond(is_wanted, lambda: measure(*tile), lambda: nothing)
-            sums = jax.tree.map(lambda total, x: total.at[scale].add(x), totals[0], sums)
-            peaks = jax.tree.map(lambda total, x: total.at[scale].max(x), totals[1], peaks)
+            put = partial(jax.lax.dynamic_update_index_in_dim, index=scale, axis=0)
+            sums = jax.tree.map(lambda total, x: put(total, total[scale] + x), totals[0], sums)
+            peaks = jax.tree.map(
+                lambda top, x: put(top, jnp.maximum(top[scale], x)), totals[1], peaks
+            )
             return (sums, peaks), None
 
         first = jax.tree.map(lambda x: jnp.stack([x] * (self.scale[-1] + 1)), nothing)

@@ -15,6 +15,8 @@ from jax.experimental import multihost_utils
 
 from amsapr import load, rulenet, save, sharding
 from amsapr.data.convert import as_sequences
+from amsapr.data.labels import examples_of
+from amsapr.learners.multiscale import stage
 from amsapr.training import Encoding, train
 from tests.core.generated import OPTIONS, tone
 
@@ -34,6 +36,15 @@ def train_cnn(mesh, **more):
     data, options = as_sequences(x), replace(OPTIONS, steps=20, check_every=10, strength=1.0)
     labelled = data, is_positive
     return train(options, Encoding.of(data), labelled, seed=0, mesh=mesh, **more)
+
+
+def train_stage(**more):
+    """The default model's network, whose batch statistics must span the devices too."""
+    examples = examples_of(as_sequences(tone(30)[0]), tone(30)[1])
+    options = replace(stage.OPTIONS, steps=4, update_every=2, check_every=2, learning_rate=1e-5)
+    options = replace(stage.sized_for(options, examples), window=8)
+    encoding, labelled = stage.PlacedEncoding(np.zeros(1), np.ones(1)), (examples.data, examples.y)
+    return train(options, encoding, labelled, seed=0, **more).state.params
 
 
 def train_rules(mesh):
@@ -69,7 +80,7 @@ def main(port, index, folder):
         cluster_detection_method="deactivate",
     )
     mesh = sharding.mesh()
-    results = mesh.size, train_cnn(None), train_rules(mesh)
+    results = mesh.size, train_cnn(None), train_rules(mesh), train_stage()
     Path(folder, f"{index}.pickle").write_bytes(pickle.dumps(results))
     save_and_load(folder, index)
     kill = {"on_check": lambda _: os.kill(os.getpid(), signal.SIGKILL)}

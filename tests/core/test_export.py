@@ -1,22 +1,19 @@
-"""Lowering for accelerators, and fitted models as functions that stand alone."""
+"""Fitted models as functions that stand alone."""
 
 import subprocess
 import sys
-from functools import partial
 
-import jax
 import numpy as np
 import pytest
 from jax import export
 
-from amsapr import InputError, MultiScaleClassifier, cnn, rulenet
+from amsapr import InputError, MultiScaleClassifier
 from amsapr.data.convert import as_sequences
 from amsapr.data.labels import Labels
 from amsapr.data.schema import Schema
 from amsapr.export import serialize
 from amsapr.model import Model
-from tests.core.generated import OPTIONS, tone
-from tests.core.parallel import RULES, rule_batch
+from tests.core.generated import tone
 
 RUN_ALONE = """
 import sys
@@ -25,21 +22,6 @@ import jax.export, numpy as np
 function = jax.export.deserialize(bytearray(open("model.jax", "rb").read()))
 np.savez("result.npz", **function.call(np.load("x.npy")))
 """
-
-
-def test_training_and_prediction_lower_for_tpu_and_cuda():
-    config, key, (x, is_positive) = OPTIONS.config, jax.random.key(0), tone(4)
-    state = jax.eval_shape(lambda: cnn.init(config, key, 1))
-    rules, batch = jax.eval_shape(lambda: rulenet.init(RULES, key)), rule_batch()
-    series = cnn.pack(config, list(x[..., None]), is_positive)
-    for function, *arguments in [
-        (partial(cnn.advance, config), state, key, series),
-        (partial(cnn.predict, config), state, series),
-        (partial(rulenet.step, RULES), rules, batch, key),
-        (partial(rulenet.predict, RULES), rules, batch.x, batch.real),
-    ]:
-        exported = export.export(jax.jit(function), platforms=["tpu", "cuda"])(*arguments)
-        assert exported.platforms == ("tpu", "cuda") and "stablehlo" in exported.mlir_module()
 
 
 def test_the_default_model_runs_without_amsapr(tmp_path):

@@ -18,20 +18,20 @@ from amsapr.data.sequences import Sequences
 from amsapr.training import Encoding, score, train
 from amsapr.training.feed import Feed, prefetched
 from tests.core.generated import OPTIONS, tone
-from tests.core.parallel import SAVED, train_cnn, train_rules
+from tests.core.parallel import SAVED, train_cnn, train_rules, train_stage
 from tests.workflow.saved.make import new_cases
 
 
 @pytest.fixture(scope="module")
 def on_one_device():
     mesh = sharding.mesh(jax.devices()[:1])
-    return train_cnn(mesh), train_rules(mesh)
+    return train_cnn(mesh), train_rules(mesh), train_stage(mesh=mesh)
 
 
 def test_two_devices_match_one(on_one_device):
     mesh = sharding.mesh()
     assert mesh.size == 2
-    chex.assert_trees_all_close((train_cnn(None), train_rules(mesh)), on_one_device, atol=1e-4)
+    chex.assert_trees_all_close((train_cnn(None), train_rules(mesh)), on_one_device[:2], atol=1e-4)
 
 
 def test_each_device_gets_its_share_of_a_batch(on_one_device):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import jax
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import amsapr
 from amsapr import MultiScaleClassifier, pyramid
@@ -12,6 +13,7 @@ from amsapr.data.convert import as_sequences
 from amsapr.data.labels import examples_of
 from amsapr.data.windows import cut_windows
 from amsapr.learners.multiscale import is_worth_training, mixing, stage
+from amsapr.progress import Progress
 
 NAMES = np.array(["slow", "calm", "fast"])
 
@@ -58,6 +60,24 @@ def test_a_score_does_not_depend_on_padding(trained):
     cases = [case[:length] for case, length in zip(X, (64, 50, 33, 20, 5, 1), strict=True)]
     found = pyramid.apply(trained.params_, X, np.array([len(case) for case in cases]))
     np.testing.assert_allclose(np.exp(found), trained.predict_proba(cases), atol=1e-4)
+
+
+def test_a_stopped_fit_goes_on_from_its_checkpoint(trained, tmp_path, monkeypatch):
+    monkeypatch.setattr(stage, "OPTIONS", replace(stage.OPTIONS, steps=100, check_every=50))
+    monkeypatch.setattr(mixing, "best_share", lambda *_: 0.5)
+    model, reached = clone(trained).set_params(checkpoint=str(tmp_path)), []
+
+    def stop_once(_, step):
+        reached.append(step)
+        if reached == [50]:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(stage, "Progress", type("Stopping", (Progress,), {"reach": stop_once}))
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*tones(0))
+    assert any(tmp_path.iterdir())
+    X, _ = tones(1, 6)
+    np.testing.assert_array_equal(model.fit(*tones(0)).predict_proba(X), trained.predict_proba(X))
 
 
 def test_a_network_is_mixed_in_only_if_it_helps():
