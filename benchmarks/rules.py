@@ -24,6 +24,7 @@ from benchmarks.measure import (
 from experiments.rules_synthetic.planted import random_task
 
 RANDOM_RULES, CASES = 100, 9_000
+CR2N = 9.0  # seconds: the best run of its authors' code on these sets, not repeated here
 LARGE = "B-D-A-C in sequence or (A at t-6 and C at t-4)"
 # Written as a person would, since these are quicker than what `Rule.to_regex` gives.
 REGEXES = {
@@ -57,7 +58,8 @@ def speed() -> None:
     for number in range(1, 5):
         work = partial(fit, *symbol_tasks.ibm(folder, f"dataset{number}"))
         first = timed(work)[1]
-        rows.append([f"Fit, IBM set {number} (first call: {first:.1f} s)", best_time(work), "", ""])
+        name, ours = f"Fit, IBM set {number} (first call: {first:.1f} s)", best_time(work)
+        rows.append([f"{name}, beside CR2N's quoted time", ours, CR2N, f"{CR2N / ours:.0f}×"])
     for kind in ("EI", "IE"):
         cases, labels = symbol_tasks.splice(folder, kind)
         ours = best_time(partial(fit, cases, labels), 2)

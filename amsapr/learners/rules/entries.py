@@ -9,6 +9,7 @@ import numpy as np
 
 from amsapr.learners.rules import proof, proposals, pruning
 from amsapr.learners.rules.proof import Trial, Verdict
+from amsapr.learners.rules.search import bitsets
 from amsapr.learners.rules.search.catalogue import Catalogue
 from amsapr.learners.rules.search.score import LabelCode, Slot
 from amsapr.learners.rules.search.search import Clauses, Search
@@ -90,7 +91,7 @@ class EntryLearner:
             search = Search(catalogue, code, proposals=proposed, max_size=room)
             found = min(found, search.best([], effort=0), key=search.cost)
         pruned = [catalogue.covered(rule) for rule in pruning.path(search, found)]
-        hints = _hints(catalogue.space, code, search.covered(found), proposed) if found else []
+        hints = _hints(catalogue, code, found, proposed)
         clauses = catalogue.space.finish(found, code)
         return Entry(clauses, found, bool(proposed), pruned, hints=hints)
 
@@ -123,7 +124,7 @@ class EntryLearner:
         return Entry(
             catalogue.space.finish(kept, code),
             further=[condition for (clause,) in alone(refinements) for condition in clause],
-            hints=_hints(catalogue.space, code, search.covered(kept), proposed),
+            hints=_hints(catalogue, code, kept, proposed),
             is_guess=verdict is Verdict.GUESS,
         )
 
@@ -195,8 +196,10 @@ def _has_places(rule: Clauses) -> bool:
 
 
 def _hints(
-    space: ConditionSpace, code: LabelCode, covered: np.ndarray, proposed: Sequence[Condition]
+    catalogue: Catalogue, code: LabelCode, rule: Clauses, proposed: Sequence[Condition]
 ) -> list[Condition]:
     """What may add up to better scores, where a rule leaves much unexplained."""
+    if not rule or _has_places(rule) or not _is_poor(code, bitsets.pack(catalogue.covered(rule))):
+        return []
     weighted = [c for c in proposed if any(p.least_points for p in patterns_in(c))]
-    return [*space.quantities(), *weighted] if _is_poor(code, covered) else []
+    return [*catalogue.space.quantities(), *weighted]
