@@ -52,6 +52,7 @@ MOTIFS = {
     "DNA, 8 in 100": Motif(DNA, 100, 8, 0.1),
     "DNA, 12 in 100, either strand": Motif(DNA, 100, 12, 0.15, either_strand=True),
     "DNA, 10 in 250": Motif(DNA, 250, 10, 0.1),
+    "DNA, 10 in 250, either strand": Motif(DNA, 250, 10, 0.05, either_strand=True),
     "DNA, 9 in 120, every 2nd step": Motif(DNA, 120, 9, 0.1, stride=2),
     "DNA, 9 in 120, every 4th step": Motif(DNA, 120, 9, 0.1, stride=4),
     "DNA, 10 in 250, every 4th step": Motif(DNA, 250, 10, 0.1, stride=4),

@@ -20,8 +20,6 @@ _MOST_CASES = 20_000
 _SHRINKAGES = np.linspace(1, 0.3, 15)
 _LEAST_GAP = 0.01
 _WORTHWHILE = 0.005  # the share of the held-out loss that hints must save
-# The deviations by which a further margin must help: if only training cases vouch for it, or not.
-_STRICT, _LENIENT = 4.0, 2.5
 
 
 def graded(
@@ -44,13 +42,12 @@ def graded(
         return _scorer(Fit(rule, [], np.zeros(0, int), prior, np.zeros(0)), folds, examples)
     chosen = thinned(examples.y, _MOST_CASES, units=examples.data.units, seed=seed)
     some, most = replace(examples[chosen], weights=_weights(examples, chosen)), max_size or math.inf
-    losses, bar = _held_out_losses(folds, some, chosen, prior, max_size=0), _STRICT
+    losses, vouched = _held_out_losses(folds, some, chosen, prior, max_size=0), {}
     if any(hints.values()):
         hinted = _held_out_losses(folds, some, chosen, prior, max_size=most)
         if hinted.min() < (1 - _WORTHWHILE) * losses.min():
-            further = {number: [*hints[number], *further[number]] for number in further}
-            losses, bar = hinted, _LENIENT
-    fit = fitted(rule, some, further, room=most - rule.size, bar=bar)
+            losses, vouched = hinted, dict(hints)
+    fit = fitted(rule, some, further=further, hints=vouched, room=most - rule.size)
     kept = _SHRINKAGES[losses.argmin()]
     intercepts = np.round(prior + kept * (fit.intercepts - prior), 2) + 0.0
     fit = replace(fit, intercepts=intercepts, weights=kept * fit.weights)
@@ -93,7 +90,7 @@ def _held_out_losses(
         train, held = (examples[np.isin(chosen, part)] for part in (fold.train, fold.held))
         if fold.rule.clauses and len(train.y) and len(held.y):
             room = max(max_size - fold.rule.size, 0)
-            fit = fitted(fold.rule, train, fold.hints if room else {}, room=room, bar=_LENIENT)
+            fit = fitted(fold.rule, train, further={}, hints=fold.hints if room else {}, room=room)
             leaning = fit.logits(held.data) - prior
             log_p = log_softmax(prior + _SHRINKAGES[:, None, None] * leaning, axis=2)
             losses -= log_p[:, np.arange(len(held.y)), held.y] @ np.asarray(held.weights)

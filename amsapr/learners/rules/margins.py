@@ -19,7 +19,9 @@ from amsapr.rules.rule import first_holding
 Further = Mapping[int, Sequence[Condition]]  # by class, conditions that are not in the rule
 _MOST_FURTHER = 6  # for each class
 _TAIL = 0.01  # the share of cases at each end over which a margin is flat
-_DEVIATIONS = 2.0  # by which a margin of the rule's own must improve on those before it
+# The deviations by which a margin must improve on those before it: one of the rule's own, a hint,
+# and a further one, which the search picked for doing so.
+_OWN_BAR, _HINT_BAR, _FURTHER_BAR = 2.0, 2.5, 4.0
 _LEAST_NEW = 0.25  # the share of a further margin that those before it must leave unexplained
 _LEAST_POINTS = 0.25  # from one end of a margin to the other, for it to be worth a line
 
@@ -31,6 +33,7 @@ class _Term(NamedTuple):
     points: np.ndarray
     owner: int
     size: int
+    bar: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +53,11 @@ class Fit:
         return regression.logits(columns, self.owners, self.intercepts, self.weights)
 
 
-def fitted(rule: Rule, examples: Examples, further: Further, *, room: float, bar: float) -> Fit:
-    """The cases have weights.
-
-    Conditions of `further` must improve it by `bar` deviations, and may have `room` in size.
-    """
+def fitted(rule: Rule, examples: Examples, *, further: Further, hints: Further, room: float) -> Fit:
+    """The cases have weights. Conditions outside the rule may have a size of `room` in all."""
     packed = list(pieces(examples.data))
     clauses, chosen = _first_clauses(rule, packed), list[_Term]()
-    waiting = _terms(rule, further, packed)
+    waiting = _terms(rule, further, hints, packed)
     while True:
         fit, columns = _regressed(rule, clauses, chosen, examples)
         logits = regression.logits(columns, fit.owners, fit.intercepts, fit.weights)
@@ -68,7 +68,7 @@ def fitted(rule: Rule, examples: Examples, further: Further, *, room: float, bar
             terms[:] = [term for term in terms if term.size <= left]
             known = columns[:, fit.owners == owner]
             scores = _deviations(terms, known, probabilities[:, owner], owner, examples)
-            merits = scores - [bar if term.size else _DEVIATIONS for term in terms]
+            merits = scores - [term.bar for term in terms]
             if len(passing := np.flatnonzero(merits > 0)):
                 own = [index for index in passing if not terms[index].size]
                 chosen.append(terms.pop(max(own or passing, key=merits.__getitem__)))
@@ -79,16 +79,21 @@ def fitted(rule: Rule, examples: Examples, further: Further, *, room: float, bar
     return fit if len(kept) == len(chosen) else _regressed(rule, clauses, kept, examples)[0]
 
 
-def _terms(rule: Rule, further: Further, packed: list[Sequences]) -> dict[int, list[_Term]]:
+def _terms(
+    rule: Rule, further: Further, hints: Further, packed: list[Sequences]
+) -> dict[int, list[_Term]]:
     """By class. A pattern holds more strongly by matching better, and also by recurring."""
-    sizes = {(c, owner): c.size for owner, conditions in further.items() for c in conditions}
+    bars = {(c, k): _HINT_BAR for k, conditions in hints.items() for c in conditions}
+    bars |= {(c, k): _FURTHER_BAR for k in further for c in further[k] if (c, k) not in bars}
     for outcome, clause in zip(rule.outcomes, rule.clauses, strict=True):
-        sizes |= {(c, int(outcome)): 0 for own in clause for c in (own, repeats_of(own)) if c}
+        degrees = (c for own in clause for c in (own, repeats_of(own)) if c)
+        bars |= {(c, int(outcome)): _OWN_BAR for c in degrees}
     scaled = cache(partial(_scaled, packed=packed))
     terms: dict[int, list[_Term]] = {}
-    for (condition, owner), size in sizes.items():
+    for (condition, owner), bar in bars.items():
         if found := scaled(condition):
-            terms.setdefault(owner, []).append(_Term(*found, owner, size))
+            size = 0 if bar == _OWN_BAR else condition.size
+            terms.setdefault(owner, []).append(_Term(*found, owner, size, bar))
     return terms
 
 
