@@ -159,6 +159,16 @@ def test_a_key_that_could_be_either_is_refused(keys, flags):
     assert len(read(frame, case="what")) == 2 == len(read(frame, metric="what").channels)
 
 
+def test_with_no_header_the_run_is_the_case_and_the_word_is_its_label(write):
+    data = read(write("a.csv", rows(TICKS % 30, TICKS // 30, A, np.repeat(["ok", "bad"], 30))))
+    assert numbers(data) == A.reshape(2, 30, 1).tolist() and data.labels.tolist() == ["ok", "bad"]
+
+
+def test_a_name_gives_no_role_that_the_values_deny():
+    frame = pd.DataFrame({"x": TICKS * 7 % 61, "y": TICKS * 9 % 61, "seq": "ACGTAC"})
+    assert read(frame).labels is None
+
+
 def test_names_that_differ_by_a_sign(write):
     first = write("a/1.csv", ["V+,V-", *rows(A, B)])
     data = read(first, write("b/1.csv", ["v-,v+", *rows(B, A)]))

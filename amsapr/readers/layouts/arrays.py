@@ -132,7 +132,7 @@ def _oriented(
         return Part("series", replace(from_series(array, channels_first=rows < columns), **details))
     axes = [axis for axis, size in enumerate(array.shape) if size == len(labels) > 1]
     if array.ndim == 2 and axes:
-        changes = np.count_nonzero(labels[1:] != labels[:-1]) + 1
+        changes = int(np.count_nonzero(labels[1:] != labels[:-1])) + 1
         are_cases = len(labels) <= 20 * max(changes, min(array.shape))
         return from_array(array if 0 in axes else array.T, source, request, are_cases)
     if array.ndim == 3 and not axes and channels == array.shape[0] != array.shape[2]:

@@ -132,8 +132,9 @@ def _assign_label(table: Table, loaded: Loaded, source: Source) -> None:
     def has_few_values(column: Column) -> bool:
         values = loaded.texts[column].values
         is_constant = request.training and len(set(values) - {""}) < 2
-        return not is_constant and are_classes(values, len(loaded.lines), request)
+        is_few = are_classes(values, len(loaded.lines), request)
+        return is_few and not (is_constant or column.has_fractions)
 
-    found = candidates(table, "label", lambda column: not column.has_fractions, has_few_values)
+    found = candidates(table, "label", has_few_values, shows=bool)
     if request.training or len(found) == 1:
         assign(table, "label", found, "it has few values", tell=table.has_header)

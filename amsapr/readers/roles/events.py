@@ -26,7 +26,7 @@ def find_events(table: Table, *, is_sure: bool) -> bool:
     if message and (request.options.session or ("message" in roles and "activity" not in roles)):
         activity = []
     others = [c for c in table.free[:SEARCHED] if c not in case + activity + message]
-    numbers = [column for column in others if column.kind == "number" and not _is_id(column)]
+    numbers = [c for c in others if c.kind == "number" and not (_is_named_id(c) or _is_id(c))]
     is_measured = any(column.has_fractions or not column.recurs for column in numbers)
     if not case and not message and "group" in roles:
         case = [roles["group"]]
@@ -89,7 +89,7 @@ def _is_id(column: Column) -> bool:
         return True
     if not 1 < len(firsts) < len(column.cells):
         return False
-    if is_id(column.header) or hints_at("case", column.header):
+    if _is_named_id(column):
         return True
     if len(firsts) < 3 or column.changes < len(firsts):
         return len(firsts) > 2
@@ -97,6 +97,10 @@ def _is_id(column: Column) -> bool:
         return len(firsts) > 20 or any(map(str.isdigit, firsts[0]))
     rises = np.diff(list(dict.fromkeys(column.numbers.tolist()))) > 0
     return rises.sum() > 0.9 * rises.size or (column.recurs and column.mean_length >= 5)
+
+
+def _is_named_id(column: Column) -> bool:
+    return not column.has_fractions and (is_id(column.header) or hints_at("case", column.header))
 
 
 def _is_prose(column: Column) -> bool:

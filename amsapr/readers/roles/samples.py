@@ -53,7 +53,8 @@ def order_column(table: Table) -> Column | None:
         is_early = not table.has_header and column.index < 4 and len(table.columns) > 2
         return is_early and column.changes_often and column.rises
 
-    return next(iter(candidates(table, "order", lambda c: c.is_whole, counts)), None)
+    found = candidates(table, "order", lambda c: c.is_whole or not c.header, counts)
+    return next(iter(found), None)
 
 
 def may_be_key(column: Column) -> bool:
@@ -76,17 +77,17 @@ def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Co
     varied = [column for column in free if len(texts[column].values) > 1]
     named = table.named("case") + [c for c in table.named("host") if c.kind == "text"]
     named = [c for c in named if c in free and not all(map(is_unit, texts[c].values))]
-    case = [] if "case" in roles else [column for column in named if column in varied][:1]
-    others = [column for column in varied if column not in case]
-    # Runs may be numbered afresh in each class.
-    label = [roles["label"]] if "label" in roles and (keys or varied) else []
-    needed = _needed(keys + case, others + label, texts, ticks)
-    if not case and "case" not in roles:
-        labels, clock = texts[label[0]] if label else None, None if needed else ticks
-        marks = [c for c in others if c not in needed and _marks_cases(c, texts[c], clock, labels)]
-        is_found = any(column.key not in NAMES["metric"] for column in needed)
-        case = [] if is_found else (marks or named)[:1]
-    return keys + case + needed
+    label = [roles["label"]] if "label" in roles else []
+    if "case" not in roles:
+        # Beside a metric's name, a column under which times start again may only number it.
+        metrics = candidates(table, "metric", varied.__contains__)
+        labels = texts[label[0]] if label else None
+        clocks = dict.fromkeys(metrics or varied, ticks)
+        marks = [c for c in varied if _marks_cases(c, texts[c], clocks.get(c), labels)]
+        keys += ([column for column in named if column in varied] or marks or named)[:1]
+    others = [column for column in varied if column not in keys]
+    # The label is a key too if runs are numbered afresh in each class.
+    return keys + _needed(keys, others + label if keys or others else [], texts, ticks)
 
 
 def split_keys(
