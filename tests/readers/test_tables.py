@@ -156,6 +156,12 @@ def test_missing_values_are_gaps_and_large_offsets_keep_their_detail(write):
     )
 
 
+def test_a_code_for_a_missing_value_is_a_gap_unless_measurements_come_near_it(write):
+    with pytest.warns(Notice, match="-9999 is read as a code for a gap"):
+        data = read(write("a.csv", "a,b\n1.5,-9999\n-9999,-9000\n0.5,7\n"))
+    np.testing.assert_array_equal(data.values, [[1.5, -9999], [np.nan, -9000], [0.5, 7]])
+
+
 def test_a_spreadsheet_error_on_the_first_line_is_no_comment(write):
     data = read(write("a.csv", "#DIV/0!,1.5\n2.5,3.5\n4.5,0.5\n"))
     np.testing.assert_array_equal(data.values, [[np.nan, 1.5], [2.5, 3.5], [4.5, 0.5]])

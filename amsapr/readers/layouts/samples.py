@@ -14,7 +14,7 @@ from amsapr.readers.layouts.ordering import in_order
 from amsapr.readers.names import NAMES
 from amsapr.readers.parts import Part, Runs, repeated
 from amsapr.readers.roles import samples as roles
-from amsapr.readers.roles.bookkeeping import ends_in_sums
+from amsapr.readers.roles.bookkeeping import ends_in_sums, with_codes_as_gaps
 from amsapr.readers.roles.columns import SEARCHED
 from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import unit_in
@@ -98,7 +98,7 @@ def _loaded(table: Table, source: Source) -> tuple[Loaded, list[Column], list[Co
     for column in values:
         column.give("channel", "it holds measurements")
     kept = with_columns(loaded.numbers, list(map(numbers.index, values)))
-    return replace(loaded, numbers=kept), values, keys
+    return replace(loaded, numbers=with_codes_as_gaps(kept, table.name, request)), values, keys
 
 
 def _is_order(steps: np.ndarray, keys: list[Coded]) -> bool:

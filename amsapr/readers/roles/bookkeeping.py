@@ -1,12 +1,13 @@
-"""Numbers in a table that are no measurements: counters, constants, second labels and totals."""
+"""Numbers in a table that are no measurements: counters, constants, labels, codes and totals."""
 
 import numpy as np
 
-from amsapr.data.buffer import blocks, run_starts
+from amsapr.data.buffer import blocks, gathered, run_starts
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
 
 _MOST_CODES, _FEWEST_ROWS, _GLANCE, _SHEET_ROWS = 12, 16, 1000, 1 << 20
+_MISSING_CODES = (-999, -999.9, -999.25, -9999, -9999.9, -99999, -999999)
 _COUNTS = "only counts, like a clock"
 
 
@@ -29,6 +30,20 @@ def without_bookkeeping(part: Part, request: Request) -> Part:
     part = part.with_channels([index for index, why in enumerate(reasons) if not why])
     request.infer(channels=list(part.columns or ()))
     return part
+
+
+def with_codes_as_gaps(numbers: np.ndarray, file: str, request: Request) -> np.ndarray:
+    """Loggers write -9999 or the like for a missing value, far below any that they measure."""
+    if not (numbers.size and np.fmin.reduce(numbers, axis=None) <= max(_MISSING_CODES)):
+        return numbers
+    lowest = np.fmin.reduce(numbers)
+    codes = np.where(np.isin(lowest, _MISSING_CODES), lowest, np.nan)
+    for block in (numbers[rows] for rows in blocks(numbers)):
+        codes[((codes < block) & (block < codes / 2)).any(axis=0)] = np.nan
+    if np.isnan(codes).all():
+        return numbers
+    request.remark(f"{np.nanmin(codes):g} is read as a code for a gap", file)
+    return gathered(np.where(numbers[b] == codes, np.nan, numbers[b]) for b in blocks(numbers))
 
 
 def ends_in_sums(numbers: np.ndarray) -> bool:
