@@ -76,6 +76,9 @@ def through_cli(files: Files, folder: Path, steps: list[str]) -> Iterator[list[A
         if name in ("fit", *steps):
             line = [*_COMMAND, name, *arguments, *files.paths, *files.flags]
             yield cold_and_warm(name, partial(process, line, folder, f"cache-{name}"))
+    if "estimate" in steps:
+        line = [*_COMMAND, "fit", "--out", model, *files.paths, *files.flags]
+        yield cold_and_warm("fit with its estimate", partial(process, line, folder, "cache-fit"))
 
 
 def through_python(files: Files, folder: Path, steps: list[str]) -> Iterator[list[Any]]:
@@ -177,7 +180,7 @@ def main() -> None:
         ("--workload", WORKLOADS),
         ("--size", SIZES),
         ("--through", ("python", "cli")),
-        ("--step", STEPS),
+        ("--step", (*STEPS, "estimate")),
     ):
         parser.add_argument(flag, nargs="+", choices=choices, default=list(choices))
     parser.add_argument("--promises", action="store_true")

@@ -67,6 +67,26 @@ def many_signals(folder: Path, size: float) -> Files:
     return Files([folder / "series.tsv"])
 
 
+def many_classes(folder: Path, size: float) -> Files:
+    """1,000 series of 200 samples, in 20 classes that each have their own tone."""
+    y = np.arange(1000) % round(20 * size)
+    tones = np.sin(np.arange(200) * np.linspace(0.2, 3, y.max() + 1)[y, None])
+    table = np.c_[y, _drifting(np.random.default_rng(0), 200, len(y)).T + tones]
+    np.savetxt(folder / "series.tsv", table, "%.5g", "\t")
+    return Files([folder / "series.tsv"])
+
+
+def many_groups(folder: Path, size: float) -> Files:
+    """100 subjects, each with 10 series of 200 samples."""
+    subject = np.arange(round(1000 * size)) // 10
+    values = _drifting(np.random.default_rng(0), 200, len(subject)).T
+    values[subject % 3 == 0, 80:140] += _ripple(60).T
+    header = ",".join(["subject", "label", *(f"t{step}" for step in range(200))])
+    table = np.c_[subject, subject % 3 == 0, values]
+    np.savetxt(folder / "series.csv", table, "%.5g", ",", header=header, comments="")
+    return Files([folder / "series.csv"], {"group": "subject"})
+
+
 def long_series(folder: Path, size: float) -> Files:
     """60 clips of 50,000 samples."""
     return _clips(folder, [round(50_000 * size)] * 60, 1)
@@ -107,6 +127,8 @@ WORKLOADS = {
     "many cases": many_cases,
     "large vocabulary": large_vocabulary,
     "many signals": many_signals,
+    "many classes": many_classes,
+    "many groups": many_groups,
     "long series": long_series,
     "many channels": many_channels,
     "mixed lengths": mixed_lengths,

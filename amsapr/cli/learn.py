@@ -5,6 +5,7 @@ import pkgutil
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -14,8 +15,9 @@ from amsapr.cli.console import account, say, tell
 from amsapr.cli.flags.data import read_flags
 from amsapr.data.labels import Examples, examples_of
 from amsapr.data.sequences import Sequences
-from amsapr.data.units import with_units
+from amsapr.data.units import unit_counts, with_units
 from amsapr.errors import InputError, listing, notify
+from amsapr.estimators.gain import default_model_gain
 from amsapr.evaluation.crossval import CannotSplit
 from amsapr.progress import Progress
 from amsapr.readers import read_described
@@ -27,30 +29,36 @@ from amsapr.storage.archive import check_model_target
 if TYPE_CHECKING:
     from amsapr.estimators.base import SequenceClassifier
 
+_MANY_CASES, _MANY_VALUES, _ENOUGH_UNITS = 1000, 1_000_000, 15
+
 
 def fit(args: Namespace) -> None:
     check_model_target(args.out)
     if args.report and args.report.resolve() == args.out.resolve():
         raise InputError("--out and --report name the same file")
-    estimator, data = _prepared(args, say)
+    estimator, examples = _prepared(args, say)
+    data = examples.data
     save(estimator.fit(data), args.out)  # now, so that stopping the estimate loses nothing
     result = None
-    if args.folds:
+    if folds := _folds_for(examples) if args.folds is None else args.folds:
         try:
-            result = _cross_validated(estimator, data, args)
+            result = evaluation.evaluate(estimator, data, folds=folds, seed=args.seed)
         except CannotSplit as reason:
             notify(str(reason))
         else:
             save(estimator, args.out, evaluation=result)
             say(f"\n{result}")
     say(f"\n{learnt(estimator.model_)}")
+    if result and result.rules and (gain := default_model_gain(estimator, data, result)):
+        say(gain)
     tell(f"wrote {args.out}")
     _report(estimator, data, result, args)
 
 
 def evaluate(args: Namespace) -> None:
-    estimator, data = _prepared(args, tell if args.json else say)
-    result = _cross_validated(estimator, data, args)
+    estimator, examples = _prepared(args, tell if args.json else say)
+    data = examples.data
+    result = evaluation.evaluate(estimator, data, folds=args.folds, seed=args.seed)
     say(json.dumps(result.summary(), indent=2) if args.json else f"\n{result}")
     if args.report:
         _report(estimator.fit(data), data, result, args)
@@ -58,7 +66,7 @@ def evaluate(args: Namespace) -> None:
 
 def _prepared(
     args: Namespace, show: Callable[[str], None]
-) -> tuple["SequenceClassifier", Sequences]:
+) -> tuple["SequenceClassifier", Examples]:
     """Reads the data and says what it is. Nothing slow starts before the outputs are checked."""
     if args.report:
         check_report_target(args.report)
@@ -82,7 +90,7 @@ def _prepared(
     examples = examples_of(data)
     show(_classes(examples))
     with Progress("finding the independent units"):
-        return estimator, with_units(data, examples.y)
+        return estimator, replace(examples, data=with_units(data, examples.y))
 
 
 def _classes(examples: Examples) -> str:
@@ -109,10 +117,12 @@ def _settings(assignments: list[str], known: dict[str, Any]) -> dict[str, Any]:
     return settings
 
 
-def _cross_validated(
-    estimator: "SequenceClassifier", data: Sequences, args: Namespace
-) -> evaluation.Evaluation:
-    return evaluation.evaluate(estimator, data, folds=args.folds, seed=args.seed)
+def _folds_for(examples: Examples) -> int:
+    """Three folds take half the time of five, and with much data they estimate nearly as well."""
+    data = examples.data
+    is_slow = len(data) >= _MANY_CASES or data.lengths.sum() * data.values.shape[1] >= _MANY_VALUES
+    units = unit_counts(np.asarray(data.units), examples.y)
+    return 3 if is_slow and units.min() >= _ENOUGH_UNITS else 5
 
 
 def _report(

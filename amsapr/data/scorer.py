@@ -17,6 +17,9 @@ class Scorer(Protocol):
     def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
         """For each case the stretches that speak for class `target`, strongest first."""
 
+    def used_channels(self, channels: tuple[str, ...] | None) -> set[int]:
+        """The numbers of the channels whose failure would change an answer, given their names."""
+
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """All that `restore` needs, as JSON values and numeric arrays."""
 

@@ -47,8 +47,7 @@ class SequenceClassifier(ClassifierMixin, BaseEstimator, ABC):
         examples = replace(examples, data=with_units(examples.data, examples.y))
         seed = int(check_random_state(self.random_state).randint(2**31 - 1))
         scorer, offsets, held_out, _ = Learnt(*self._learn(examples, seed))
-        if hasattr(scorer, "used_channels"):
-            schema = schema.relying_on(scorer.used_channels(schema.channels))
+        schema = schema.relying_on(scorer.used_channels(schema.channels))
         model = Model(schema, examples.labels, scorer, offsets, data.read_options)
         if held_out is not None:
             model = replace(model, paging=choose_paging(examples, held_out, model.threshold))

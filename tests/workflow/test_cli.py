@@ -180,3 +180,10 @@ def test_the_demo_finds_what_it_planted(command):
     rule = amsapr.Rule.parse(sequences)
     assert rule.matches(["CCGATTACACC", "CCGATCCCACC"]).tolist() == [True, False]
     assert sorted(os.listdir("here")) == ["report.html", "rules.html"]
+
+
+@pytest.mark.parametrize(("cases", "folds"), [(300, 5), (1200, 3)])
+def test_large_data_gets_a_quicker_estimate(command, cases, folds):
+    write_table("train.csv", cases=cases)
+    status, out, _ = command("fit", "train.csv", "--out", "m")
+    assert status == 0 and f"{folds}-fold" in out

@@ -17,19 +17,19 @@ def add(commands: Commands) -> None:
     about = "learn a model from labelled files"
     fit = command(commands, "fit", "DATA... --out MODEL", about, module="learn")
     fit.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the file to write")
-    _add_learning(fit, "folds of the held-out estimate (5); 0 skips it")
+    _add_learning(fit, None, "folds of the held-out estimate (5, or 3 on large data); 0 skips it")
 
     about = "cross-validate a learner beside cheap baselines"
     evaluate = command(commands, "evaluate", "DATA...", about, module="learn")
     evaluate.add_argument("--json", action="store_true", help="print the results as JSON")
-    _add_learning(evaluate, "the number of folds (5)")
+    _add_learning(evaluate, 5, "the number of folds (5)")
 
 
-def _add_learning(command: argparse.ArgumentParser, about_folds: str) -> None:
+def _add_learning(command: argparse.ArgumentParser, folds: int | None, about_folds: str) -> None:
     add = command.add_argument
     add("--model", choices=("cnn", "rules"), help="by default cnn for signals, rules for symbols")
     add("--rule", metavar="TEXT", help="a rule of your own to grade, in place of a learnt one")
-    add("--folds", type=between(int, 0, 1000), default=5, metavar="N", help=about_folds)
+    add("--folds", type=between(int, 0, 1000), default=folds, metavar="N", help=about_folds)
     add("--seed", type=between(int, 0, 2**32 - 1), default=0, metavar="N", help="0 by default")
     add("--report", type=Path, metavar="HTML", help="also write the page that explain writes")
     add(

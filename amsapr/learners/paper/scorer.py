@@ -66,6 +66,9 @@ class PaperScorer:
     def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
         return scoring.evidence(self.options, self.encoding, self.states, data, target)
 
+    def used_channels(self, channels: tuple[str, ...] | None) -> set[int]:
+        return set(range(self.encoding.channels))
+
     def dump(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         options, encoding, (slope, intercepts) = self.options, self.encoding, self.calibration
         names = [field.name for field in fields(options) if field.name != "network"]
