@@ -8,6 +8,7 @@ import threading
 import time
 from argparse import Namespace
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
@@ -22,6 +23,7 @@ from amsapr.cli.apply import like
 from amsapr.cli.console import tell, with_flags
 from amsapr.cli.flags.data import read_flags
 from amsapr.data.clock import duration
+from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 from amsapr.model import Model
@@ -46,7 +48,8 @@ def watch(model: Model, args: Namespace) -> None:
         texts = sources.from_pipe(sys.stdin.fileno())
     else:
         texts = sources.from_file(args.data[0], stream.bookmark, follow=args.follow)
-    with _stop_requests() as stop:
+    with _stop_requests() as stop, ThreadPoolExecutor(1) as background:
+        background.submit(stream.rehearse)
         for text in texts:
             stream.take(text)
             if stop.is_set():
@@ -86,6 +89,12 @@ class _Stream:
         if saved.get("writing"):
             _note(f"when it stopped, the last run was writing:\n{saved['writing'].strip()}")
         self._write(saved.get("unwritten", ""))
+
+    def rehearse(self) -> None:
+        """Compiles what an alarm's reason needs, so that the first alarm does not wait for it."""
+        plan = self._plan
+        if plan.kind == "signal":
+            plan.scorer.evidence(as_sequences(np.zeros((1, plan.window, plan.model.schema.width))))
 
     def take(self, text: sources.Text) -> None:
         if text.is_first:

@@ -18,7 +18,7 @@ from amsapr.scanning.cutting import Places
 from amsapr.scanning.plan import Plan, Setting
 from amsapr.scanning.trigger import UNLIKE, Firing
 
-_VALUES_AT_ONCE = 1 << 22
+_VALUES_AT_ONCE = 1 << 20
 _WINDOWS_AT_ONCE = 1 << 14
 
 

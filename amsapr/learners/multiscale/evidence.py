@@ -78,11 +78,11 @@ def _of_signals(
     one: pyramid.Head, bank: pyramid.Bank, cases: Sequences, size: int, at_once: int | None
 ) -> Iterator[np.ndarray]:
     x = signals.padded(cases)
+    blocks = block_features(bank, x, cases.lengths)
     raw = np.asarray(pyramid.features(bank, x, cases.lengths, at_once=at_once))
     flat = raw.reshape(len(raw), -1)
     shares = in_batches(compiled(head.shares), one, flat, size=size).reshape(raw.shape)
     sides = np.sign(np.nan_to_num(flat - np.asarray(one.centre))).reshape(raw.shape)
-    blocks = block_features(bank, x, cases.lengths)
     for case, length in enumerate(cases.lengths.tolist()):
         heat = np.zeros((length, x.shape[2]))
         for level, local in enumerate(jax.tree.map(itemgetter(case), blocks)):
