@@ -67,6 +67,7 @@ class Clock:
         if isinstance(texts, np.ndarray):
             form = "typed" if texts.dtype.kind == "M" else "number"
             times = texts if form == "typed" else texts.astype(float)
+            self._first = self._first or str(times[0])
             self._readings.setdefault(form, Buffer()).append(times)
             return
         texts = texts if isinstance(texts, pa.Array) else _arrow_strings(texts)

@@ -143,6 +143,8 @@ class Parser:
 
     def _first_lines(self, data: bytes, line: int, rows: int) -> np.ndarray:
         """The line that each row starts on. A quoted cell may run over several."""
+        if b'"' not in data and data.count(b"\n") == rows:
+            return line + np.arange(rows)
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
         is_first = np.diff(ends, prepend=-1) > 1
         last_line = data.rfind(b"\n", 0, ends[is_first][-1])

@@ -198,7 +198,10 @@ class Table:
         decimal = request.options.decimal or cell.decimal_mark(shown, self.name)
         wanted = {column.index: "number" for column in numbers}
         wanted |= {c.index: "text" for c in numbers if c.cell_unit or c.cells[0].isalpha()}
-        wanted |= {c.index: "time" for c in time} | {c.index: "text" for c in coded}
+        for column in time:  # 20240131 may be a date
+            is_count = column.kind == "number" and "date" not in column.key
+            wanted[column.index] = "number" if is_count else "time"
+        wanted |= {column.index: "text" for column in coded}
         values, lines = Buffer(), Buffer()
         codes, seen = {c: Buffer() for c in coded}, {c: dict[str, int]() for c in coded}
         clock = Clock(f"{time[0].header} {time[0].unit}".strip() if time else "", decimal, request)
