@@ -12,6 +12,7 @@ from jax import export
 from amsapr import MultiScaleClassifier, cnn, pyramid, rulenet
 from amsapr.cli import check
 from amsapr.cnn.modules import adapted
+from amsapr.learners.multiscale.symbols.network import MotifNetwork
 from amsapr.pyramid import batching
 from amsapr.pyramid.network import Network
 from amsapr.pyramid.params import Stage
@@ -65,6 +66,9 @@ def test_networks_train_in_order_and_predict_exactly():
     config, series = OPTIONS.config, cnn.pack(OPTIONS.config, list(X[..., None]), IS_POSITIVE)
     stage = replace(config, shrink="linear", network=Network(2))
     state, of_stage = (jax.eval_shape(partial(cnn.init, c, KEY, 1)) for c in (config, stage))
+    motifs = replace(config, scales=(1,), network=MotifNetwork(2, "dna"))
+    of_motifs = jax.eval_shape(partial(cnn.init, motifs, KEY, 7))
+    letters = series._replace(values=np.tile(series.values, 7))
     rules, batch = jax.eval_shape(lambda: rulenet.init(RULES, KEY)), rule_batch()
     predicting = lowered(partial(cnn.predict, config), state, series)
     assert not rounded_products(predicting)
@@ -72,6 +76,7 @@ def test_networks_train_in_order_and_predict_exactly():
         predicting,
         lowered(partial(cnn.advance, config), state, KEY, series),
         lowered(partial(cnn.advance, stage), of_stage, KEY, series),
+        lowered(partial(cnn.advance, motifs), of_motifs, KEY, letters),
         lowered(partial(rulenet.step, RULES), rules, batch, KEY),
         lowered(partial(rulenet.predict, RULES), rules, batch.x, batch.real),
     ):

@@ -13,9 +13,6 @@ from amsapr.learners.multiscale import signals
 from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.pyramid import forward
 
-# A word's few occurrences make its F-ratio noisy, and the evidence is spread over many words.
-_WORD_SELECTIVITY = 0.5
-
 
 @dataclass(frozen=True, eq=False)
 class Features:
@@ -45,7 +42,7 @@ class Features:
     @property
     def selectivity(self) -> float | None:
         """That of `pyramid.Config` which suits these features; None for its default."""
-        return _WORD_SELECTIVITY if isinstance(self.bank, SymbolBank) else None
+        return self.bank.selectivity if isinstance(self.bank, SymbolBank) else None
 
     def in_batches(self, data: Sequences) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
         """Batch by batch, the cases' indices and each scale's `[cases, features]`."""

@@ -18,11 +18,10 @@ from amsapr.learners.multiscale.marks import marks, tested_marks
 from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.learners.multiscale.symbols.motifs import Alphabet, Motifs
 from amsapr.pyramid import windows
-from amsapr.pyramid.batching import in_batches
+from amsapr.pyramid.batching import batch_size, in_batches
 from amsapr.pyramid.forward import head_logits
 from amsapr.pyramid.params import Stage, Templates
 
-_CASES_AT_ONCE = 32
 _FIGURES = ("scale_probabilities", "scale_contributions", "channel_contributions")
 
 
@@ -79,7 +78,8 @@ class PyramidScorer:
         on_device = jax.device_put(self.params.head)
         for batch, scales in self.features.in_batches(cut):
             features = np.concatenate(scales, axis=1)
-            logits[batch] = in_batches(head_logits, on_device, features, size=_CASES_AT_ONCE)
+            size = batch_size((len(batch), 1))
+            logits[batch] = in_batches(head_logits, on_device, features, size=size)
         if self.motifs:
             logits += self.motifs.logits(cut)
         counts = np.bincount(case)

@@ -47,6 +47,11 @@ class SymbolBank:
     def scales(self) -> np.ndarray:
         return np.append(WIDTHS, WHOLE_CASE) if self.summary else WIDTHS
 
+    @property
+    def selectivity(self) -> float:
+        """For the head. A word's few occurrences make its F-ratio noisier than a profile's."""
+        return 1.0 if self.profiles else 0.5
+
     def names(self) -> list[list[str]]:
         """Those of each scale's features."""
         names = [[f"word{number}" for number in range(count)] for count in self.words.counts]
