@@ -15,6 +15,14 @@ def gram(activations: ArrayLike) -> jax.Array:
     return jnp.einsum("ti,tj->ij", z, z, precision="highest")
 
 
+def deviations(activations: ArrayLike, is_positive: ArrayLike) -> jax.Array:
+    """Each Gram matrix less the positives' mean. `[batch, time, n], [batch] -> [batch, n, n]`."""
+    chex.assert_rank([activations, is_positive], [3, 1])
+    chex.assert_equal_shape_prefix([activations, is_positive], 1)
+    chosen, grams = (jnp.asarray(is_positive) > 0)[:, None, None], jax.vmap(gram)(activations)
+    return grams - jnp.where(chosen, grams, 0).sum(0, keepdims=True) / jnp.maximum(chosen.sum(), 1)
+
+
 def gram_variance(activations: ArrayLike, is_positive: ArrayLike) -> jax.Array:
     """Each Gram entry's population variance over the positives; zero with fewer than two.
 
@@ -23,15 +31,28 @@ def gram_variance(activations: ArrayLike, is_positive: ArrayLike) -> jax.Array:
     chex.assert_rank([activations, is_positive], [3, 1])
     chex.assert_equal_shape_prefix([activations, is_positive], 1)
     chosen = (jnp.asarray(is_positive) > 0)[:, None, None]
-    count = jnp.maximum(chosen.sum(), 1)
-    grams = jax.vmap(gram)(jnp.where(chosen, activations, 0))
-    deviations = jnp.where(chosen, grams - grams.sum(0, keepdims=True) / count, 0)
-    return jnp.square(deviations).sum(0) / count
+    own = jnp.where(chosen, deviations(jnp.where(chosen, activations, 0), is_positive), 0)
+    return jnp.square(own).sum(0) / jnp.maximum(chosen.sum(), 1)
 
 
 def penalty(activations: ArrayLike, is_positive: ArrayLike) -> jax.Array:
     """The paper's `g`, the mean of `gram_variance`. `[batch, time, n], [batch] -> scalar`."""
     return gram_variance(activations, is_positive).mean()
+
+
+def contrast(activations: ArrayLike, is_positive: ArrayLike) -> jax.Array:
+    """`log g`, less the mean log of each other case's squared distance from the positives' pattern.
+
+    A network can lower `g` by shrinking all its activations, but lowers this only by finding what
+    the positives alone share. It is zero without two positives and one other case.
+    `[batch, time, n], [batch] -> scalar`.
+    """
+    chosen, time = jnp.asarray(is_positive) > 0, jnp.shape(activations)[1]
+    distances = jnp.square(deviations(activations, chosen) / time).mean(axis=(1, 2)) + 1e-9
+    positives, others = chosen.sum(), (~chosen).sum()
+    within = jnp.where(chosen, distances, 0).sum() / jnp.maximum(positives, 1)
+    ratios = jnp.log(jnp.where(positives > 1, within, distances) / distances)
+    return jnp.where(chosen, 0, ratios).sum() / jnp.maximum(others, 1)
 
 
 def shrinkage(among_positives: ArrayLike, among_all: ArrayLike, strength: ArrayLike) -> jax.Array:

@@ -25,6 +25,7 @@ class Method:
         shrink: By taking the first of every `s` samples, or their mean; or by interpolating,
             "linear", which alone takes scales that are not whole numbers.
         temperature: η.
+        penalty: APR's term: the paper's Gram "variance", or `apr.contrast`.
         batch_size: Crops in a batch over all devices, as many from every class; even.
         update_every: `k`, the steps between updates of φ.
         classes: How many there are.
@@ -38,6 +39,7 @@ class Method:
     scales: tuple[float, ...] = (1, 2, 3, 4)
     shrink: Literal["strided", "mean", "linear"] = "strided"
     temperature: float = 1.0
+    penalty: Literal["variance", "contrast"] = "variance"
     batch_size: int = 32
     update_every: int = 10
     classes: int = 2
@@ -65,6 +67,8 @@ class Method:
             raise InputError(
                 f"`shrink` must be 'strided' or 'mean' or 'linear', got {self.shrink!r}"
             )
+        if self.penalty not in ("variance", "contrast"):
+            raise InputError(f"`penalty` must be 'variance' or 'contrast', got {self.penalty!r}")
         if self.network is not None:
             object.__setattr__(self, "network", adapted(self.network))
 

@@ -201,10 +201,14 @@ def _loss(
     cross_entropy = optax.softmax_cross_entropy(logits, one_hot).mean()
     # Each class with a common cause should be alike within itself.
     members = labels[None] == jnp.arange(int(config.has_ordinary), config.classes)[:, None]
-    penalty = jax.vmap(apr.penalty, (None, 0))(activations, members).mean()
-    # A Gram entry sums over time; per step, one λ means the same at every window length.
-    penalty /= activations.shape[1] ** 2
+    measure = apr.contrast if config.penalty == "contrast" else _variance_per_step
+    penalty = jax.vmap(measure, (None, 0))(activations, members).mean()
     return cross_entropy + strength * penalty, Losses(cross_entropy, penalty)
+
+
+def _variance_per_step(activations: jax.Array, is_member: jax.Array) -> jax.Array:
+    """A Gram entry sums over time; per step, one λ means the same at every window length."""
+    return apr.penalty(activations, is_member) / activations.shape[1] ** 2
 
 
 def _check_not_empty(batch: Batch) -> None:

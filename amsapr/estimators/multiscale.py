@@ -153,7 +153,7 @@ class MultiScaleClassifier(SequenceClassifier):
             closed_form,
             is_forced=is_forced,
             adaptive=self.adaptive,
-            strength=strength,
+            strength=self.strength,
             checkpoint=self.checkpoint,
         )
 

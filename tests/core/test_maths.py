@@ -102,6 +102,19 @@ class AprTest(chex.TestCase):
             assert value == 0
             np.testing.assert_array_equal(gradient, np.zeros_like(Z))
 
+    @both_ways
+    def test_contrast_weighs_the_positives_spread_against_the_others_distances(self):
+        is_positive = np.array([1, 0, 1, 1, 0, 0], bool)
+        grams = np.array([z.T @ z for z in Z])
+        distances = np.square(grams[~is_positive] - grams[is_positive].mean(0)).mean(axis=(1, 2))
+        expected = np.log(gram_variance(Z[is_positive]).mean()) - np.log(distances).mean()
+        for size in (1, 30):
+            found = self.variant(apr.contrast)(size * Z, is_positive)
+            np.testing.assert_allclose(found, expected, 1e-4)
+        for count in (0, 1, 6):
+            value, change = self.variant(jax.value_and_grad(apr.contrast))(Z, np.arange(6) < count)
+            assert value == 0 and np.abs(change).max() < 1e-6
+
     def test_a_tiny_spread_among_large_activations_is_measured(self):
         alike = (100 + 0.1 * Z).astype(np.float32)
         expected = gram_variance(alike).mean()

@@ -92,6 +92,17 @@ def test_a_network_is_mixed_in_only_if_it_helps():
     assert np.mean(shares) < 0.02
 
 
+def test_apr_is_on_for_few_positives_against_a_large_rest():
+    def strength(y, given=None):
+        examples = examples_of(as_sequences(np.zeros((len(y), 64), "f4")), y)
+        return stage.options_for(examples, True, given).strength
+
+    cases = np.arange(2000)
+    assert strength(cases < 40) == strength(cases % 2, 10.0) == pytest.approx(0.2)
+    assert strength(cases < 40, 0.0) == strength(cases < 400) == strength(cases[:100] < 40) == 0
+    assert strength(np.minimum(cases // 40, 2)) == 0
+
+
 def test_auto_counts_overlapping_windows_once():
     data = as_sequences(np.zeros((3000, 64), "f4"))
     assert is_worth_training(examples_of(data, np.arange(3000) % 2))

@@ -39,7 +39,7 @@ class Trial(NamedTuple):
     held: Examples
     seed: int
     adaptive: bool | str
-    strength: float
+    strength: float | None
     loss_to_beat: float
     checkpoint: str | Path | None
 
@@ -67,7 +67,7 @@ def with_stage(
     *,
     is_forced: bool,
     adaptive: bool | str,
-    strength: float,
+    strength: float | None,
     checkpoint: str | Path | None,
 ) -> Learnt:
     """`learnt` with a network, or as it is if that does not help. If forced, none is given up."""
@@ -113,7 +113,7 @@ def _network(scorer: PyramidScorer, trial: Trial) -> tuple[np.ndarray, Join] | N
     from amsapr.learners.multiscale import stage  # Flax is slow to import
 
     assert scorer.params.bank
-    options = stage.sized_for(stage.options_for(trial.adaptive, trial.strength), trial.examples)
+    options = stage.options_for(trial.examples, trial.adaptive, trial.strength)
     limits: Any = {"loss_to_beat": trial.loss_to_beat, "checkpoint": trial.checkpoint}
     trained = stage.train(
         options, scorer.params.bank, trial.inside, trial.held, trial.seed, **limits
@@ -133,7 +133,7 @@ def _motifs(scorer: PyramidScorer, trial: Trial) -> tuple[np.ndarray, Join] | No
     """Likewise for symbols. Motifs train quickly, so a second set learns from all the cases."""
     from amsapr.learners.multiscale.symbols import stage
 
-    train = partial(stage.train, Alphabet.of(trial.examples.data), strength=trial.strength)
+    train = partial(stage.train, Alphabet.of(trial.examples.data), strength=trial.strength or 0.0)
     limits: Any = {"loss_to_beat": trial.loss_to_beat, "checkpoint": trial.checkpoint}
     if (first := train(trial.inside, trial.held, trial.seed, **limits)) is None:
         return None

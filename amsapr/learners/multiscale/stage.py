@@ -15,6 +15,7 @@ from amsapr.pyramid.network import Network, place
 OPTIONS = training.Options(
     scales=(0.8, 0.9, 1.0, 1.12, 1.25),
     shrink="linear",
+    penalty="contrast",
     strength=0.0,
     steps=3000,
     learning_rate=5e-3,
@@ -26,6 +27,8 @@ OPTIONS = training.Options(
     patience=None,
     pool_mb=256,
 )
+_FEW, _STRENGTH = 200, 10.0
+_CONTRAST_WEIGHT = 0.02  # so that one `strength` suits the closed form and the network
 _LONGEST_WINDOW, _MOST_VALUES = 3200, 1 << 15
 
 
@@ -48,12 +51,25 @@ class PlacedEncoding(training.Encoding):
         return encode
 
 
-def options_for(adaptive: bool | str, strength: float) -> training.Options:
-    """From the classifier's parameters."""
-    options = replace(OPTIONS, strength=strength)
+def options_for(
+    examples: Examples, adaptive: bool | str, strength: float | None
+) -> training.Options:
+    """From the classifier's parameters. APR is on by default only where it has been seen to pay."""
+    options, has_few = sized_for(OPTIONS, examples), has_few_positives(examples)
+    if has_few:
+        steps = OPTIONS.steps // 4  # more would only learn the positives by heart
+        options = replace(options, steps=steps, check_every=OPTIONS.check_every // 3)
+    strength = _STRENGTH * has_few if strength is None else strength
+    options = replace(options, strength=_CONTRAST_WEIGHT * strength)
     if adaptive == "tempo":
         return replace(options, scale_learning_rate=1.0)
-    return options if adaptive else replace(options, scales=(1.0,))
+    return options if adaptive else sized_for(replace(options, scales=(1.0,)), examples)
+
+
+def has_few_positives(examples: Examples) -> bool:
+    """One class with a cause, of few cases, stands against a far larger rest."""
+    rest, *others = np.bincount(examples.y)
+    return examples.labels.has_ordinary and len(others) == 1 and others[0] <= min(_FEW, rest / 4)
 
 
 def sized_for(options: training.Options, examples: Examples) -> training.Options:
