@@ -2,20 +2,21 @@
 
     python -m benchmarks.marks [FOLDER]
 
-FOLDER holds the real data sets; with it, premature ventricular beats are measured too.
+FOLDER holds the real data sets; with it, ventricular beats and fibrillation are measured too.
 """
 
-import itertools
 import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 from amsapr import MultiScaleClassifier, Notice, read
 from amsapr.data.convert import as_sequences
 from amsapr.data.spans import marked_steps
+from amsapr.learners.multiscale import mixing, stage
 
 LENGTH, CHANNELS, CASES = 512, 2, 120
 CAUSES = {
@@ -41,10 +42,23 @@ def planted(cause, width, seed):
     return X, y, truth
 
 
-def overlap(cause, width, seed=0):
+def closed_form(X, y=None, **options):
+    return MultiScaleClassifier(random_state=0, **options).fit(X, y)
+
+
+def with_network(X, y=None, **options):
+    """Half of the score is a briefly trained network's, whether or not that helps."""
+    with (
+        mock.patch.object(mixing, "best_share", return_value=0.5),
+        mock.patch.object(stage, "OPTIONS", replace(stage.OPTIONS, steps=500, check_every=500)),
+    ):
+        return closed_form(X, y, train=True, **options)
+
+
+def overlap(cause, width, fit=closed_form, seed=10):
     """On new positives: the mean intersection over union, and the marks on the right channel."""
-    model = MultiScaleClassifier(random_state=0).fit(*planted(cause, width, seed)[:2])
-    X, _, truth = (part[1::4] for part in planted(cause, width, seed + 1))
+    model = fit(*planted(cause, width, seed)[:2])
+    X, _, truth = (part[1::2] for part in planted(cause, width, seed + 1))
     evidence = model.explain(X).evidence
     marked = np.array([marked_steps(spans, LENGTH) for spans in evidence])
     shares = (marked & truth).sum(axis=1) / (marked | truth).sum(axis=1)
@@ -73,21 +87,44 @@ def later_beats(folder):
     return beats[:600], beats[beats.labels == "V"][-150:]
 
 
-def on_beats(training, new):
+def on_beats(training, new, fit=closed_form):
     """How often the strongest mark is on the middle beat, and how much of a case is marked."""
-    explanation = MultiScaleClassifier(negative="N", random_state=0).fit(training).explain(new)
+    explanation = fit(training, negative="N").explain(new)
     evidence, length = explanation.evidence_of(explanation.flagged), new.lengths[0]
     start, stop = length // 2 + new.rate * np.array(BEAT)
     on_beat = np.mean([bool(s) and s[0].start < stop and start < s[0].stop for s in evidence])
-    return on_beat, np.mean([marked_steps(spans, length).mean() for spans in evidence])
+    share = np.mean([marked_steps(spans, length).mean() for spans in evidence])
+    return f"the strongest mark is on {on_beat:.0%}; marks cover {share:.0%}"
+
+
+def on_fibrillation(folder):
+    """What deleting the marks does, on recordings other than the 300 that were fitted."""
+    data = np.load(Path(folder, "subjects", "af2017.npz"))
+    X, y, is_whole = data["X"], data["y"], data["length"] == data["X"].shape[1]
+
+    def some(side):
+        is_wanted = is_whole & (np.arange(len(y)) % 2 == side)
+        cases = np.concatenate([np.flatnonzero(is_wanted & (y == label))[:150] for label in "NA"])
+        return X[cases], y[cases]
+
+    return closed_form(*some(0), negative="N").explain(*some(1)).deletion
+
+
+def main(folder=None):
+    print(f"Intersection over union (marks on the right channel), for causes of {WIDTHS} samples")
+    for cause in CAUSES:
+        cells = (overlap(cause, width) for width in WIDTHS)
+        print(f"{cause:10}", *(f"{iou:.2f} ({right:4.0%})" for iou, right in cells), flush=True)
+    for cause in ("tone", "noise"):
+        iou, right = overlap(cause, 64, with_network)
+        print(f"{cause}, 64 samples, with a network: {iou:.2f} ({right:.0%})", flush=True)
+    if folder:
+        print("Other patients:", on_beats(*other_patients(folder)))
+        print("The same, with a network:", on_beats(*other_patients(folder), with_network))
+        print("Later beats of record 208:", on_beats(*later_beats(folder)))
+        print("Atrial fibrillation:", on_fibrillation(folder))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", Notice)
-    print(f"Intersection over union (marks on the right channel), for causes of {WIDTHS} samples")
-    for cause in CAUSES:
-        cells = (overlap(cause, width, seed=10) for width in WIDTHS)
-        print(f"{cause:10}", *(f"{iou:.2f} ({right:4.0%})" for iou, right in cells), flush=True)
-    for folder, choose in itertools.product(sys.argv[1:], (other_patients, later_beats)):
-        on_beat, share = on_beats(*choose(folder))
-        print(f"{choose.__name__}: the strongest mark is on {on_beat:.0%}; marks cover {share:.0%}")
+    main(*sys.argv[1:])
