@@ -4,23 +4,24 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from amsapr.data.moments import FILL
 from amsapr.data.sequences import Sequences
 
 _ORDINARY = 0.95  # of ordinary windows keep within all the limits
 
 
+def extremes(window: np.ndarray) -> np.ndarray:
+    """`[4, channels]`: the highest and lowest value, and the largest rise and fall in one step."""
+    x = np.where(np.abs(window) < np.float64(FILL), window, np.nan).astype(float)
+    steps = np.diff(x, axis=0, prepend=x[:1])
+    highest = np.fmax.reduce
+    return np.array([highest(x), -highest(-x), highest(steps), highest(-steps)])
+
+
 def changes(windows: Sequences) -> np.ndarray:
-    """`[windows, 3 * channels]`: each channel's range, and its largest rise and fall in a step."""
-    rows = np.zeros((len(windows), 3, windows.values.shape[1]))
-    for row, window in zip(rows, windows, strict=True):
-        x = np.asarray(window, float)
-        steps = np.diff(x, axis=0, prepend=x[:1])
-        row[:] = (
-            np.fmax.reduce(x) - np.fmin.reduce(x),
-            np.fmax.reduce(steps),
-            np.fmax.reduce(-steps),
-        )
-    return np.nan_to_num(rows).reshape(len(windows), -1)
+    """`[windows, 3 * channels]`: each channel's range, then its largest rise, then its fall."""
+    high, low, rise, fall = np.stack([extremes(window) for window in windows], axis=1)
+    return np.nan_to_num(np.hstack([high - low, rise, fall]))
 
 
 def limits_of(ordinary: np.ndarray) -> np.ndarray:
@@ -32,4 +33,4 @@ def limits_of(ordinary: np.ndarray) -> np.ndarray:
 
 
 def is_sudden(found: np.ndarray, limits: Sequence[float] | np.ndarray) -> np.ndarray:
-    return (found > np.asarray(limits)[None]).any(axis=1)
+    return np.count_nonzero(found > np.asarray(limits)[None], axis=1) > 0

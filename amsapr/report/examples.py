@@ -59,9 +59,8 @@ def mistakes(analysis: Analysis) -> list[tuple[str, int, list[Card]]]:
         targets = np.where(answers >= analysis.described.start, answers, judged.y[shown])
         scores = np.exp(judged.log_probabilities[shown, targets])
         if len(shown):
-            found.append(
-                (title, len(places), _cards(analysis, judged.cases[shown], targets, scores))
-            )
+            cards = _cards(analysis, judged.cases[shown], targets, scores)
+            found.append((title, len(places), cards))
     return found
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from amsapr.data.changes import extremes
 from amsapr.data.clock import duration, moment
-from amsapr.data.moments import FILL
 from amsapr.data.sequences import Sequences
 from amsapr.report.cases import file_name
 from amsapr.report.words import channel_name, number
@@ -93,13 +93,9 @@ def _beyond(reached: np.ndarray, limits: np.ndarray) -> np.ndarray:
 def _figures(data: Sequences, windows: np.ndarray, most: int) -> np.ndarray:
     """`[windows, figures, channels]` of some windows, signed as in `_WORDS`: high is unusual."""
     most = min(most, max(_VALUES_MEASURED // (data.lengths.max() * data.values.shape[1]), 20))
-    rows = []
-    for case in data[windows[:: len(windows) // most + 1]]:
-        x = np.where(np.abs(case) < np.float64(FILL), case, np.nan).astype(float)
-        steps = np.diff(x, axis=0, prepend=x[:1])
-        high, low, fall, rise = (np.fmax.reduce(values) for values in (x, -x, -steps, steps))
-        rows.append((high, low, -(high + low), fall, rise))
-    return np.array(rows)
+    some = data[windows[:: len(windows) // most + 1]]
+    high, low, rise, fall = np.stack([extremes(window) for window in some], axis=1)
+    return np.stack([high, -low, low - high, fall, rise], axis=1)
 
 
 def _quantiles(values: np.ndarray, share: float) -> np.ndarray:

@@ -85,9 +85,7 @@ def _about(analysis: Analysis) -> list[str]:
 def _mix_ups(confusion: np.ndarray) -> list[tuple[int, int, int]]:
     """The commonest wrong answers, as the true class, the answer and the number of cases."""
     wrong = confusion * ~np.eye(len(confusion), dtype=bool)
-    cells = [
-        (int(true), int(answer), int(wrong[true, answer])) for true, answer in np.argwhere(wrong)
-    ]
+    cells = [(true, answer, int(wrong[true, answer])) for true, answer in np.argwhere(wrong)]
     return sorted(cells, key=lambda cell: -cell[2])[:_MIX_UPS_LISTED]
 
 

@@ -21,10 +21,10 @@ def as_chunk(plan: Plan, rows: Any, times: Any, recording: Any) -> Sequences:
     if hasattr(rows, "columns") and schema.channels and schema.vocabulary is None:
         data = _from_frame(rows, schema)
     elif schema.vocabulary is not None:
-        is_one_token = isinstance(rows, str) and plan.kind != "letters"
-        data = as_sequences(
-            [[rows] if is_one_token else rows if isinstance(rows, str) else [*rows]]
-        )
+        if isinstance(rows, str):
+            data = as_sequences([rows if plan.kind == "letters" else [rows]])
+        else:
+            data = as_sequences([list(rows)])
     else:
         is_one_row = np.ndim(rows) == 0 or (np.ndim(rows) == 1 and schema.width > 1)
         data = as_sequences([np.reshape(rows, (1, -1)) if is_one_row else rows])
@@ -68,9 +68,8 @@ def _with_times(data: Sequences, times: Any) -> Sequences:
         first = pd.Timestamp(times[0])
         zone = first.tzinfo and (getattr(first.tzinfo, "key", None) or first.isoformat()[-6:])
         times = pd.to_datetime(times, utc=True, errors="coerce").tz_localize(None).to_numpy()
-    return replace(
-        data, times=times.astype("M8[us]" if times.dtype.kind == "M" else float), zone=zone
-    )
+    times = times.astype("M8[us]" if times.dtype.kind == "M" else float)
+    return replace(data, times=times, zone=zone)
 
 
 def _one_a_row(column: np.ndarray, data: Sequences, what: str) -> np.ndarray:

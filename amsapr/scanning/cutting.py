@@ -75,12 +75,10 @@ class Cutter:
                 return Places.joined([])
             gaps = self._gaps(plan, steps, times)
         parts = []
-        for end in [*gaps, steps]:
-            is_last = end == steps
+        for end in gaps:
             known = times if times is None else times[: len(times) - (steps - end)]
-            parts.append(
-                self._cut(plan, end, known, closing=closing or not is_last, is_last=is_last)
-            )
+            parts.append(self._cut(plan, end, known, closing=True, is_last=False))
+        parts.append(self._cut(plan, steps, times, closing=closing, is_last=True))
         return Places.joined(parts) if gaps else parts[0]
 
     def floor(self) -> tuple[int, int]:

@@ -120,9 +120,8 @@ class Scan(Scores):
     def _in_rows(self, index: int, firing: Firing) -> Firing:
         first = int(self.data.starts[self.recording[index]])
         stretch = int(self._stretch[index])
-        return firing._replace(
-            stretch=stretch, start=first + firing.start, stop=first + firing.stop
-        )
+        start, stop = first + firing.start, first + firing.stop
+        return firing._replace(stretch=stretch, start=start, stop=stop)
 
     def _extent(self, episode: Episode) -> tuple[int, int, int, int]:
         """An alarm stays on until the next window is scored."""
@@ -158,10 +157,7 @@ def _places(plan: Plan, data: Sequences, index: int) -> Places:
     cutter, parts, at_once = Cutter(), [], max(_STEPS_AT_ONCE, plan.window)
     for start in range(0, length, at_once):
         steps = min(start + at_once, length)
-        times = (
-            None
-            if data.times is None
-            else data.times[first + max(start - plan.window, 0) : first + steps]
-        )
+        rows = slice(first + max(start - plan.window, 0), first + steps)
+        times = None if data.times is None else data.times[rows]
         parts.append(cutter.advance(plan, steps, times, closing=steps == length))
     return Places.joined(parts)

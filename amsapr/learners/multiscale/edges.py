@@ -38,11 +38,11 @@ def to_the_sample(signal: np.ndarray, run: slice) -> slice:
     # A long stretch is placed on a coarse grid first, and then on finer ones.
     ranges, step = [(low, run.stop - 1), (run.start + 1, high)], 0
     while step != 1:
-        step = max(last - first for first, last in ranges) // _EDGES + 1
-        starts, stops = np.meshgrid(*(np.r_[first:last:step, last] for first, last in ranges))
+        step = max(b - a for a, b in ranges) // _EDGES + 1
+        starts, stops = np.meshgrid(*(np.r_[a:b:step, b] for a, b in ranges))
         starts, stops = starts[starts < stops], stops[starts < stops]
-        gains = sum(_gain(sums[stops - low] - sums[starts - low]) for sums in moments)
-        gains = gains / len(_ORDERS)
+        each = [_gain(sums[stops - low] - sums[starts - low]) for sums in moments]
+        gains = np.sum(each, axis=0) / len(_ORDERS)
         best = _best_overlap(starts, stops, gains)
         ranges = [(max(edge - 2 * step, low), min(edge + 2 * step, high)) for edge in best]
     return slice(*best) if gains.max() > _CLEAR else run

@@ -122,11 +122,8 @@ def find_motifs(contrast: Contrast, letters: Letters) -> list[Cause]:
         best = max(signs, key=lambda sign: sign.merit, default=None)
         if best is None or not rest.confirms(best, is_further=bool(causes)):
             break
-        rest, motif, best = (
-            rest.among(~best.shows, ~best.shows),
-            best.measure,
-            replace(best, contrast=contrast),
-        )
+        rest = rest.among(~best.shows, ~best.shows)
+        motif, best = best.measure, replace(best, contrast=contrast)
         assert isinstance(motif, Motif)
         text = motif.consensus(best)
         is_new = not any(_is_alike(text, cause.consensus, letters.alphabet) for cause in causes)
