@@ -166,7 +166,7 @@ def from_chains(chains: Mapping[str, Sequence[Any]]) -> Sequences:
     if len(set(counts.values())) != 1 or 0 in counts.values():
         raise InputError(f"each chain needs one sequence for every case; there are {counts}")
     rows = zip(*chains.values(), strict=True)
-    cells = [cell if np.iterable(cell) else "" for row in rows for cell in row]
+    cells: list[Any] = [cell if np.iterable(cell) else "" for row in rows for cell in row]
     are_strings = all(isinstance(cell, str) for cell in cells)
     data = from_strings(cells) if are_strings else from_tokens(cells)
     if not len(data.values):

@@ -150,7 +150,11 @@ class Sequences:
         lengths = np.column_stack([part.lengths for part in parts])
         rows = Sequences(values=self.values, starts=starts.ravel(), lengths=lengths.ravel()).rows()
         packed = Sequences.packed(self.values[rows], lengths.sum(axis=1))
-        content = {"values": packed.values, "starts": packed.starts, "lengths": packed.lengths}
+        content: dict[str, Any] = {
+            "values": packed.values,
+            "starts": packed.starts,
+            "lengths": packed.lengths,
+        }
         return replace(self, **content, chains=names, chain_lengths=lengths, lines=None)
 
     def name(self, index: int) -> str:

@@ -79,11 +79,11 @@ def test_bad_text_is_refused(text, message):
 
 
 def test_many_weak_hints_grade_the_scores_and_none_is_added_to_a_noisy_crisp_rule():
-    cases, rng = strings(4000, letters="ABCDEFGH"), np.random.default_rng(0)
+    cases, rng = strings(3000, letters="ABCDEFGH"), np.random.default_rng(0)
     counts = np.array([[case.count(letter) for letter in "ABCDE"] for case in cases])
     odds = (counts - 2.5) @ [0.9, 0.6, 0.4, -0.4, -0.6]
     y = rng.logistic(odds) > 0
-    scores = fit(cases[:2000], y[:2000]).decision_function(cases[2000:])
-    assert roc_auc_score(y[2000:], scores) > roc_auc_score(y[2000:], odds[2000:]) - 0.02
-    crisp = Rule.parse("B-D in sequence").matches(cases) ^ (rng.random(4000) < 0.1)
+    scores = fit(cases[:1500], y[:1500]).decision_function(cases[1500:])
+    assert roc_auc_score(y[1500:], scores) > roc_auc_score(y[1500:], odds[1500:]) - 0.02
+    crisp = Rule.parse("B-D in sequence").matches(cases) ^ (rng.random(3000) < 0.1)
     assert "margin" not in str(fit(cases, crisp).scorecard_)

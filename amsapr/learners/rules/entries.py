@@ -30,7 +30,7 @@ _EFFORT = 12e6  # neighbourhoods times steps of data
 _EFFORT_RANGE = (60, 400)
 _MAJORITY = 1.2  # positives for each negative
 _POOR = 0.1  # the share of the labels' bits that a poor rule leaves
-_STUCK = 0.2  # the same with its own bits, from which the gradient stage may do better
+_STUCK, _ROUGH = 0.75, 0.2  # the same with its own bits: for any rule, and an approximate one
 _ALIGNED = 32  # steps: a window so narrow names a position
 _MOST_NEGATED_CLAUSES = 16
 
@@ -86,7 +86,9 @@ class EntryLearner:
         catalogue = self._narrowed(code)
         search = Search(catalogue, code, max_size=room)
         found = self._first_found(search, code, [], room)
-        is_open = search.cost(found) > _STUCK * code.bits_without_rule and not _has_places(found)
+        is_open = _may_have_missed_a_motif(
+            found, search.cost(found) / max(code.bits_without_rule, 1)
+        )
         if proposed := self._proposals(catalogue.space, code) if is_open else []:
             search = Search(catalogue, code, proposals=proposed, max_size=room)
             found = min(found, search.best([], effort=0), key=search.cost)
@@ -187,6 +189,15 @@ class EntryLearner:
 
 def _is_poor(code: LabelCode, covered: np.ndarray) -> bool:
     return code.bits(covered) > _POOR * code.bits_without_rule
+
+
+def _may_have_missed_a_motif(rule: Clauses, left: float) -> bool:
+    """`left` is the share of the bits that remain. Exact patterns that explain much leave noise."""
+    is_approximate = any(
+        pattern.mismatches or any(len(element.symbols) > 1 for element in pattern.elements)
+        for pattern in patterns_in(rule)
+    )
+    return not _has_places(rule) and left > (_ROUGH if is_approximate else _STUCK)
 
 
 def _has_places(rule: Clauses) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -88,10 +87,10 @@ def _terms(
     for outcome, clause in zip(rule.outcomes, rule.clauses, strict=True):
         degrees = (c for own in clause for c in (own, repeats_of(own)) if c)
         bars |= {(c, int(outcome)): _OWN_BAR for c in degrees}
-    scaled = cache(partial(_scaled, packed=packed))
+    scaled = {c: _scaled(c, packed) for c in dict.fromkeys(c for c, _ in bars)}
     terms: dict[int, list[_Term]] = {}
     for (condition, owner), bar in bars.items():
-        if found := scaled(condition):
+        if found := scaled[condition]:
             size = 0 if bar == _OWN_BAR else condition.size
             terms.setdefault(owner, []).append(_Term(*found, owner, size, bar))
     return terms

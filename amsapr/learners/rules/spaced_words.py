@@ -7,7 +7,7 @@ import numpy as np
 
 from amsapr.learners.rules.search.symbols.corpus import Corpus
 
-_SPELLINGS = 4096  # about so many words have each shape
+_SPELLINGS = 10_000  # about so many words of each shape are counted
 _STRIDES = (1, 2, 3, 4, 5)
 _SHORTLIST = 12  # for each shape
 _DEVIATIONS = 5.5  # which one of 100,000 words reaches by chance in under 1 fit of 100
@@ -42,7 +42,7 @@ def enriched_words(corpus: Corpus, sides: np.ndarray, *, span: int, most: int) -
 
 def _shapes(corpus: Corpus, span: int) -> list[np.ndarray]:
     """The offsets of evenly spaced letters, and of two halves with a spacer between them."""
-    steps = np.arange(max(round(math.log(_SPELLINGS, len(corpus.alphabet))), 2))
+    steps = np.arange(max(round(math.log(_SPELLINGS, len(corpus.alphabet) + 1)), 2))
     shapes = [steps * stride for stride in _STRIDES]
     shapes += [steps + gap * (steps >= len(steps) // 2) for gap in range(1, span)]
     return [shape for shape in shapes if shape[-1] < span]
