@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -12,6 +12,9 @@ from amsapr.data.sequences import Sequences
 from amsapr.learners.multiscale import signals
 from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.pyramid import forward
+
+# Averaging takes out a shard's noise but not its bias, so the ridge that one prefers is too strong.
+_MANY_SHARDS, _RIDGES_OF_MANY_SHARDS = 5, (0.03, 0.3, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +42,12 @@ class Features:
         groups = filter(None, forward.shapes(self.bank))
         return len(self.bank.filters) * sum(map(math.prod, groups))
 
-    @property
-    def selectivity(self) -> float | None:
-        """That of `pyramid.Config` which suits these features; None for its default."""
-        return self.bank.selectivity if isinstance(self.bank, SymbolBank) else None
+    def suited(self, config: pyramid.Config, shards: int) -> pyramid.Config:
+        """`config` as it suits these features, for a head that is the mean of so many shards'."""
+        if not isinstance(self.bank, SymbolBank):
+            return config
+        ridges = _RIDGES_OF_MANY_SHARDS if shards >= _MANY_SHARDS else config.ridges
+        return replace(config, selectivity=self.bank.selectivity, ridges=ridges)
 
     def in_batches(self, data: Sequences) -> Iterator[tuple[np.ndarray, list[np.ndarray]]]:
         """Batch by batch, the cases' indices and each scale's `[cases, features]`."""

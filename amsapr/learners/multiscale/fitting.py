@@ -34,9 +34,8 @@ def fit(
     rng = np.random.default_rng(seed)
     examples = replace(examples, data=trimmed(examples.data))
     features = Features.fit(examples.data, rng)
-    if features.selectivity is not None:
-        config = replace(config, selectivity=features.selectivity)
     parts = shards(examples.y, _shard_size(features, examples), rng)
+    config = features.suited(config, len(parts))
     with Progress("fitting", len(parts)) as progress:
         first, raw = examples[parts[0]], features(examples.data[parts[0]])
         state = _start(config, features, raw, examples)
