@@ -15,8 +15,8 @@ class Config:
     Attributes:
         ridges: The ridge strengths whose heads are mixed, relative to the mean eigenvalue.
         selectivity: A feature's prior variance is its F-ratio to this power.
-        terms: How many terms a head keeps, those of the highest prior variance. Under 512 cases
-            it keeps more.
+        terms: How many terms a head keeps, those of the highest prior variance. It keeps more
+            under 512 cases, and for several classes on many features.
         doubt: At this many cases, were the classes even, every feature keeps as much prior
             variance again as the average one has. The share falls with the square of the cases.
         temperature: AMS's η.

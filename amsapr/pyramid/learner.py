@@ -78,7 +78,7 @@ def step(
     """
     mix = np.eye(len(config.ridges), dtype=np.float32)[0] if mix is None else mix
     prior = prior or priors(config, batch, [batch.targets], strength)[0]
-    kept, values = ridge.design(config, batch.features, prior, gains(config, state))
+    kept, values = ridge.design(config, batch, prior, gains(config, state))
     solution = ridge.solve(config, values, batch.targets, batch.targets)
     head = state.params.head
     weights, scores = _averaged(head.weights, state.steps, kept, solution, mix)

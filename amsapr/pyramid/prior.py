@@ -15,6 +15,7 @@ from amsapr.pyramid.head import terms
 from amsapr.pyramid.params import Array
 
 _BY_DEGREE = np.array([1.0, 0.49, 0.25], np.float32)  # gentler curves are likelier
+_HARDEST = 0.003  # no contrast between classes counts as harder than this share of the easiest
 
 
 class Prior(NamedTuple):
@@ -30,8 +31,15 @@ class Prior(NamedTuple):
 
 
 class _Summary(NamedTuple):
+    """Of each term, `[weightings, degrees, features]`.
+
+    Attributes:
+        contrast: With an axis of classes after the first: how far each class's mean stands out.
+            The squares add up to the F-ratio.
+    """
+
     mean: jax.Array
-    f_ratio: jax.Array
+    contrast: jax.Array
     shrinkage: jax.Array
 
 
@@ -46,32 +54,40 @@ def priors(
     weights = jnp.stack([training.weights for training in trainings])
     members = weights[:, None] * batch.targets.classes.T[None]
 
-    def add(number: jax.Array, found: _Summary) -> _Summary:
+    summary = partial(_summary, members, batch.targets.shares_cause, jnp.float32(strength))
+    whitening = None
+    if members.shape[1] > 2:
+        sample = jnp.int32((np.arange(BLOCK, dtype="f4") + 0.5) * (batch.used / BLOCK))
+        whitening = _whitening(summary(batch.features[sample]).contrast)
+
+    def add(number: jax.Array, found: tuple) -> tuple:
         block = jax.lax.dynamic_slice_in_dim(batch.features, number * BLOCK, BLOCK)
+        mean, contrast, shrinkage = summary(block)
         put = partial(jax.lax.dynamic_update_slice_in_dim, start_index=number * BLOCK, axis=2)
-        summary = _summary(block, members, batch.targets.shares_cause, jnp.float32(strength))
-        return jax.tree.map(put, found, summary)
+        return jax.tree.map(put, found, (mean, _f_ratio(contrast, whitening), shrinkage))
 
     nothing = jnp.zeros((len(weights), len(_BY_DEGREE), len(batch.features)), jnp.float32)
-    found = jax.lax.fori_loop(0, -(-batch.used // BLOCK), add, _Summary(nothing, nothing, nothing))
-    merit = found.f_ratio**config.selectivity
+    blocks = -(-batch.used // BLOCK)
+    mean, f_ratio, shrinkage = jax.lax.fori_loop(0, blocks, add, (nothing, nothing, nothing))
+    merit = f_ratio**config.selectivity
     is_real = (jnp.arange(len(batch.features)) < batch.used)[None, None]
     usual = merit.mean(axis=(1, 2), where=is_real)
     # A class of a case or two has a high F-ratio on any noise, so all features keep some weight.
     doubt = jnp.square(config.doubt / _balanced_size(members.sum(axis=2)))
     merit += (doubt * usual)[:, None, None]
-    variance = _BY_DEGREE[None, :, None] * found.shrinkage * merit
-    return [Prior(*each) for each in zip(found.mean, variance, strict=True)]
+    variance = _BY_DEGREE[None, :, None] * shrinkage * merit
+    return [Prior(*each) for each in zip(mean, variance, strict=True)]
 
 
-def _summary(block: Array, members: Array, shares_cause: Array, strength: Array) -> _Summary:
-    """`[weightings, degrees, BLOCK]`, given the `[weightings, classes, rows]` weights."""
+def _summary(members: Array, shares_cause: Array, strength: Array, block: Array) -> _Summary:
+    """Of one block, given the `[weightings, classes, rows]` weights."""
     sizes, alike = members.sum(axis=2)[..., None, None], shares_cause[None, :, None, None]
     known, *curves = terms(block)
     counts, sums = _sums(members, [known]), _sums(members, curves)
     mean = sums.sum(axis=1) / jnp.maximum(counts.sum(axis=1), 1e-6)
     centred = sums - mean[:, None] * counts
-    between = jnp.square(centred) / jnp.maximum(sizes, 1e-6)
+    apart = centred * jax.lax.rsqrt(jnp.maximum(sizes, 1e-6))
+    between = jnp.square(apart)
     # What a class's plain squares hold beyond its squares about its own mean.
     excess = mean[:, None] * (sums + centred) + between
     everyone, the_alike = members.sum(axis=1), (members * alike[..., 0]).sum(axis=1)
@@ -82,9 +98,29 @@ def _summary(block: Array, members: Array, shares_cause: Array, strength: Array)
     among_alike = within_alike / jnp.maximum((alike * sizes).sum(axis=1), 1e-6)
     return _Summary(
         mean=mean,
-        f_ratio=between.sum(axis=1) / (within + 0.05 * total + 1e-6),
+        contrast=apart * jax.lax.rsqrt(within + 0.05 * total + 1e-6)[:, None],
         shrinkage=apr.shrinkage(among_alike, total / sizes.sum(axis=1), strength),
     )
+
+
+def _whitening(contrast: jax.Array) -> jax.Array:
+    """`[weightings, classes, classes]`, which evens out the contrasts of a sample of terms.
+
+    Otherwise the many terms that part the easy classes would crowd out the few that part the hard.
+    """
+    weight = _BY_DEGREE[None, :, None] * jnp.linalg.norm(contrast, axis=1)
+    scatter = jnp.einsum(
+        "wjdf,wkdf->wjk", contrast * weight[:, None], contrast, precision="highest"
+    )
+    scatter /= jnp.linalg.norm(scatter, axis=(1, 2), keepdims=True) + 1e-20
+    return jnp.linalg.inv(scatter + _HARDEST * jnp.eye(contrast.shape[1], dtype="f4")[None])
+
+
+def _f_ratio(contrast: jax.Array, whitening: jax.Array | None) -> jax.Array:
+    if whitening is None:
+        return jnp.square(contrast).sum(axis=1)
+    evened = jnp.einsum("wjk,wkdf->wjdf", whitening, contrast, precision="highest")
+    return jnp.maximum((evened * contrast).sum(axis=1), 0)
 
 
 def _sums(weights: Array, curves: list[jax.Array]) -> jax.Array:

@@ -12,14 +12,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax.scipy.linalg import cho_factor, cho_solve
 
-from amsapr.pyramid.batch import Targets
+from amsapr.pyramid.batch import Batch, Targets
 from amsapr.pyramid.config import Config
 from amsapr.pyramid.head import terms
 from amsapr.pyramid.params import Array
 from amsapr.pyramid.prior import Prior
 
-# Few cases rank the terms poorly and make a cheap Gram matrix, so they keep more of them.
-_DESIGN_SIZE = 1 << 21
+_DESIGN_SIZE, _MOST_TERMS = 1 << 21, 1 << 15
 
 
 class Kept(NamedTuple):
@@ -47,14 +46,14 @@ class Solution(NamedTuple):
 
 
 @partial(jax.jit, static_argnames="config")
-def design(config: Config, features: Array, prior: Prior, gains: Array) -> tuple[Kept, jax.Array]:
-    """The terms to keep of a batch's `features`, and their `[terms, rows]` values.
+def design(config: Config, batch: Batch, prior: Prior, gains: Array) -> tuple[Kept, jax.Array]:
+    """The terms to keep of a batch's features, and their `[terms, rows]` values.
 
     The values are centred, and scaled by their prior deviation. `gains`, `[features]`, multiply the
     prior variances.
     """
-    count = max(config.terms, _DESIGN_SIZE // features.shape[1])
-    variance, place = _largest((prior.variance * gains[None]).ravel(), count)
+    features = batch.features
+    variance, place = _largest((prior.variance * gains[None]).ravel(), _term_count(config, batch))
     degree, feature = jnp.divmod(place, len(features))
     mean, deviation = prior.mean.ravel()[place], jnp.sqrt(variance)
     known, linear, square, cube = terms(features[feature])
@@ -97,6 +96,15 @@ def head_weights(kept: Kept, weights: Array, features: int) -> jax.Array:
     curves = spread_out(kept.deviation[:, None] * weights)
     constant = -(spread_out(kept.mean[:, None]) * curves).sum(axis=0, keepdims=True)
     return jnp.concatenate([constant, curves])
+
+
+def _term_count(config: Config, batch: Batch) -> int:
+    features, rows = batch.features.shape
+    # Few cases rank the terms poorly and make a cheap Gram matrix, so they keep more of them.
+    count = max(config.terms, _DESIGN_SIZE // rows)
+    if batch.targets.classes.shape[1] > 2:  # on many channels, each contrast needs its own terms
+        count = max(count, min(features // 2 - config.terms, _MOST_TERMS))
+    return count
 
 
 def _largest(x: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:

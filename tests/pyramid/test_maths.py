@@ -131,10 +131,15 @@ class HeadTest(chex.TestCase):
         means = (targets.T * w) @ x / (w @ targets)[:, None]
         squares = np.square(x - means[y[:24]])
         total, within = np.average(x**2, 0, w), np.average(squares, 0, w)
-        prior = ((total - within) / (within + 0.05 * total)) ** 1.5
+        contrast = means * np.sqrt((w @ targets)[:, None] / w.sum() / (within + 0.05 * total))
+        by_degree = np.repeat([1, 0.7, 0.5], 5) ** 2
+        sampled = np.tile(np.bincount((np.arange(512) * 5 + 2.5).astype(int) // 512), 3)
+        scatter = (contrast * sampled * by_degree * np.linalg.norm(contrast, axis=0)) @ contrast.T
+        evened = np.linalg.solve(scatter / np.linalg.norm(scatter) + 0.003 * np.eye(3), contrast)
+        prior = (evened * contrast).sum(axis=0) ** 1.5
         prior += (4 * np.mean(1 / (w @ targets)) / 3) ** 2 * prior.mean()
         prior /= 1 + strength * np.average(squares, 0, w * (y[:24] > 0)) / total
-        prior *= np.repeat([1, 0.7, 0.5], 5) ** 2
+        prior *= by_degree
         size = CONFIG.ridges[1] * (w @ x**2 @ prior) / 32
         centred = targets - np.average(targets, 0, w)
         solution = np.linalg.solve((x.T * w) @ x + np.diag(size / prior), (x.T * w) @ centred)
@@ -157,6 +162,16 @@ def test_a_head_on_many_cases_keeps_the_terms_that_tell_most():
     assert sizes[0].argmax() == 2200 and sizes[1].argmax() == 3
     logits = head.logits(state.params.head, np.hstack(features))
     np.testing.assert_allclose(logits, scores[:600], atol=2e-3)
+
+
+def test_terms_for_an_easy_class_do_not_crowd_out_those_for_a_hard_pair():
+    rng, y, config = np.random.default_rng(0), np.arange(1200) % 3, pyramid.Config()
+    x = rng.normal(size=(1200, 6000)).astype("f4")
+    x[:, np.arange(6000) % 20 > 0] += 3 * (y == 0)[:, None]
+    x[:, ::20] += 0.3 * (y == 1)[:, None]
+    state = from_features(config, None, [x[:600]], 3, longest=1)
+    state, _ = pyramid.step(config, state, pyramid.Batch.of(state.params.head, [x[:600]], y[:600]))
+    assert (head.logits(state.params.head, x[600:]).argmax(axis=1) == y[600:]).mean() > 0.9
 
 
 def test_a_held_out_score_is_that_of_a_head_which_never_saw_the_case():

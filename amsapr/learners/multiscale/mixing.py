@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from amsapr.data import splits
-from amsapr.data.calibration import balanced_size, fit_calibrator, log_odds_of
+from amsapr.data.calibration import Calibrator, balanced_size, fit_calibrator, log_odds_of
 from amsapr.data.labels import Examples
 from amsapr.data.sampling import thinned
 from amsapr.data.scorer import Learnt
@@ -82,7 +82,8 @@ def with_stage(
     rival = closed_form(
         inside[thinned(inside.y, MOST_ROWS, units=inside.data.units, seed=seed)], seed
     )
-    closed = _at_even_shares(rival.scorer.log_probabilities(held.data) - rival.offsets, held)
+    closed = rival.scorer.log_probabilities(held.data) - rival.offsets
+    closed = _even_line(closed, held)(closed)
     closed_loss = choices.even_losses(closed, held).sum()
 
     scorer = learnt.scorer
@@ -93,18 +94,23 @@ def with_stage(
     if (trained := (_motifs if scorer.words else _network)(scorer, trial)) is None:
         return learnt
     scores, join = trained
-    slope = _slope(scores, held)
-    share = best_share(closed, slope * scores, held)
+    line = _even_line(scores, held)
+    network = line.slope * scores + line.intercepts
+    share = best_share(closed, network, held)
     if not share:
         return learnt
 
     has_ordinary, head = examples.labels.has_ordinary, scorer.params.head
-    bias = choices.relative((1 - share) * head.bias + share * learnt.offsets, has_ordinary)
-    head = head._replace(weights=np.float32(1 - share) * head.weights, bias=bias)
+    bias = (1 - share) * head.bias + share * (line.intercepts + learnt.offsets)
+    head = head._replace(
+        weights=np.float32(1 - share) * head.weights, bias=choices.relative(bias, has_ordinary)
+    )
     scorer = replace(scorer, params=replace(scorer.params, head=head), network_share=share)
-    scorer = join(scorer, choices.relative(share * slope * np.eye(scores.shape[1]), has_ordinary))
+    scorer = join(
+        scorer, choices.relative(share * line.slope * np.eye(scores.shape[1]), has_ordinary)
+    )
     log_odds = np.full(len(examples.y), np.nan)
-    log_odds[sides[1]] = log_odds_of((1 - share) * closed + share * slope * scores + learnt.offsets)
+    log_odds[sides[1]] = log_odds_of((1 - share) * closed + share * network + learnt.offsets)
     return Learnt(scorer, learnt.offsets, log_odds)
 
 
@@ -172,10 +178,6 @@ def _split(examples: Examples, seed: int) -> tuple[np.ndarray, np.ndarray] | Non
     return None
 
 
-def _slope(scores: np.ndarray, held: Examples) -> float:
+def _even_line(scores: np.ndarray, held: Examples) -> Calibrator:
     even = np.full(scores.shape[1], 1 / scores.shape[1])
-    return fit_calibrator(scores, held.y, even, weights=held.weights).slope
-
-
-def _at_even_shares(logits: np.ndarray, held: Examples) -> np.ndarray:
-    return _slope(logits, held) * logits
+    return fit_calibrator(scores, held.y, even, weights=held.weights)

@@ -80,7 +80,7 @@ def validate(
     classes, by_scale = len(examples.labels.classes), gains(config, state)
     scores, agreement = [], np.zeros((len(config.ridges), len(batch.features)))
     for training, prior, (_, held) in zip(trainings, by_fold, pairs, strict=False):
-        kept, values = ridge.design(config, batch.features, prior, by_scale)
+        kept, values = ridge.design(config, batch, prior, by_scale)
         solution = ridge.solve(config, values, training, batch.targets.only(held))
         feature, own, parts = jax.device_get((kept.feature, solution.scores, solution.agreement))
         scores.append(own[:, held, :classes])
