@@ -77,7 +77,7 @@ def _counts(config: Config, state: State, series: Series) -> jax.Array:
     """`[slots, scales]`: the windows that cover each series; none at a scale of no weight."""
     is_used = ams.probabilities(state.phi, config.temperature) > 0
     spans = jnp.array(config.spans)
-    return scaling.window_count(series.lengths[:, None], spans[None]) * is_used[None]
+    return is_used[None] * scaling.window_count(series.lengths[:, None], spans[None])
 
 
 def _running_sums(x: jax.Array, number: jax.Array) -> jax.Array:

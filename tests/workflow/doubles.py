@@ -22,8 +22,13 @@ class Double(SequenceClassifier):
         self.random_state = random_state
 
 
+class OfAllChannels:
+    def used_channels(self, channels):
+        return set(range(len(channels or range(16))))
+
+
 @dataclass(frozen=True)
-class Peak:
+class Peak(OfAllChannels):
     """Scores a signal by the highest value of its first channel, and marks it."""
 
     def log_probabilities(self, data):
@@ -40,7 +45,7 @@ class PeakClassifier(Double):
 
 
 @dataclass(frozen=True)
-class Memory:
+class Memory(OfAllChannels):
     spectra: np.ndarray
     y: np.ndarray
     classes: int

@@ -12,7 +12,7 @@ from amsapr.data.prefixes import running_prefixes
 from amsapr.evaluation import Evaluation
 from amsapr.storage import load_evaluation
 from tests.data.test_splits import windows
-from tests.workflow.doubles import Double, Memoriser, PeakClassifier, spiked
+from tests.workflow.doubles import Double, Memoriser, OfAllChannels, PeakClassifier, spiked
 
 
 def subjects(seed):
@@ -66,7 +66,7 @@ def test_four_plain_incidents_are_enough_to_claim_skill_and_three_get_no_figure(
 
 
 def test_a_model_that_says_nothing_is_exactly_at_chance_however_uneven_the_folds():
-    class Even:
+    class Even(OfAllChannels):
         def log_probabilities(self, data):
             return np.full((len(data), 2), np.log(0.5))
 
@@ -179,7 +179,7 @@ def test_a_class_with_too_few_units_gets_no_figure_and_spoils_no_other():
 
 
 def test_running_cases_are_judged_by_how_early_the_answer_comes():
-    class Warned:
+    class Warned(OfAllChannels):
         def log_probabilities(self, data):
             sign = data.vocabulary.index("!")
             return np.log([[0.1, 0.9] if sign in case else [0.6, 0.4] for case in data])

@@ -9,7 +9,7 @@ from scipy.special import log_softmax
 from amsapr import MultiScaleClassifier, RuleClassifier
 from benchmarks.null import completed, run, tally
 from benchmarks.null_data import NULLS
-from tests.workflow.doubles import Double
+from tests.workflow.doubles import Double, OfAllChannels
 
 REFUSED = ("one_against_three", "few_incidents")
 
@@ -24,7 +24,7 @@ def profiles(data):
 
 
 @dataclass(frozen=True)
-class Neighbours:
+class Neighbours(OfAllChannels):
     by_class: list
 
     def log_probabilities(self, data):

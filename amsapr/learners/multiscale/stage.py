@@ -114,7 +114,7 @@ def run(
     with Progress("training steps", options.steps) as progress:
 
         def is_hopeless(check: training.Check) -> bool:
-            progress.reach(check.step)
+            progress.reach(int(check.step))
             return check.step <= options.check_every and check.validation_loss > loss_to_beat
 
         state, history = training.train(
@@ -122,7 +122,7 @@ def run(
             encoding,
             training.Labelled(inside.data, inside.y, inside.weights),
             seed=seed,
-            validation=held and training.Labelled(held.data, held.y, held.weights),
+            validation=training.Labelled(held.data, held.y, held.weights) if held else None,
             checkpoint=checkpoint,
             should_stop=is_hopeless,
         )
