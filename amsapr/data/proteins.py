@@ -44,7 +44,8 @@ def is_protein(data: Sequences) -> bool:
         return False
     counts = np.bincount(residues(data[:: 1 + len(data) // 1000]), minlength=UNKNOWN + 1)
     known = counts[:UNKNOWN]
-    return np.count_nonzero(known) >= _FEWEST_KINDS and known.sum() >= _LEAST_SHARE * counts.sum()
+    is_varied = np.count_nonzero(known) >= _FEWEST_KINDS
+    return bool(is_varied and known.sum() >= _LEAST_SHARE * counts.sum())
 
 
 def residues(data: Sequences) -> np.ndarray:

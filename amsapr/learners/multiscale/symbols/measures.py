@@ -40,7 +40,7 @@ class Measures:
         counts = np.bincount(steps.ids[steps.ids != NO_SYMBOL])
         commonest = np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]
         measures = cls(
-            bool(proteins.is_protein(data)),
+            proteins.is_protein(data),
             data.times is not None and bool((steps.seconds() > 0).any()),
             [(data.vocabulary or ())[index] for index in commonest if counts[index]],
             _varying(data.case_attributes, np.arange(len(data)), np.arange(len(data))),
@@ -67,9 +67,7 @@ class Measures:
         return groups
 
     def notify_lacking(self, data: Sequences) -> None:
-        lacking = [
-            name for name in self.case_attributes if name not in (data.case_attributes or ())
-        ]
+        lacking = [n for n in self.case_attributes if n not in (data.case_attributes or ())]
         lacking += [n for n in self.step_attributes if n not in (data.step_attributes or ())]
         parts = ["times"] * (self.has_times and data.times is None)
         parts += [f"the attributes {listing(lacking)}"] * bool(lacking)

@@ -35,7 +35,7 @@ class Profiles:
         stretches = _ONE_HOT[distinct]
         profiles = _scores(stretches[rng.permutation(len(stretches))[:_PROFILES]])
         for _ in range(2):
-            matches = np.tensordot(profiles, stretches, [(1, 2), (1, 2)])
+            matches = np.tensordot(profiles, stretches, ((1, 2), (1, 2)))
             nearest = np.argpartition(matches, -_MEMBERS, axis=1)[:, -_MEMBERS:]
             profiles = _scores(stretches[nearest].mean(axis=1))
         return cls(profiles)
