@@ -12,7 +12,7 @@ from amsapr.data.convert import as_sequences
 from amsapr.learners.rules.proposals import propose
 from amsapr.learners.rules.search.symbols.corpus import Corpus
 from amsapr.rulenet import soft
-from experiments.rules_synthetic.motifs import DNA, MOTIFS
+from experiments.rules_synthetic.motifs import DNA, MOTIFS, PROTEIN
 from tests.rules.test_learner import fit, strings
 
 CTCF = (
@@ -87,3 +87,10 @@ def test_many_weak_hints_grade_the_scores_and_none_is_added_to_a_noisy_crisp_rul
     assert roc_auc_score(y[1500:], scores) > roc_auc_score(y[1500:], odds[1500:]) - 0.02
     crisp = Rule.parse("B-D in sequence").matches(cases) ^ (rng.random(3000) < 0.1)
     assert "margin" not in str(fit(cases, crisp).scorecard_)
+
+
+def test_a_named_class_is_not_chosen_where_one_member_does_as_well():
+    cases = [case.replace("SS", "SA") for case in strings(200, 12, PROTEIN)]
+    cases[::2] = [case[: n % 9] + "RSS" + case[n % 9 + 3 :] for n, case in enumerate(cases[::2])]
+    cases[1::4] = [case[:5] + "ASS" + case[8:] for case in cases[1::4]]
+    assert fit(cases, np.arange(200) % 2 == 0).rule_ == Rule.parse("R-S-S in sequence")

@@ -20,6 +20,7 @@ _WEIGHTED, _POINTS = 12.0, 0.5  # for the points needed, and for those of each s
 _MOLECULE_POSITION, _POSITION = 1.0, 8.0
 _NEGATED_BASE, _NEGATED = 2.0, 5.0
 _TOKEN_GAP = 6.0
+_NAMED = 0.2  # so that a class never stands in for the one member that the cases show
 _COMMON, _COMMON_LINK = 8, 4.0  # occurrences a case, and bits for each one more
 
 
@@ -53,7 +54,7 @@ def pattern_cost(corpus: Corpus, pattern: Pattern) -> float:
 
 def class_cost(corpus: Corpus, element: Element) -> float:
     if element.symbols in corpus.classes:
-        return 1 + math.log2(len(corpus.classes)) + 2 * element.negated
+        return symbol_cost(corpus) + _NAMED + 2 * element.negated
     members = len(element.symbols)
     negation = element.negated * (_NEGATED_BASE if corpus.is_dna else _NEGATED)
     return set_cost(corpus.choices, members) + members_cost(corpus, members) + negation
