@@ -34,7 +34,7 @@ ROLES = {
     "offset",
     "duration": "duration length durations durationsec",
     "calendar": "year month day hour minute second millisecond yy yyyy mm dd hh mn ss ms msec "
-    "millitm doy weekday dayofweek dayofyear",
+    "millitm usec nsec nsecs nanosec subsecond fractionalseconds doy weekday dayofweek dayofyear",
     "annotation": "trialtype eventtype annotation stage",
     "rate": "fs sr srate sfreq fsample samplingfrequency samplingrate samplerate rate freq",
     "channels": "channels channelnames chnames electrodes",

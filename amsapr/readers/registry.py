@@ -44,6 +44,7 @@ FORMATS = (
     ),
     Format("fastq", (".fastq", ".fq"), starts=r"@.*\n[A-Za-z]+\n\+"),
     Format("ts", (".ts",), starts=r"([#%].*\n+)*@(?i:problemName|timeStamps|classLabel|univar)"),
+    Format("spmf", (".spmf",), starts=r"(.*\n)*?((\d+ )+-1 )+-2$"),
     Format("json", (".jsonl", ".ndjson"), starts=r'\{ *"'),
     Format("json", (".json",), in_folders=False),
     Format("xes", (".xes",), starts=r"<\?xml|<log\b"),

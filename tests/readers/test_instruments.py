@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from amsapr import InputError, read
-from tests.readers.helpers import noise, rows, stamps, strings, tokens
+from tests.readers.helpers import noise, numbers, rows, stamps, strings, tokens
 
 COUNT = 300
 A, B = noise(COUNT), noise(COUNT, seed=1)
@@ -327,11 +327,94 @@ def test_runs_that_are_numbered_afresh_in_each_class(write):
     assert data.lengths.tolist() == [30] * 10 and data.labels.tolist() == [0] * 5 + [1] * 5
 
 
+@pytest.mark.parametrize("label", [None, "faultNumber"])
+@pytest.mark.parametrize("faults", [TICKS // 150, TICKS // 30 % 2])
+def test_runs_under_a_label_of_an_unusual_name(write, faults, label):
+    runs = TICKS // 30 % 5 if faults[30] == 0 else TICKS // 60
+    lines = table("{0},{1}.0,{2},{a}", faults, runs + 1, TICKS % 30 + 1)
+    data = read(path := write("a.csv", ["faultNumber,simulationRun,sample,a", *lines]), label=label)
+    assert numbers(data) == numbers(read(path, like=data)) == A.reshape(10, 30, 1).tolist()
+    assert data.labels.tolist() == faults[::30].tolist() if label else data.labels is None
+
+
+def test_a_count_that_starts_again_with_no_key_is_refused(write):
+    path = write("a.csv", ["sample,a", *table("{0},{a}", TICKS % 100)])
+    with pytest.raises(InputError, match=r"starts again.*`case`.*`ignore`"):
+        read(path)
+    assert read(path, ignore="sample").lengths.tolist() == [COUNT]
+
+
+@pytest.mark.parametrize(("name", "period"), [("Fractional Seconds", 1), ("f", 0.3), ("f", 1.4)])
+def test_the_fraction_of_a_second_is_no_channel(write, name, period):
+    seconds = 0.1 + period * TICKS + B / 1000
+    lines = table("{a},{0},{1:.6f}", np.array(stamps(500))[seconds.astype(int)], seconds % 1)
+    assert read(write("a.csv", [f"Reading,Time,{name}", *lines])).channels == ("Reading",)
+
+
+@pytest.mark.parametrize("name", ["Tag", "Source"])
+@pytest.mark.parametrize("priorities", [[2, 2, 2], [1, 3, 2]])
+def test_an_alarm_journal_is_no_table_of_metrics(write, name, priorities):
+    which = (A * 100).astype(int) % 3
+    alarms = np.array(["LAH101", "PAL202", "TAH303"])[which]
+    lines = table("{t},{0},{1}", alarms, np.array(priorities)[which])
+    path = write("a.csv", [f"Time,{name},Priority", *lines])
+    with pytest.raises(InputError, match=f"events in column '{name}'.*`activity`"):
+        read(path)
+    assert tokens(read(path, activity=name)) == [alarms.tolist()]
+
+
+RECORD = [
+    "LOCUS       AB{0}     120 bp    DNA     linear   BCT",
+    "DEFINITION  a made-up gene",
+    "FEATURES             Location/Qualifiers",
+    "     source          1..120",
+    "ORIGIN",
+    "        1 gatcctccat atacaacggt atctccacct caggtttaga tctcaacaac ggaaccattg",
+    "       61 ccgacatgag acagttaggt atcgtcgaga gttacaagct aaaacgagca gtagtcagct",
+    "//",
+]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        table(
+            "  can0  1A{0}   [{1}] {2}",
+            TICKS % 7,
+            TICKS % 3 + 1,
+            [" 0F", " 0F A1", " 1 2 C3"] * 100,
+        ),
+        table("  can0  1A{0}   [2]  0F A{0}", TICKS % 7),
+        table(
+            "{0} = {1}",
+            ['openat(AT_FDCWD, "/a", O_RDONLY)', "close(3)", "brk(NULL)"] * 100,
+            TICKS % 4,
+        ),
+        [line.format(n) for n in range(9) for line in RECORD],
+    ],
+    ids=["candump", "candump of one width", "strace", "genbank"],
+)
+def test_the_records_of_other_tools_never_become_symbols(write, lines):
+    with pytest.raises(InputError, match=r"fields among its words.*'log' or 'lines'"):
+        read(path := write("a.txt", lines))
+    assert read(path, layout="log").lengths.tolist() == [len(lines)]
+
+
+@pytest.mark.parametrize("top", [[], ["@CONVERTED_FROM_TEXT", "@ITEM=12=milk"]])
+def test_spmf(write, top):
+    path = write("a.txt", [*top, "12 -1 3 7 -1 12 -1 -2", "7 -1 -2"])
+    data = read(path)
+    assert tokens(data) == tokens(read(path, like=data)) == [["12", "3", "7", "12"], ["7"]]
+    assert tokens(read(path, layout="lines"))[-1] == ["7", "-1", "-2"]
+    with pytest.raises(InputError, match="line 2: SPMF's sequences end in -2"):
+        read(write("b.txt", ["7 -1 -2", "12 -1 3"]))
+
+
 @pytest.mark.parametrize(
     "form", ["Temp: {a} C, Hum: {b} %", "x:{a},y:{b}", "m,h=a u={a},s={b} {n}"]
 )
 def test_measurements_among_words_never_become_symbols(write, form):
-    with pytest.raises(InputError, match=r"measurements among its words.*`layout`"):
+    with pytest.raises(InputError, match=r"fields among its words.*`layout`"):
         read(write("a.txt", table(form)))
 
 

@@ -136,6 +136,7 @@ SEEDS = {
     + "".join(f"{n // 2},m{n % 2},{n * 7 % 11}.5\n" for n in range(12)),
     "a.txt": "1 2.5 3.5 4\n2 1.5 0.5\n1 3.5 2.5 1.5 7\n",
     "b.txt": "ACGTACGT,1\nGGCATTAC,0\nTTTTGACC,0\n",
+    "a.spmf": "@ITEM=1=a\n1 2 -1 3 -1 -2\n3 -1 -2\n",
     "a.ts": "@timeStamps true\n@classLabel true a b\n@data\n(0,1),(1,2):a\n(0,3),(1,?):b\n",
     "a.fa": ">a label=1\nACGT\nAC\n>b label=0\nGG\n",
     "a.log": "".join(f"{'-X'[n == 3]} {line}\n" for n, line in enumerate(LOG[:6])),

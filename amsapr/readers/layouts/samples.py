@@ -18,7 +18,7 @@ from amsapr.readers.roles.bookkeeping import ends_in_sums, with_codes_as_gaps
 from amsapr.readers.roles.columns import SEARCHED
 from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import unit_in
-from amsapr.readers.tables.coded import Coded, combined
+from amsapr.readers.tables.coded import combined
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.table import Loaded, Table
 from amsapr.readers.timing import rate_of, steps_outside
@@ -84,7 +84,7 @@ def _loaded(table: Table, source: Source) -> tuple[Loaded, list[Column], list[Co
     if not (table.has_header or source.has_class or request.has_side_labels):
         roles.assign_steady_words(table, loaded, keys)
     values = [column for column in values if column not in keys]
-    if order and order.key and _is_order(np.asarray(steps), [loaded.texts[key] for key in keys]):
+    if order and order.key and _is_order(order, np.asarray(steps), table, loaded, keys):
         order.role, order.why = "order", "it numbers the steps"
         values = [column for column in values if column is not order] or values
         loaded = replace(loaded, times=steps)
@@ -98,14 +98,26 @@ def _loaded(table: Table, source: Source) -> tuple[Loaded, list[Column], list[Co
     for column in values:
         column.give("channel", "it holds measurements")
     kept = with_columns(loaded.numbers, list(map(numbers.index, values)))
-    return replace(loaded, numbers=with_codes_as_gaps(kept, table.name, request)), values, keys
+    loaded = replace(loaded, numbers=with_codes_as_gaps(kept, table.name, request))
+    if not request.wants_signals:
+        roles.check_measured(table, loaded, values)
+    return loaded, values, keys
 
 
-def _is_order(steps: np.ndarray, keys: list[Coded]) -> bool:
+def _is_order(
+    column: Column, steps: np.ndarray, table: Table, loaded: Loaded, keys: list[Column]
+) -> bool:
     """Whether in each series these are whole numbers one apart, in whatever order."""
-    series = combined(keys, len(steps))
+    series = combined([loaded.texts[key] for key in keys], len(steps))
     rows = np.lexsort((steps, series))
     moves = np.diff(steps[rows])[np.diff(series[rows]) == 0]
+    is_count = 5 * np.count_nonzero(np.diff(steps) == 1) > 4 * len(steps)
+    if is_count and 3 * np.count_nonzero(moves == 0) > len(steps) and not table.request.has_model:
+        raise InputError(
+            f"{table.name}: the count in column {column.title} starts again, as if the file held "
+            "several recordings; name the column that tells them apart with `case`, or if the "
+            "count only wraps round, leave it out with `ignore`"
+        )
     return bool(moves.size and moves.min() > 0 and (moves == moves.min()).mean() > 0.9)
 
 

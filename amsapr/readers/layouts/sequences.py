@@ -9,9 +9,10 @@ from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.labels.values import row_details
-from amsapr.readers.names import may_be_id
+from amsapr.readers.names import NAMES, may_be_id
 from amsapr.readers.parts import Part, line_details
 from amsapr.readers.roles.columns import are_classes, assign, candidates
+from amsapr.readers.roles.lines import check_symbols
 from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import is_missing
 from amsapr.readers.tables.column import Column
@@ -47,6 +48,8 @@ def read(table: Table, source: Source) -> Part:
         data = as_sequences(cases)
         return Part("sequences" if data.is_symbolic else "series", data).with_data(**details)
     texts = _texts(table, loaded, content)
+    if content[0].key not in NAMES["sequence"]:
+        check_symbols(texts, table.name, table.request)
     if "" in texts:
         place = table.place(loaded.lines[texts.index("")], content[0])
         raise InputError(f"{place}: the sequence is empty")
@@ -78,6 +81,7 @@ def read_lines(text: Text, separator: str, source: Source) -> Part:
             f"{source.name} has a case on each line and no columns, so `label` can only be 1, "
             "the first token"
         )
+    check_symbols(text.top[comments:] if labels is None else texts, source.name, request)
     return unsplit(texts, labels=labels, **line_details(source, np.array(lines)))
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from amsapr.data.buffer import blocks, gathered, run_starts
+from amsapr.data.clock import elapsed
 from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
 
@@ -65,6 +66,8 @@ def _reason(column: np.ndarray, part: Part) -> str:
         return "is constant within each case"
     if runs is not None and is_few_valued and _settles_label(column, runs):
         return "gives the label away"
+    if data.times is not None and _divides_seconds(column[:_GLANCE], data.times[:_GLANCE]):
+        return "is a part of the time"
     # Within many whole cases, a running total is a measurement like any other.
     are_whole = len(data) >= 6 and (runs is None or np.isin(runs.changes(), data.starts).all())
     return _COUNTS if _counts(column, evenly=bool(are_whole)) else ""
@@ -82,6 +85,13 @@ def _counts(column: np.ndarray, *, evenly: bool) -> bool:
                 return False
     # Few moves show nothing, unless each is one up.
     return len(moves) > _MOST_CODES or (len(moves) > 2 and bool((moves == 1).all()))
+
+
+def _divides_seconds(column: np.ndarray, times: np.ndarray) -> bool:
+    """Whether a column falls just where the clock gains a second, as the second's fraction does."""
+    steps, falls = elapsed(times), np.diff(column) < 0
+    usual, gained = (falls[steps == np.abs(steps).min() + extra] for extra in (0, 1))
+    return min(len(usual), len(gained)) > 3 and bool(gained.all()) and not usual.any()
 
 
 def _settles_label(column: np.ndarray, runs: Runs) -> bool:

@@ -26,7 +26,7 @@ def find_events(table: Table, *, is_sure: bool) -> bool:
     if message and (request.options.session or ("message" in roles and "activity" not in roles)):
         activity = []
     others = [c for c in table.free[:SEARCHED] if c not in case + activity + message]
-    numbers = [c for c in others if c.kind == "number" and not (_is_named_id(c) or _is_id(c))]
+    numbers = [c for c in others if c.kind == "number" and not _is_id(c)]
     is_measured = any(column.has_fractions or not column.recurs for column in numbers)
     if not case and not message and "group" in roles:
         case = [roles["group"]]
@@ -38,7 +38,10 @@ def find_events(table: Table, *, is_sure: bool) -> bool:
         is_label = is_measured and not activity[0].changes_often
         is_log = is_sure or not (is_one_row_each or is_label)
     elif is_sure or (is_timed and not _holds_series(table, numbers)):
-        case = case or candidates(table, "case", lambda c: c in others, _is_id)[:1]
+        recurring = [
+            c for c in others if 1 < len(set(c.cells)) < len(c.cells) or len(c.cells) < _FEW_ROWS
+        ]
+        case = case or candidates(table, "case", recurring.__contains__, _is_id)[:1]
         activity = activity or _activities(table, case, numbers, is_sure)
         is_log = bool(activity) and (bool(case) or is_sure or not numbers)
     else:
@@ -71,7 +74,8 @@ def _activities(
     # Short runs of ids beside one column of whole numbers may be cases of coded events.
     are_runs = any(not c.role and c.key not in NAMES["case"] and c.changes > 10 for c in case)
     if not found and are_runs and len(numbers) == 1 and changes(numbers[0]):
-        found, is_doubtful = numbers, True
+        pairs = set(zip(case[0].cells, numbers[0].cells, strict=True))
+        found, is_doubtful = (numbers if len(pairs) > len(case[0].distinct) else []), True
     if found and is_doubtful and not is_sure:
         raise InputError(
             f"{table.name} may be a log of the events in {listing(c.name for c in found)}, or a "
@@ -85,22 +89,17 @@ def _is_id(column: Column) -> bool:
     firsts = list(dict.fromkeys(column.cells))
     if not (column.is_whole or (column.kind == "text" and column.is_filled)):
         return False
-    if len(column.cells) < _FEW_ROWS and column.kind == "text":
+    is_named = is_id(column.header) or hints_at("case", column.header)
+    if is_named or (len(column.cells) < _FEW_ROWS and column.kind == "text"):
         return True
-    if not 1 < len(firsts) < len(column.cells):
+    if not 2 < len(firsts) < len(column.cells):
         return False
-    if _is_named_id(column):
+    if column.changes < len(firsts):
         return True
-    if len(firsts) < 3 or column.changes < len(firsts):
-        return len(firsts) > 2
     if column.kind == "text":
         return len(firsts) > 20 or any(map(str.isdigit, firsts[0]))
     rises = np.diff(list(dict.fromkeys(column.numbers.tolist()))) > 0
-    return rises.sum() > 0.9 * rises.size or (column.recurs and column.mean_length >= 5)
-
-
-def _is_named_id(column: Column) -> bool:
-    return not column.has_fractions and (is_id(column.header) or hints_at("case", column.header))
+    return rises.sum() > max(0.9 * rises.size, 3) or (column.recurs and column.mean_length >= 5)
 
 
 def _is_prose(column: Column) -> bool:

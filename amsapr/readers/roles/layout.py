@@ -1,6 +1,7 @@
 """What the rows of a table are: files, events, sequences, whole series or samples."""
 
 import re
+from collections import Counter
 from itertools import groupby
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from amsapr.readers.registry import SUFFIXES
 from amsapr.readers.request import Request
 from amsapr.readers.roles.columns import SEARCHED, assign, candidates, holds_classes
 from amsapr.readers.roles.events import find_events
+from amsapr.readers.roles.lines import roughness
 from amsapr.readers.source import Source
 from amsapr.readers.tables.cells import kind
 from amsapr.readers.tables.column import Column
@@ -51,11 +53,11 @@ def are_rows_series(
         return is_wide and (options.layout == "series" or trained == 1)
     if source.is_member or width < _SERIES_WIDTH or (rows < 10 and width > 200 * rows):
         return False
-    if request.layout in ("series", "samples"):
-        return request.layout == "series"
-    down, along = _roughness(corner), _roughness(corner.T)
-    is_series = options.labels is not None or not (rows > 2 * width and down < _SMOOTHER * along)
-    if is_series and rows > 20 * width and not along < _SMOOTHER * down and options.labels is None:
+    if request.layout in ("series", "samples") or options.labels is not None:
+        return request.layout != "samples"
+    down, along = roughness(corner), roughness(corner.T)
+    is_series = not (rows > 2 * width and down < _SMOOTHER * along)
+    if is_series and rows > 20 * width and not along < _SMOOTHER * down:
         raise InputError(
             f"{source.name} may be one recording of {width} channels, or a series of {width} "
             "samples on each row; set `layout` to 'samples' or 'series'"
@@ -82,18 +84,15 @@ def step_runs(columns: list[Column]) -> list[list[Column]]:
 def _find_files(table: Table) -> bool:
     """A column of file names. In a long table or an event log they would repeat."""
 
-    def has_suffixes(column: Column) -> bool:
+    def lists_files(column: Column) -> bool:
         ends = (suffix(Path(cell[-200:].replace("\0", ""))) for cell in column.cells[:3])
-        return not column.recurs and all(end and end in SUFFIXES for end in ends)
-
-    def allows(column: Column) -> bool:
-        is_plain_list = len(table.columns) <= 4 and "time" not in table.roles
-        is_named = column.key.startswith(("file", "path")) and is_plain_list
-        return has_suffixes(column) or (is_named and len(set(column.cells)) == len(column.cells))
+        is_named = column.key in ("file", "filename", "path", "filepath") and not table.clock
+        is_unique = len(set(column.cells)) == len(column.cells)
+        is_list = is_named and is_unique and len(table.columns) <= 4
+        return is_list or (not column.recurs and all(end and end in SUFFIXES for end in ends))
 
     if not candidates(table, "sequence"):
-        found = candidates(table, "file", allows) or list(filter(has_suffixes, table.columns[:8]))
-        assign(table, "file", found[:1])
+        assign(table, "file", list(filter(lists_files, table.named("file") + table.free[:8]))[:1])
     return "file" in table.roles
 
 
@@ -131,19 +130,12 @@ def _find_sequences(table: Table) -> bool:
 def _positions(table: Table) -> list[Column]:
     """Numbered columns of text that draw on the same symbols, which a label or an id does not."""
     steps = next(iter(step_runs(table.free)), [])
-    middle = steps[1:-1][:SEARCHED]
-    if not middle or any(column.kind != "text" for column in middle[1:3]):
+    if not steps or any(column.kind != "text" for column in steps[2:-1][:2]):
         return []
-    if table.has_header:
-        return steps
-    if sum(len(c.distinct) for c in middle) < 1.5 * len(set().union(*(c.distinct for c in middle))):
-        return []
-
-    def is_position(column: Column) -> bool:
-        others = set().union(*(other.cells for other in middle[-40:] if other is not column))
-        return 4 * sum(cell in others for cell in column.cells) > 3 * len(column.cells)
-
-    return [c for c in steps if c not in (steps[0], steps[1], steps[-1]) or is_position(c)]
+    holders = Counter(cell for column in steps for cell in set(column.cells))
+    shares = [np.mean([holders[cell] > 1 for cell in column.cells]) for column in steps]
+    shared = [at for at, share in enumerate(shares) if table.has_header or share > 0.75]
+    return steps[shared[0] : shared[-1] + 1] if len(shared) >= _FEWEST_STEPS else []
 
 
 def _holds_residues(column: Column) -> bool:
@@ -185,8 +177,3 @@ def _is_series(table: Table, source: Source) -> bool:
             return True
     corner = np.array([c.numbers for c in columns[:300] if len(c.numbers) and c is not label]).T
     return are_rows_series(corner, table.rows, len(columns), source, request)
-
-
-def _roughness(values: np.ndarray) -> float:
-    steps = np.abs(np.diff(values, axis=0))
-    return float(steps[np.isfinite(steps)].mean()) if np.isfinite(steps).any() else np.nan

@@ -1,6 +1,7 @@
 """Whether a text is a table at all, or else a log, or a case on each line."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,27 +17,27 @@ from amsapr.readers.text import Text
 _LEVEL = re.compile(r"\b(INFO|WARN(ING)?|ERROR|DEBUG|FATAL|TRACE)\b")
 _TIME_OF_DAY = re.compile(r"\d\d[:.]\d\d[:.]\d|^\[ *\d+\.\d+\]")
 _WORD = re.compile(r"(?<![^\s\[(=\"|])[A-Za-z][A-Za-z_.$-]+(?![^\s\]=:,;|/])")
+# A fraction, a time or a date; a number that is signed, assigned or in brackets; or padding.
+_FIELD = re.compile(
+    r"(?<![\w.])\d+\.\d+(?![\d.])|\d:\d\d:\d\d|\d{4}-\d\d-\d\d|[\s,;|][-+]\d|.[=\[] ?-?\d|   "
+)
 _MOST_CODES = 64
 
 
 def is_log(text: Text, source: Source) -> bool:
     """Lines of words, with times or levels or in a file named so, and under no table's header."""
     request = text.request
-    if request.given_layout:
-        return request.given_layout == "log"
     lines = [line[:1000] for line in text.top[:200] if line[:1].strip()]
-    if not lines or source.suffix in (".csv", ".tsv", ".tab"):
-        return False
-    names = sum(key(cell) in KNOWN for cell in re.split(r"[\s,;|]", lines[0]))
-    is_header = names > 1 and not re.search(r"\d", lines[0])
-    if is_header or request.wants_signals or request.options.tokens:
-        return False
+    first = next(iter(lines), "")
+    names = sum(key(cell) in KNOWN for cell in re.split(r"[\s,;|]", first))
+    is_header = names > 1 and not re.search(r"\d", first)
+    is_told = request.given_layout or request.wants_signals or request.options.tokens
+    if is_told or is_header or not lines or source.suffix in (".csv", ".tsv", ".tab"):
+        return request.given_layout == "log"
     if request.layout == "log" or request.options.session:
         return True
     worded = [line for line in lines if " " in line and len(_WORD.findall(line)) > 1]
-    if len(worded) < 0.6 * len(lines):
-        return False
-    is_named = source.suffix in (".log", ".out")
+    is_named = source.suffix in (".log", ".out") and len(worded) >= 0.6 * len(lines)
     if is_named and (source.is_member or re.search(r"\d", "".join(worded))):
         return True
     is_table = any(len({line.count(s) for line in lines}) == 1 < lines[0].count(s) for s in "\t;,")
@@ -54,19 +55,15 @@ def lines_layout(structure: Structure, source: Source, request: Request) -> str 
         return "lines" if is_known and not structure.header else None
     rows = list(structure.rows.values())
     distinct = {cell for row in rows[:50] for cell in row[:200]}
-    words = sum(kind(cell) == "text" or is_digit_string(cell) for cell in distinct)
+    words = sum(kind(cell) == "text" for cell in distinct)
     measured = sum(is_measurement(cell) or kind(cell) == "date" for cell in distinct)
     are_tokens = "tokens" in request.given or (options.layout == "lines" and words > 0)
-    if 10 * measured > len(distinct) and not are_tokens:
-        if is_ragged and any(kind(c) in ("text", "date") for row in rows[:50] for c in row[1:50]):
-            raise InputError(
-                f"{source.name}, line {min(structure.rows)} and below: the lines hold measurements "
-                "but are no table, as their widths differ; set `separator` or `skip`, or set "
-                "`layout` to 'lines' or 'log'"
-            )
-        return "series" if is_ragged else None
+    is_numeric = 10 * measured > len(distinct) and not are_tokens
     if is_ragged:
-        return "series" if request.wants_signals and not words else "lines"
+        is_worded = any(kind(cell) in ("text", "date") for row in rows[:50] for cell in row[1:50])
+        return "series" if (is_numeric or request.wants_signals) and not is_worded else "lines"
+    if is_numeric:
+        return None
     full = [row for row in rows if len(row) == structure.body.width]
     if 2 * words >= len(distinct) or (are_tokens and words) or any(map(is_digit_string, distinct)):
         return None if _is_table_of_words(structure.header, full) else "lines"
@@ -78,6 +75,21 @@ def lines_layout(structure: Structure, source: Source, request: Request) -> str 
     are_whole = all(cell.isdecimal() and len(cell) < 16 for row in rows for cell in row)
     is_doubtful = are_whole and not options.label
     return "lines" if is_doubtful and _are_codes(full, source, request) else None
+
+
+def check_symbols(texts: Sequence[str], name: str, request: Request) -> None:
+    """Nothing falls back to tokens: words beside values, or in padded columns, are a record."""
+    if request.has_model or request.given & {"layout", "tokens", "sequence"}:
+        return
+    texts = [text[:1000].rstrip() for text in texts[:200] if text.strip()]
+    cells = {text: re.split(r"[\s,;|\[\]]+", text) for text in texts if _FIELD.search(text)}
+    records = [text for text in texts if {"text", "date"} & {*map(kind, cells.get(text, ()))}]
+    if 3 * len(records) > len(texts):
+        raise InputError(
+            f"{name} has measurements or fields among its words, as in {records[0][:60]!r}, but "
+            "is no table. Save it as CSV or FASTA, or set `separator` or `skip`; if it is a log "
+            "or symbols, set `layout` to 'log' or 'lines'"
+        )
 
 
 def _is_table_of_words(header: Row | None, rows: list[Row]) -> bool:
@@ -100,7 +112,7 @@ def _are_codes(rows: list[Row], source: Source, request: Request) -> bool:
     if len(distinct) < 4:
         return is_wide
     shuffled = np.random.default_rng(0).permutation(values.ravel())
-    if _typical_move(values) < 0.5 * _typical_move(shuffled):
+    if roughness(values) < 0.5 * roughness(shuffled):
         return False
     # Measurements fill their range and crowd its middle. Codes recur, and leave holes.
     low, high = np.quantile(values, [0.05, 0.95])
@@ -117,6 +129,7 @@ def _are_codes(rows: list[Row], source: Source, request: Request) -> bool:
     )
 
 
-def _typical_move(values: np.ndarray) -> float:
+def roughness(values: np.ndarray) -> float:
+    """The usual size of a change down the columns."""
     moves = np.abs(np.diff(values, axis=0))
-    return float(np.median(moves[moves > 0])) if moves.any() else 0.0
+    return float(np.median(moves[moves > 0])) if (moves > 0).any() else 0.0

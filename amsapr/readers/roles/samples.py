@@ -7,12 +7,12 @@ from amsapr.errors import InputError
 from amsapr.readers.names import NAMES, is_id, is_label, may_be_label
 from amsapr.readers.roles.columns import assign, candidates, is_coordinate
 from amsapr.readers.tables.cells import column_kind, is_unit
-from amsapr.readers.tables.coded import Coded, combined, ranks
+from amsapr.readers.tables.coded import Coded, combined, first_rows, ranks
 from amsapr.readers.tables.column import MOST_CLASSES, Column
 from amsapr.readers.tables.table import Loaded, Table
 
 _KEY_NAMES = NAMES["metric"] + NAMES["host"]
-_MOST_METRICS_CALLED_SERIES = 20
+_MOST_METRICS_CALLED_SERIES, _JUDGED = 20, 20_000
 
 
 def channel_columns(table: Table) -> list[Column]:
@@ -32,7 +32,7 @@ def channel_columns(table: Table) -> list[Column]:
             column.why = "another label"
         elif table.has_header and column.is_whole and (is_id(column.header) or not column.header):
             column.why = "an id"
-        elif column.is_whole and column.key in NAMES["calendar"]:
+        elif column.key in NAMES["calendar"] and (column.is_whole or "second" in column.key):
             column.why = "a part of the time"
         elif column in later and column_kind(later[column].values) in ("text", "date"):
             column.why = "text"
@@ -59,7 +59,7 @@ def order_column(table: Table) -> Column | None:
 
 def may_be_key(column: Column) -> bool:
     """By its first cells: words that recur, whole numbers in blocks or in turn, or such a name."""
-    if not (column.is_whole or column.kind == "text") or may_be_label(column.header):
+    if not (column.is_whole or column.kind == "text"):
         return False
     if column.key in _KEY_NAMES + NAMES["case"] or is_id(column.header):
         return True
@@ -77,7 +77,7 @@ def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Co
     varied = [column for column in free if len(texts[column].values) > 1]
     named = table.named("case") + [c for c in table.named("host") if c.kind == "text"]
     named = [c for c in named if c in free and not all(map(is_unit, texts[c].values))]
-    label = [roles["label"]] if "label" in roles else []
+    label = [roles["label"]] if "label" in roles and not table.request.as_sent else []
     if "case" not in roles:
         # Beside a metric's name, a column under which times start again may only number it.
         metrics = candidates(table, "metric", varied.__contains__)
@@ -87,7 +87,7 @@ def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Co
         keys += ([column for column in named if column in varied] or marks or named)[:1]
     others = [column for column in varied if column not in keys]
     # The label is a key too if runs are numbered afresh in each class.
-    return keys + _needed(keys, others + label if keys or others else [], texts, ticks)
+    return keys + _needed(keys, others + label, texts, ticks)
 
 
 def split_keys(
@@ -130,6 +130,19 @@ def split_keys(
     return metrics
 
 
+def check_measured(table: Table, loaded: Loaded, values: list[Column]) -> None:
+    """Numbers that a changing word settles, as an alarm settles its priority, measure nothing."""
+    numbers = loaded.numbers[:_JUDGED][:, [not (c.is_whole and c.rises) for c in values]]
+    for column in (c for c in table.free if c.kind == "text" and c in loaded.texts):
+        codes = loaded.texts[column].codes[:_JUDGED]
+        is_event = column.changes_often and 4 * len(set(codes.tolist())) <= len(codes)
+        if is_event and np.array_equal(numbers, numbers[first_rows(codes)[codes]], equal_nan=True):
+            raise InputError(
+                f"{table.name} may be a log of the events in column {column.title}, as each "
+                "always has the same numbers; set `activity`, or set `layout` to 'samples'"
+            )
+
+
 def assign_steady_words(table: Table, loaded: Loaded, keys: list[Column]) -> None:
     """With no header, a column of a few words that last for many samples is their label."""
 
@@ -155,7 +168,7 @@ def _needed(
         return combined([texts[column] for column in keys + more], rows)
 
     def repeats(more: list[Column]) -> float:
-        return float(np.mean(np.diff(np.sort(series(more) * rows + places)) == 0))
+        return np.count_nonzero(np.diff(np.sort(series(more) * rows + places)) == 0) / rows
 
     if not repeats([]) > 0.05 >= (fewest := repeats(others)):
         alternating = [c for c in others if not c.role and _alternates(c, ticks)]
@@ -176,11 +189,11 @@ def _marks_cases(
     if not 0 < len(changes) < len(text.values) or 4 * len(changes) > len(text.codes):
         return False
     restarts = 0 if ticks is None else np.mean(ticks[changes] < ticks[changes - 1])
-    if is_id(column.header) or restarts > 0.4:
-        return True
     numbers = [int(value) for value in text.values if value.isdecimal()]
     are_ids = len(changes) > 1 and (column.kind == "text" or set(np.diff(numbers)) == {1})
-    return bool(are_ids and labels and np.isin(run_starts(labels.codes)[1:], changes).all())
+    holds_labels = are_ids and labels and np.isin(run_starts(labels.codes)[1:], changes).all()
+    is_case = (is_id(column.header) or holds_labels) and not may_be_label(column.header)
+    return bool(is_case or restarts > 0.4)
 
 
 def _alternates(column: Column, ticks: np.ndarray) -> bool:

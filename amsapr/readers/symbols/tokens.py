@@ -8,13 +8,11 @@ import numpy as np
 
 from amsapr.data.convert import from_series, from_strings, from_tokens
 from amsapr.data.sequences import Sequences
-from amsapr.errors import InputError
 from amsapr.readers.request import Request
 from amsapr.readers.tables.cells import kind, to_numbers
 
 _BETWEEN = ("\t", "->", ",", ";", "|", ">")
 _LIST_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,]+)""")
-_FRACTION = re.compile(r"(?<![\w.])\d+\.\d+(?![\d.])")
 _NUCLEOTIDES, _AMINO_ACIDS = "ACGTUN", "ACDEFGHIKLMNPQRSTVWYX"
 _SAMPLE = 2000
 
@@ -23,7 +21,6 @@ def split_texts(texts: list[str], details: Sequences, request: Request) -> Seque
     """`details` with the symbols of `texts`, or with their numbers if they are measurements."""
     sample = texts[:: len(texts) // _SAMPLE + 1]
     how = _how(sample, request)
-    is_told = request.has_model or request.given & {"layout", "tokens", "sequence"}
     if how == "characters":
         data = from_strings(_in_one_case(texts, sample, request))
     else:
@@ -31,12 +28,6 @@ def split_texts(texts: list[str], details: Sequences, request: Request) -> Seque
         if not (request.options.tokens or details.chains) and _are_measurements(tokens):
             return _with_values(details, _numbers(tokens, details))
         data = from_tokens(tokens)
-    if not is_told and _have_measurements(sample):
-        raise InputError(
-            f"{np.asarray(details.sources)[0]} has measurements among its words, as in "
-            f"{sample[0][:40]!r}. Save them as a table, or set `separator`; if they are a log or "
-            "symbols, set `layout` to 'log' or 'lines'"
-        )
     request.use("tokens")
     request.infer(tokens=how)
     named = {"characters": "characters", "words": "words between blanks", "list": "items of a list"}
@@ -109,13 +100,6 @@ def _are_measurements(tokens: list[list[str]]) -> bool:
     cells = [token for case in tokens[:20] for token in case[:50]]
     fractions = sum(kind(cell) == "number" and "." in cell for cell in cells)
     return 2 * fractions > len(cells) and all(kind(cell) != "text" for cell in cells)
-
-
-def _have_measurements(sample: list[str]) -> bool:
-    """Whether the texts have as many fractions each, which are too varied to be codes."""
-    found = [_FRACTION.findall(text[:1000]) for text in sample]
-    [(count, texts)] = Counter(map(len, found)).most_common(1)
-    return count > 0 and texts >= 0.9 * len(sample) and len(set(map(tuple, found))) > 8
 
 
 def _numbers(tokens: list[list[str]], details: Sequences) -> Sequences:

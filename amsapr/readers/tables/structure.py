@@ -163,19 +163,18 @@ def _header_row(rows: list[Row], body: Body, known: set[str], is_sure: bool) -> 
 
 
 def _could_name(row: Row, below: list[Row], body: Body, names: int) -> bool:
-    width = len(_trimmed(row))
-    is_one_name = names and len(row) == body.width == 2
-    is_title = len(set(row) - {""}) == 1 < body.width and not is_one_name
-    if is_title or len(row) < body.width - 1 or width > body.width + 3:
-        return False
     values, words = body.values_and_words(row)
-    if _counts_up(row, below):
+    is_over_index = not row[0] and [other[0] for other in below] == ["0", "1"] and values < 2
+    is_one_name = (names or is_over_index) and len(row) == body.width == 2
+    is_title = len(set(row) - {""}) == 1 < body.width and not is_one_name
+    if is_title or len(row) < body.width - 1 or len(_trimmed(row)) > body.width + 3:
+        return False
+    if is_over_index or _counts_up(row, below):
         return True
     if values:  # such as time,1,2,3
         is_above_units = bool(below) and _is_units(below[0])
         return body.width > 2 and names + bool(words) + is_above_units > 1
-    is_index_unnamed = not row[0] and [other[0] for other in below] == ["0", "1"]
-    return names > 0 or words > 0 or is_index_unnamed
+    return names > 0 or words > 0
 
 
 def _known_names(row: Row, rows: list[Row], known: set[str]) -> int:
