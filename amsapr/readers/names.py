@@ -17,7 +17,7 @@ ROLES = {
     "host": "host hostname device machine server node pod station",
     "metric": "metric metricname name field measurement channel variable dimension dim sensor "
     "signal series tag tagname varname parameter kpi",
-    "value": "value val values reading varvalue",
+    "value": "value val values reading varvalue state",
     "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
     "seconds secs sec elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus "
     "timens timestampms timestampus timestampns timemin timeh",

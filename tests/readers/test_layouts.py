@@ -91,6 +91,16 @@ SYMBOLS = {
         3,
         ["go", "sent (mail)"],
     ),
+    "codes with a point": (
+        ["codes,died", "I10 401.9,1", "250.1,0", "I10 I10 J45,0"],
+        3,
+        ["I10", "401.9"],
+    ),
+    "three positions": (
+        rows("xob" * 20, "oxxb" * 15, "bbxox" * 12, ["won", "lost"] * 30),
+        60,
+        "xob",
+    ),
     "patients as cases": (["patient,activity,time", *rows(N // 5, STEPS, TIMES)], 12, STEPS[:5]),
     "numbered words as ids": (
         ["was,wer,wann", *rows(np.repeat(STEPS[:20], 3), ["s1", "s2", "s3"] * 20, TIMES)],

@@ -100,7 +100,7 @@ def _loaded(table: Table, source: Source) -> tuple[Loaded, list[Column], list[Co
     kept = with_columns(loaded.numbers, list(map(numbers.index, values)))
     loaded = replace(loaded, numbers=with_codes_as_gaps(kept, table.name, request))
     if not request.wants_signals:
-        roles.check_measured(table, loaded, values)
+        roles.check_sampled(table, loaded, values, keys)
     return loaded, values, keys
 
 

@@ -48,7 +48,9 @@ def read(table: Table, source: Source) -> Part:
         data = as_sequences(cases)
         return Part("sequences" if data.is_symbolic else "series", data).with_data(**details)
     texts = _texts(table, loaded, content)
-    if content[0].key not in NAMES["sequence"]:
+    # Under a name, cells of any length are sequences, even of codes such as 401.9.
+    is_fixed = len({len(text.split()) for text in content[0].cells}) == 1
+    if content[0].key not in NAMES["sequence"] and (is_fixed or not table.has_header):
         check_symbols(texts, table.name, table.request)
     if "" in texts:
         place = table.place(loaded.lines[texts.index("")], content[0])

@@ -121,6 +121,9 @@ def _assign_time(table: Table) -> None:
         table.take("time of day", of_day[0], "it holds times of day")
         found = days
     assign(table, "time", found, "it holds dates", tell=False)
+    for column in table.free[:SEARCHED] if table.clock and table.clock[-1] in of_day else ():
+        if column.index == table.clock[-1].index + 1 and set(column.cells) <= {"AM", "PM"}:
+            table.take("half of day", column, "it holds AM or PM")
     clocks = candidates(table, "time", allows, lambda column: _is_clock(column, table))
     assign(table, "time", clocks[:1], "it rises like a clock")
     # Text with digits under such a name is a time that cannot be read, and is to be refused.

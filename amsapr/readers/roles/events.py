@@ -97,7 +97,8 @@ def _is_id(column: Column) -> bool:
     if column.changes < len(firsts):
         return True
     if column.kind == "text":
-        return len(firsts) > 20 or any(map(str.isdigit, firsts[0]))
+        are_numbered = all(any(map(str.isdigit, first)) for first in firsts)
+        return firsts[0].count(" ") < 2 and (len(firsts) > 20 or are_numbered)
     rises = np.diff(list(dict.fromkeys(column.numbers.tolist()))) > 0
     return rises.sum() > max(0.9 * rises.size, 3) or (column.recurs and column.mean_length >= 5)
 

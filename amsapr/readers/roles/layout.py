@@ -135,7 +135,7 @@ def _positions(table: Table) -> list[Column]:
     holders = Counter(cell for column in steps for cell in set(column.cells))
     shares = [np.mean([holders[cell] > 1 for cell in column.cells]) for column in steps]
     shared = [at for at, share in enumerate(shares) if table.has_header or share > 0.75]
-    return steps[shared[0] : shared[-1] + 1] if len(shared) >= _FEWEST_STEPS else []
+    return steps[shared[0] : shared[-1] + 1] if len(shared) > 2 else []
 
 
 def _holds_residues(column: Column) -> bool:

@@ -40,8 +40,9 @@ def is_log(text: Text, source: Source) -> bool:
     is_named = source.suffix in (".log", ".out") and len(worded) >= 0.6 * len(lines)
     if is_named and (source.is_member or re.search(r"\d", "".join(worded))):
         return True
-    is_table = any(len({line.count(s) for line in lines}) == 1 < lines[0].count(s) for s in "\t;,")
-    marks = [_LEVEL] if is_table else [_LEVEL, _TIME_OF_DAY]
+    marks = (
+        [_LEVEL] if _are_rows(lines[len(lines) // 2 :][:-2] or lines) else [_LEVEL, _TIME_OF_DAY]
+    )
     return any(2 * sum(map(bool, map(mark.search, worded))) > len(lines) for mark in marks)
 
 
@@ -90,6 +91,14 @@ def check_symbols(texts: Sequence[str], name: str, request: Request) -> None:
             "is no table. Save it as CSV or FASTA, or set `separator` or `skip`; if it is a log "
             "or symbols, set `layout` to 'log' or 'lines'"
         )
+
+
+def _are_rows(lines: list[str]) -> bool:
+    """Whether the lines have the same separators, or differ only in their measurements."""
+    if any(len({line.count(s) for line in lines}) == 1 < lines[0].count(s) for s in "\t;,"):
+        return True
+    shapes = {re.sub(r"[-\d\s]+|[AP]M", " ", line) for line in lines}
+    return len(shapes) == 1 and sum(map(is_measurement, lines[0].split())) > 1
 
 
 def _is_table_of_words(header: Row | None, rows: list[Row]) -> bool:

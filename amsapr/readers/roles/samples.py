@@ -1,5 +1,7 @@
 """In a table of samples: the columns of measurements, and the keys that tell its series apart."""
 
+import re
+
 import numpy as np
 
 from amsapr.data.buffer import run_starts
@@ -10,6 +12,7 @@ from amsapr.readers.tables.cells import column_kind, is_unit
 from amsapr.readers.tables.coded import Coded, combined, first_rows, ranks
 from amsapr.readers.tables.column import MOST_CLASSES, Column
 from amsapr.readers.tables.table import Loaded, Table
+from amsapr.readers.timing import rate_of
 
 _KEY_NAMES = NAMES["metric"] + NAMES["host"]
 _MOST_METRICS_CALLED_SERIES, _JUDGED = 20, 20_000
@@ -114,6 +117,7 @@ def split_keys(
     others = [key for key in free if key not in metrics]
     usual = NAMES["case"] + NAMES["host"]
     unknown = [key for key in others if key.key not in usual and not is_id(key.header)]
+    unknown += [key for key in others if key not in unknown and _names_quantities(key)]
     if metrics and (len(unknown) < len(others) or "case" in table.roles):
         metrics += unknown  # beside a host, a further key tells a metric's variants apart
     for key in () if metrics else unknown:
@@ -130,16 +134,19 @@ def split_keys(
     return metrics
 
 
-def check_measured(table: Table, loaded: Loaded, values: list[Column]) -> None:
-    """Numbers that a changing word settles, as an alarm settles its priority, measure nothing."""
+def check_sampled(table: Table, loaded: Loaded, values: list[Column], keys: list[Column]) -> None:
+    """Words that keep changing may be events, if they come unevenly or settle every number."""
     numbers = loaded.numbers[:_JUDGED][:, [not (c.is_whole and c.rises) for c in values]]
-    for column in (c for c in table.free if c.kind == "text" and c in loaded.texts):
+    for column in (c for c in table.free if c in loaded.texts and c.kind == "text"):
         codes = loaded.texts[column].codes[:_JUDGED]
-        is_event = column.changes_often and 4 * len(set(codes.tolist())) <= len(codes)
-        if is_event and np.array_equal(numbers, numbers[first_rows(codes)[codes]], equal_nan=True):
+        if not column.changes_often or 4 * len(set(codes.tolist())) > len(codes):
+            continue
+        is_settled = np.array_equal(numbers, numbers[first_rows(codes)[codes]], equal_nan=True)
+        times = None if keys else loaded.times
+        if is_settled or (times is not None and not rate_of(np.sort(times), np.zeros(1, int))):
             raise InputError(
-                f"{table.name} may be a log of the events in column {column.title}, as each "
-                "always has the same numbers; set `activity`, or set `layout` to 'samples'"
+                f"{table.name} may be a log of the events in column {column.title}, or a "
+                "recording; set `activity`, or set `layout` to 'samples'"
             )
 
 
@@ -202,6 +209,12 @@ def _alternates(column: Column, ticks: np.ndarray) -> bool:
         return column.key in NAMES["metric"] and column.changes_often
     steps, cycle = np.diff(ticks[:200]).astype(float), len(column.distinct)
     return column.kind == "text" or np.quantile(steps, 0.9 - 1 / cycle) < 0.2 * steps.mean()
+
+
+def _names_quantities(column: Column) -> bool:
+    """Such as sensor.hall_humidity, which names no case, whatever its column is called."""
+    is_phrase = re.fullmatch(r"[a-z]+([._][a-z]+){2,}\w*", column.cells[0])
+    return bool(is_phrase) and column.key not in NAMES["host"]
 
 
 def _takes_turns(column: Column) -> bool:

@@ -102,6 +102,9 @@ def find_structure(
     header, line = None, 0
     if at is not None:
         header, line = _aligned(rows[at], rows[start:], body), list(numbered)[at]
+        names = {header[column] for column in body.typed}
+        if len(names) == 1 and kind(names.pop()) == "date":  # the last setting: when each began
+            header = None
     elif has_header is not False and body.width > 1:  # as numpy.savetxt writes one
         last = first_rows([text.lstrip("# ") for text in comments if text][-2:], separator).values()
         full = [row for row in last if len(row) == body.width]
@@ -173,7 +176,8 @@ def _could_name(row: Row, below: list[Row], body: Body, names: int) -> bool:
         return True
     if values:  # such as time,1,2,3
         is_above_units = bool(below) and _is_units(below[0])
-        return body.width > 2 and names + bool(words) + is_above_units > 1
+        are_names = words > values and len(set(row)) == len(row)
+        return body.width > 2 and names + bool(words) + is_above_units + are_names > 1
     return names > 0 or words > 0
 
 

@@ -19,7 +19,8 @@ from amsapr.readers.tables.column import Column
 from amsapr.readers.text import tidy
 
 _NAMING = ("label", "group", "case", "metric", "file", "activity", "start", "end")
-_ALWAYS_USED = ("channel", "step", "chain", "order", "attribute", "ignored", "time of day")
+_CLOCK = ("time", "time of day", "half of day")
+_ALWAYS_USED = ("channel", "step", "chain", "order", "attribute", "ignored", *_CLOCK[1:])
 _CONTENTS = {"text": "text", "date": "dates", "number": "numbers", "missing": "empty"}
 
 # Some rows' lines, and by its index each column: an array, a `Coded`, or Arrow's text.
@@ -84,8 +85,8 @@ class Table:
 
     @property
     def clock(self) -> list[Column]:
-        """The column of times, or the column of dates and that of the times of day."""
-        return [self.roles[role] for role in ("time", "time of day") if role in self.roles]
+        """The column of times, or those that a time is split over."""
+        return [self.roles[role] for role in _CLOCK if role in self.roles]
 
     @property
     def is_as_trained(self) -> bool:
@@ -190,7 +191,7 @@ class Table:
         texts: Iterable[Column] = (),
         time: Sequence[Column] = (),
     ) -> Loaded:
-        """Labels and names come too. `time` is one column, or a date and a time of day."""
+        """Labels and names come too. `time` is one column, or the parts of a time."""
         named = [column for role, column in self.roles.items() if role in _NAMING]
         request, coded = self.request, list(dict.fromkeys([*named, *texts]))
         request.use("decimal", "dates")
