@@ -106,14 +106,14 @@ def _measure(bank: Bank, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tu
     )
     local = jnp.log(sums.energy / jnp.maximum(sums.samples, 1) + _TINY)
     among = local - _total(jnp.split(local, FILTERS)) / FILTERS
-    is_full = sums.samples >= BLOCK // 2
+    is_used, is_full = sums.samples > 0, sums.samples >= BLOCK // 2
     peaks = Peaks(
-        highest=_peak(steps, list(is_real)),
-        lowest=_peak([-z for z in steps], list(is_real)),
-        loudest=_peak([local], [is_full]),
-        quietest=_peak([-local], [is_full]),
-        loudest_among_filters=_peak([among], [is_full]),
-        quietest_among_filters=_peak([-among], [is_full]),
+        highest=_peak(functools.reduce(jnp.maximum, steps), is_used),
+        lowest=_peak(-functools.reduce(jnp.minimum, steps), is_used),
+        loudest=_peak(local, is_full),
+        quietest=_peak(-local, is_full),
+        loudest_among_filters=_peak(among, is_full),
+        quietest_among_filters=_peak(-among, is_full),
     )
     return sums, peaks
 
@@ -122,9 +122,8 @@ def _total(values: Sequence[jax.Array]) -> jax.Array:
     return functools.reduce(jnp.add, values)
 
 
-def _peak(values: Sequence[jax.Array], counted: Sequence[jax.Array]) -> jax.Array:
-    masked = (jnp.where(mask, x, -jnp.inf) for x, mask in zip(values, counted, strict=True))
-    return functools.reduce(jnp.maximum, masked)
+def _peak(x: jax.Array, is_counted: jax.Array) -> jax.Array:
+    return jnp.where(is_counted, x, -jnp.inf)
 
 
 def _statistics(sums: Sums, peaks: Peaks) -> jax.Array:
