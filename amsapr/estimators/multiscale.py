@@ -34,7 +34,8 @@ class MultiScaleClassifier(SequenceClassifier):
         adaptive: AMS. Without it the pyramid weighs its scales equally, and the paper's network
             uses only its first. "tempo" also learns which changes of tempo the trained stage
             sees; by default they are drawn evenly.
-        strength: APR's λ; 0 turns it off. By default it is off, but for the paper's network.
+        strength: APR's λ; 0 turns it off. By default it is on for the paper's network, and for a
+            trained stage with few positives.
         paper_options: For the paper's network, fields of `amsapr.training.Options`.
         class_weight: How `predict` weighs the classes: "balanced", equally; None, as they come,
             which gives the likeliest; or a factor for each label. Probabilities are not affected.
