@@ -46,6 +46,8 @@ SIGNALS = {
         ["id,time,activity,a", *rows(N // 30, N % 30, np.repeat(["sit", "run"], 30), A)],
         *(2, 30, ("a",)),
     ),
+    "a slow thermometer": (rows(abs(N % 40 - 20)), 1, 60, 1),
+    "words beside each sample": (rows(TIMES, ["north hall"] * 60, ["dry bulb"] * 60, A), 1, 60, 1),
     "an id in blocks": (["wafer_id,a", *rows(N // 20 * 7, A)], 3, 20, ("a",)),
     "a variant of a metric": (
         [
@@ -104,6 +106,10 @@ SYMBOLS = {
     "patients as cases": (["patient,activity,time", *rows(N // 5, STEPS, TIMES)], 12, STEPS[:5]),
     "numbered words as ids": (
         ["was,wer,wann", *rows(np.repeat(STEPS[:20], 3), ["s1", "s2", "s3"] * 20, TIMES)],
+        *(3, STEPS[:20]),
+    ),
+    "names in blocks as ids": (
+        ["was,wer,wann", *rows(STEPS, np.repeat(["ann", "bob", "eve"], 20), TIMES)],
         *(3, STEPS[:20]),
     ),
     "long numbers as ids": (

@@ -40,9 +40,8 @@ def is_log(text: Text, source: Source) -> bool:
     is_named = source.suffix in (".log", ".out") and len(worded) >= 0.6 * len(lines)
     if is_named and (source.is_member or re.search(r"\d", "".join(worded))):
         return True
-    marks = (
-        [_LEVEL] if _are_rows(lines[len(lines) // 2 :][:-2] or lines) else [_LEVEL, _TIME_OF_DAY]
-    )
+    lower = lines[len(lines) // 2 : -2] or lines
+    marks = [_LEVEL] if _are_rows(lower) else [_LEVEL, _TIME_OF_DAY]
     return any(2 * sum(map(bool, map(mark.search, worded))) > len(lines) for mark in marks)
 
 
@@ -74,8 +73,9 @@ def lines_layout(structure: Structure, source: Source, request: Request) -> str 
     if request.wants_symbols or full[: len(rows) - 1] != rows[:-1]:
         return "lines"
     are_whole = all(cell.isdecimal() and len(cell) < 16 for row in rows for cell in row)
-    is_doubtful = are_whole and not options.label
-    return "lines" if is_doubtful and _are_codes(full, source, request) else None
+    return (
+        "lines" if are_whole and not options.label and _are_codes(full, source, request) else None
+    )
 
 
 def check_symbols(texts: Sequence[str], name: str, request: Request) -> None:

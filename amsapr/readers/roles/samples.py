@@ -115,9 +115,7 @@ def split_keys(
     if is_settled or not table.clock:
         metrics, is_generic = [], False
     others = [key for key in free if key not in metrics]
-    usual = NAMES["case"] + NAMES["host"]
-    unknown = [key for key in others if key.key not in usual and not is_id(key.header)]
-    unknown += [key for key in others if key not in unknown and _names_quantities(key)]
+    unknown = [key for key in others if not _names_cases(key)]
     if metrics and (len(unknown) < len(others) or "case" in table.roles):
         metrics += unknown  # beside a host, a further key tells a metric's variants apart
     for key in () if metrics else unknown:
@@ -211,10 +209,11 @@ def _alternates(column: Column, ticks: np.ndarray) -> bool:
     return column.kind == "text" or np.quantile(steps, 0.9 - 1 / cycle) < 0.2 * steps.mean()
 
 
-def _names_quantities(column: Column) -> bool:
-    """Such as sensor.hall_humidity, which names no case, whatever its column is called."""
+def _names_cases(column: Column) -> bool:
+    """By its name, unless it holds phrases such as sensor.hall_humidity."""
     is_phrase = re.fullmatch(r"[a-z]+([._][a-z]+){2,}\w*", column.cells[0])
-    return bool(is_phrase) and column.key not in NAMES["host"]
+    is_named = column.key in NAMES["case"] or is_id(column.header)
+    return column.key in NAMES["host"] or (is_named and not is_phrase)
 
 
 def _takes_turns(column: Column) -> bool:
