@@ -110,7 +110,7 @@ PARTS = {
         "apr",
         "Held-out AUROC",
         motifs_alone,
-        task=[name + few for few in ("", ", few positives") for name in ("JUND", "CTCF")],
+        task=[name + few for few in ("", ", few positives") for name in ("JUND", "RAD21", "CTCF")],
         seed=range(APR_SEEDS),
     ),
 }
