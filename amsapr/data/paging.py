@@ -66,10 +66,10 @@ def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) ->
     # Incidents of machines often differ in all but this: something moves abruptly.
     if not data.is_symbolic and len(np.unique(scores)) > _SCORES_OF_A_RULE:
         found = changes(data[order])
-        limits, lower = (
-            limits_of(found[~is_positive]),
-            min(np.median(scores[~is_positive]), threshold),
-        )
+        limits = limits_of(found[~is_positive])
+        # The score may be lower than `threshold` only as far as the faintest incident's was.
+        faintest = min(np.median(scores[stretches == n]) for n in set(stretches[is_positive]))
+        lower = min(max(faintest, np.median(scores[~is_positive])), threshold)
         instead = (is_sudden(found, limits) & (scores > lower)) | (scores > urgent)
         loses_none = len(_longest_runs(instead & is_positive, stretches)) >= len(true)
         if loses_none and instead[~is_positive].sum() < fired[~is_positive].sum():

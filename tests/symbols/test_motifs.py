@@ -103,9 +103,11 @@ def test_the_first_seed_is_the_planted_motif():
     assert consensus in (MOTIF, other_strand(MOTIF))
 
 
-def test_auto_trains_on_hundreds_of_biological_sequences():
+def test_auto_trains_on_hundreds_of_dna_sequences():
     texts, y, _ = sites(0, 300)
     tokens = [text.translate(str.maketrans("ACGT", "wxyz")) for text in texts]
     assert is_worth_training(examples_of(as_sequences(texts), y))
     assert not is_worth_training(examples_of(as_sequences(texts[:100]), y[:100]))
     assert not is_worth_training(examples_of(as_sequences(tokens), y))
+    proteins = [text.translate(str.maketrans("ACGT", "LKEF")) for text in texts]
+    assert not is_worth_training(examples_of(as_sequences(proteins), y))

@@ -188,7 +188,9 @@ def test_paging_asks_for_a_sudden_change_where_that_tells_incidents_from_false_a
     scores = np.where(y | (np.arange(len(y)) % 7 == 0), 1.0, -30.0)
     assert not choose_paging(examples_of(windows, y), scores, 0).limits  # as a rule's are
     paging = choose_paging(examples_of(windows, y), scores + np.linspace(0, 0.01, len(y)), 0)
-    assert [paging.with_change, *paging.limits] == pytest.approx([-30, 1, 1, 1], abs=0.1)
+    assert [paging.with_change, *paging.limits] == pytest.approx([0, 1, 1, 1], abs=0.1)
+    faint = np.where(y & (np.arange(len(y)) < 300), -4, scores) + np.linspace(0, 0.01, len(y))
+    assert choose_paging(examples_of(windows, y), faint, 0).with_change == pytest.approx(-4, 0.01)
 
     values = recording(400, [300])
     values[100] = 3  # too low for the model, but sudden

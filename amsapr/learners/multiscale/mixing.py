@@ -45,14 +45,14 @@ class Trial(NamedTuple):
 
 
 def is_worth_training(examples: Examples) -> bool:
-    """There are thousands of signals, or hundreds of DNA or protein sequences.
+    """There are thousands of signals, or hundreds of DNA sequences; proteins have gained nothing.
 
     The classes are taken as even, and overlaps are counted once.
     """
     data, cases, steps = examples.data, _FEWEST_CASES, _FEWEST_STEPS
     if data.is_symbolic:
         cases, steps = _FEWEST_SEQUENCES, _FEWEST_LETTERS
-    if np.median(data.lengths) < steps or (data.is_symbolic and Alphabet.of(data).kind == "tokens"):
+    if np.median(data.lengths) < steps or (data.is_symbolic and Alphabet.of(data).kind != "dna"):
         return False
     order = np.argsort(data.starts)
     fresh = np.minimum(np.diff(data.starts[order]), data.lengths[order][:-1]).sum()
