@@ -90,9 +90,10 @@ def test_times_are_in_the_zone_of_the_file(run):
     assert table(run("scan new.csv")[1])[0]["start"] == "2024-03-01 10:04:00+09:00"
 
 
-def test_an_incident_in_the_repeated_autumn_hour_is_caught(run):
+@pytest.mark.parametrize("columns", [{}, {"host": "web"}])
+def test_an_incident_in_the_repeated_autumn_hour_is_caught(run, columns):
     times = pd.date_range("2024-10-27", None, 400, "min", "Europe/Berlin").tz_localize(None)
-    write("new.csv", [192], length=400, times=times)
+    write("new.csv", [192], length=400, times=times, **columns)
     _, out, err = run("scan new.csv")
     assert [alarm["start"] for alarm in table(out)] == ["2024-10-27 02:14:00"]
     assert "caught 1 of 1" in err and "in 6 h" in err

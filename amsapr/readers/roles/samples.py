@@ -89,7 +89,9 @@ def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Co
         marks = [c for c in varied if _marks_cases(c, texts[c], clocks.get(c), labels)]
         keys += ([column for column in named if column in varied] or marks or named)[:1]
     others = [column for column in varied if column not in keys]
-    # The label is a key too if runs are numbered afresh in each class.
+    # The label is a key too if times start again in each class. An incident that merely lies in
+    # a repeated hour does not make it one.
+    label = [column for column in label if _starts_again(texts[column], ticks)]
     return keys + _needed(keys, others + label, texts, ticks)
 
 
@@ -193,12 +195,19 @@ def _marks_cases(
     changes = run_starts(text.codes)[1:]
     if not 0 < len(changes) < len(text.values) or 4 * len(changes) > len(text.codes):
         return False
-    restarts = 0 if ticks is None else np.mean(ticks[changes] < ticks[changes - 1])
     numbers = [int(value) for value in text.values if value.isdecimal()]
     are_ids = len(changes) > 1 and (column.kind == "text" or set(np.diff(numbers)) == {1})
     holds_labels = are_ids and labels and np.isin(run_starts(labels.codes)[1:], changes).all()
     is_case = (is_id(column.header) or holds_labels) and not may_be_label(column.header)
-    return bool(is_case or restarts > 0.4)
+    return bool(is_case) or _starts_again(text, ticks)
+
+
+def _starts_again(text: Coded, ticks: np.ndarray | None) -> bool:
+    """Whether time often fails to go on where the value changes."""
+    changes = run_starts(text.codes)[1:]
+    if ticks is None or not len(changes):
+        return False
+    return bool(np.mean(ticks[changes] <= ticks[changes - 1]) > 0.4)
 
 
 def _alternates(column: Column, ticks: np.ndarray) -> bool:
