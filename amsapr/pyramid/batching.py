@@ -100,14 +100,16 @@ def _on_devices(function: Callable, shared: Any, cases: list[np.ndarray], size: 
     mesh = sharding.mesh(jax.local_devices())
     shared = jax.device_put(shared, jax.NamedSharding(mesh, PartitionSpec()))
 
-    def run(batch: np.ndarray) -> Any:
+    def start(batch: np.ndarray) -> Any:
         on_devices = jax.device_put([x[batch] for x in cases], jax.NamedSharding(mesh, _BY_CASE))
-        return jax.device_get(function(shared, *on_devices))
+        return function(shared, *on_devices)
 
     first, *rest = _equal_batches(len(cases[0]), size * mesh.size)
-    results = [run(first)]  # alone, so that it is compiled once
+    running = start(first)  # before the others, so that it is compiled once
+    # JAX runs one thread's programs in turn, and different threads' at once.
     with ThreadPoolExecutor(sizes().batches) as threads:
-        return results + list(threads.map(run, rest))
+        later = threads.map(lambda batch: jax.device_get(start(batch)), rest)
+        return [jax.device_get(running), *later]
 
 
 @partial(jax.jit, static_argnames=("function", "mesh"))
