@@ -73,7 +73,7 @@ def many_classes(folder: Path, size: float) -> Files:
     tones = np.sin(np.arange(200) * np.linspace(0.2, 3, y.max() + 1)[y, None])
     table = np.c_[y, _drifting(np.random.default_rng(0), 200, len(y)).T + tones]
     np.savetxt(folder / "series.tsv", table, "%.5g", "\t")
-    return Files([folder / "series.tsv"])
+    return Files([folder / "series.tsv"], {"label": "1"})
 
 
 def many_groups(folder: Path, size: float) -> Files:
