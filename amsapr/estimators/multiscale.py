@@ -28,7 +28,7 @@ class MultiScaleClassifier(SequenceClassifier):
         network: "pyramid", the default model; "paper", the published network and training; or
             a Flax module of your own, trained as the paper's is.
         train: Whether the default model also trains a network, and mixes it in as far as it
-            helps held-out groups. "auto" tries one from about 2,000 signals on, or 250 DNA sequences.
+            helps held-out groups. "auto" tries one from about 2,000 signals, or 250 of DNA.
         checkpoint: A folder from which a killed training of a network goes on.
         adaptive: AMS. Without it the pyramid weighs its scales equally, and the paper's network
             uses only its first. "tempo" also learns which changes of tempo the trained stage
