@@ -17,7 +17,6 @@ from amsapr.data.labels import Examples, examples_of
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import unit_counts, with_units
 from amsapr.errors import InputError, listing, notify
-from amsapr.estimators.gain import default_model_gain
 from amsapr.evaluation.crossval import CannotSplit
 from amsapr.progress import Progress
 from amsapr.readers import read_described
@@ -49,8 +48,11 @@ def fit(args: Namespace) -> None:
             save(estimator, args.out, evaluation=result)
             say(f"\n{result}")
     say(f"\n{learnt(estimator.model_)}")
-    if result and result.rules and (gain := default_model_gain(estimator, data, result)):
-        say(gain)
+    if result and result.rules:
+        from amsapr.estimators.gain import default_model_gain  # it loads the rule learner
+
+        if gain := default_model_gain(estimator, data, result):
+            say(gain)
     tell(f"wrote {args.out}")
     _report(estimator, data, result, args)
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from amsapr.data.buffer import run_starts
 from amsapr.data.changes import changes, is_sudden, limits_of
 from amsapr.data.labels import Examples
 
@@ -68,7 +69,8 @@ def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) ->
         found = changes(data[order])
         limits = limits_of(found[~is_positive])
         # The score may be lower than `threshold` only as far as the faintest incident's was.
-        faintest = min(np.median(scores[stretches == n]) for n in set(stretches[is_positive]))
+        incidents = np.split(scores[is_positive], run_starts(stretches[is_positive])[1:])
+        faintest = min(np.median(incident) for incident in incidents)
         lower = min(max(faintest, np.median(scores[~is_positive])), threshold)
         instead = (is_sudden(found, limits) & (scores > lower)) | (scores > urgent)
         loses_none = len(_longest_runs(instead & is_positive, stretches)) >= len(true)

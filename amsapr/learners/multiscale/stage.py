@@ -55,15 +55,17 @@ def options_for(
     examples: Examples, adaptive: bool | str, strength: float | None
 ) -> training.Options:
     """From the classifier's parameters. APR is on by default only where it has been seen to pay."""
-    options, has_few = sized_for(OPTIONS, examples), has_few_positives(examples)
+    options, has_few = OPTIONS, has_few_positives(examples)
     if has_few:
         steps = OPTIONS.steps // 4  # more would only learn the positives by heart
         options = replace(options, steps=steps, check_every=OPTIONS.check_every // 3)
     strength = _STRENGTH * has_few if strength is None else strength
     options = replace(options, strength=_CONTRAST_WEIGHT * strength)
     if adaptive == "tempo":
-        return replace(options, scale_learning_rate=1.0)
-    return options if adaptive else sized_for(replace(options, scales=(1.0,)), examples)
+        options = replace(options, scale_learning_rate=1.0)
+    elif not adaptive:
+        options = replace(options, scales=(1.0,))
+    return sized_for(options, examples)
 
 
 def has_few_positives(examples: Examples) -> bool:
