@@ -2,9 +2,11 @@
 
     python -m benchmarks.reading [speed] [large] [templates]
 
-Each run is a fresh process, whose imports count; the quicker of two is shown. Linux only.
+Each run is a fresh process, whose imports count; the quicker of two is shown. Both libraries are
+compiled to bytecode beforehand, as an installer leaves them. Linux only.
 """
 
+import compileall
 import json
 import tempfile
 import time
@@ -94,6 +96,7 @@ def with_pandas(path: Path) -> float:
 
 
 def compare(inputs: dict[str, tuple[str, Callable[[Path], None]]]) -> None:
+    compileall.compile_dir(Path(__file__).parents[1] / "amsapr", quiet=1)
     rows = []
     for title, (name, write) in inputs.items():
         with tempfile.TemporaryDirectory() as folder:

@@ -61,15 +61,15 @@ def unzipped(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def refusing_damage(path: object, kind: str) -> Iterator[None]:
+def refusing_damage(path: object, kind: str, note: str = "") -> Iterator[None]:
     """Libraries raise whatever a damaged field leads to."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:
-        reason = str(error) or "it is damaged, or of a version that is not read"
-        raise InputError(f"{path} is not a whole {kind} file: {reason}") from None
+        reason = str(error).split(". ")[0] or "it is damaged, or of a version that is not read"
+        raise InputError(f"{path} is not a whole {kind} file: {reason}{note}") from None
 
 
 def check_archive(path: Path) -> None:

@@ -77,7 +77,7 @@ def rate_of(times: np.ndarray, starts: np.ndarray) -> float | None:
     moving = steps[steps > 0]
     if not moving.size:
         return None
-    usual = np.median(moving)
+    usual = np.sort(moving)[len(moving) // 2]
     regular = moving[np.abs(moving - usual) <= 0.5 * usual]
     if len(regular) < 0.7 * len(moving):
         return None

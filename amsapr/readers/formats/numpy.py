@@ -1,14 +1,12 @@
 """NumPy's `.npy` and `.npz`. Never a pickle."""
 
-import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from amsapr.errors import InputError
 from amsapr.readers.channels import with_chosen_channels
-from amsapr.readers.files import check_archive, unzipped
+from amsapr.readers.files import check_archive, refusing_damage, unzipped
 from amsapr.readers.layouts.arrays import from_array, from_variables
 from amsapr.readers.parts import Part
 from amsapr.readers.request import Request
@@ -27,18 +25,10 @@ def read(source: Source, request: Request) -> Part | Table:
 
 def load(path: Path) -> Any:
     """An array, mapped rather than read, or the arrays of an `.npz` by name."""
-    with unzipped(path) as plain:
-        try:
-            loaded = np.load(plain, mmap_mode="r", allow_pickle=False)
-            if isinstance(loaded, np.ndarray):
-                return loaded
-            with loaded:
-                check_archive(plain)
-                return dict(loaded)
-        except InputError:
-            raise
-        except (ValueError, EOFError, MemoryError, zipfile.BadZipFile) as error:
-            raise InputError(
-                f"{path} is not a whole NumPy file of plain arrays; it may be cut off, or hold "
-                f"Python objects, which are never loaded ({str(error).split('.')[0]})"
-            ) from None
+    with unzipped(path) as plain, refusing_damage(path, "NumPy", "; pickles are never loaded"):
+        loaded = np.load(plain, mmap_mode="r", allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return loaded
+        with loaded:
+            check_archive(plain)
+            return dict(loaded)

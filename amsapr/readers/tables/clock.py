@@ -65,8 +65,8 @@ class Clock:
     def add(self, texts: pa.Array | np.ndarray | Sequence[str], locate: Locate) -> None:
         """`locate` says where cell `i` is, for a refusal."""
         if isinstance(texts, np.ndarray):
-            form = "typed" if texts.dtype.kind == "M" else "number"
-            times = texts if form == "typed" else texts.astype(float)
+            form = "%Y %m %d" if texts.dtype.kind == "M" else "number"
+            times = texts.astype(float) if form == "number" else texts
             self._first = self._first or str(times[0])
             self._readings.setdefault(form, Buffer()).append(times)
             return
@@ -287,7 +287,7 @@ def _number(text: str, decimal: str | None) -> float:
 
 def _arrow_strings(texts: Sequence[str]) -> pa.Array:
     """As `pa.array(texts)`, which would import pandas."""
-    encoded = [text.encode() for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
+    encoded = list(map(str.encode, texts))
+    offsets = np.cumsum(np.fromiter(map(len, [b"", *encoded]), np.int64))
     buffers = pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
     return pa.LargeStringArray.from_buffers(len(texts), *buffers)

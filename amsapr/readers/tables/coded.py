@@ -18,6 +18,8 @@ class Coded:
     def of(cls, texts: Iterable[str]) -> "Coded":
         texts = list(texts)
         values = list(dict.fromkeys(texts))
+        if len(values) == len(texts):  # as times are
+            return cls(np.arange(len(texts), dtype=np.int32), values)
         places = dict(zip(values, range(len(values)), strict=True))
         return cls(np.fromiter(map(places.__getitem__, texts), np.int32, len(texts)), values)
 

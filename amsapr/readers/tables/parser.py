@@ -22,9 +22,11 @@ from amsapr.readers.text import Text
 _FOOTER_LINES = 30
 _TYPES = {
     "number": pa.float64(),
+    "stamp": pa.timestamp("us"),
     "time": pa.string(),
     "text": pa.dictionary(pa.int32(), pa.string()),
 }
+_AS_TEXT = {"number": "text", "stamp": "time"}
 
 
 @dataclass
@@ -43,8 +45,8 @@ class Parser:
                 continue
             try:
                 yield self._block(data, line, wanted, decimal)
-            except pa.ArrowInvalid:  # some number is spelt in a way that only `cells` knows
-                as_text = {c: "text" if kind == "number" else kind for c, kind in wanted.items()}
+            except (pa.ArrowInvalid, pa.ArrowTypeError):  # a spelling that Arrow does not know
+                as_text = {index: _AS_TEXT.get(kind, kind) for index, kind in wanted.items()}
                 yield self._block(data, line, as_text, decimal)
 
     def _pieces(self) -> Iterator[tuple[str, int]]:
@@ -57,7 +59,7 @@ class Parser:
             is_in_quotes = '"' in held and held.count('"') % 2 and len(held) < 4 * len(chunk)
             if held and not is_in_quotes and len(chunk) > 2000:  # a footer stays in one piece
                 yield held, line
-                line, held = line + held.count("\n"), ""
+                line, held = line + _line_count(held.encode()), ""
             held += chunk
         yield self._without_footer(held, line), line
 
@@ -113,9 +115,11 @@ class Parser:
         if numbers := [index for index, kind in wanted.items() if kind == "number"]:
             tensor = batch.select(list(map(str, numbers))).to_tensor(True, row_major=False)
             cells.update(zip(numbers, np.asarray(tensor).T, strict=True))
-        for index in (index for index, kind in wanted.items() if kind == "text"):
-            codes, values = cells[index].indices, cells[index].dictionary
-            cells[index] = Coded(np.from_dlpack(codes), values.to_pylist())
+        for index, column in cells.items():
+            if wanted[index] == "text":
+                cells[index] = Coded(np.from_dlpack(column.indices), column.dictionary.to_pylist())
+            elif wanted[index] == "stamp":
+                cells[index] = np.from_dlpack(column.view(pa.int64())).view("M8[us]")
         return lines, cells
 
     def _parsed(self, data: bytes, wanted: dict[int, str], decimal: str | None) -> tuple[Any, list]:
@@ -143,7 +147,7 @@ class Parser:
 
     def _first_lines(self, data: bytes, line: int, rows: int) -> np.ndarray:
         """The line that each row starts on. A quoted cell may run over several."""
-        if b'"' not in data and data.count(b"\n") == rows:
+        if b'"' not in data and _line_count(data) == rows:
             return line + np.arange(rows)
         ends = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
         is_first = np.diff(ends, prepend=-1) > 1
@@ -197,3 +201,7 @@ class Parser:
 
     def _place(self, line: int) -> str:
         return f"{self.text.name}, line {line}"
+
+
+def _line_count(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))  # `count` is slower

@@ -53,7 +53,7 @@ class Table:
 
     Attributes:
         rows: About how many there are.
-        blocks: Reads columns as "number", "text" or "time", given the decimal mark.
+        blocks: Reads columns as "number", "text", "time" or ISO "stamp", given the decimal mark.
         is_ragged: The rows have any lengths, and the columns are as many as the longest has.
         lists: The cells of those columns that hold a list or an array in each.
         standard: The columns to which the file's format gives a role.
@@ -201,7 +201,8 @@ class Table:
         wanted |= {c.index: "text" for c in numbers if c.cell_unit or c.cells[0].isalpha()}
         for column in time:  # 20240131 may be a date
             is_count = column.kind == "number" and "date" not in column.key
-            wanted[column.index] = "number" if is_count else "time"
+            is_stamp = len(time) == 1 and re.fullmatch(r"\d{4}-\d\d-\d\d[T \d:.]*", column.cells[0])
+            wanted[column.index] = "number" if is_count else "stamp" if is_stamp else "time"
         wanted |= {column.index: "text" for column in coded}
         values, lines = Buffer(), Buffer()
         codes, seen = {c: Buffer() for c in coded}, {c: dict[str, int]() for c in coded}
