@@ -80,7 +80,7 @@ def test_a_rule_on_both_chains_is_learnt_marked_and_saved(tmp_path):
     assert (span.start, span.stop) == (3, 5)
 
 
-def test_random_labels_on_chains_give_no_rule():
-    for seed in range(3):
-        chains = {"alpha": strings(200, seed=seed), "beta": strings(200, seed=9 + seed)}
-        assert not fit(chains, np.random.default_rng(99).random(200) < 0.5).rule_.clauses
+@pytest.mark.parametrize("letters", ["ABCDEF", "ACGT"])
+def test_random_labels_on_chains_give_no_rule(letters):
+    chains = {name: strings(200, 20, letters, seed) for seed, name in enumerate(["alpha", "beta"])}
+    assert not fit(chains, np.random.default_rng(99).random(200) < 0.5).rule_.clauses

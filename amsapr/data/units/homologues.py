@@ -5,8 +5,6 @@ mutated copy of the other, along their whole overlap, than as a fresh draw. A sh
 short for that, and what most of a class shares counts for nothing.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -55,7 +53,8 @@ def _with_other_strand(data: Sequences) -> Sequences:
     mirrored = np.array([*opposite, NO_SYMBOL], data.values.dtype)[data.values[::-1]]
     values = np.vstack([data.values, mirrored])
     starts = np.r_[data.starts, len(values) - data.starts - data.lengths]
-    return replace(data, values=values, starts=starts, lengths=np.tile(data.lengths, 2))
+    lengths = np.tile(data.lengths, 2)
+    return Sequences(values=values, starts=starts, lengths=lengths, vocabulary=vocabulary)
 
 
 def _candidates(
