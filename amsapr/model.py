@@ -49,3 +49,16 @@ class Model:
     def threshold(self) -> float:
         """With two classes, a case is positive when its log-odds exceed this."""
         return float(log_odds_of(self.offsets[None])[0])
+
+    @property
+    def like(self) -> dict[str, Any]:
+        """How to read files for it. One fitted on arrays has only its schema to go by."""
+        schema, options = self.schema, self.read_options
+        if schema.vocabulary is None:
+            named = {"channels": list(schema.channels)} if schema.channels else {}
+            return {"sampled": schema.rate, "length": schema.length} | (options or named)
+        if options is not None:
+            return options
+        single = all(len(symbol) == 1 for symbol in schema.vocabulary)
+        has_lower = any(symbol.islower() for symbol in schema.vocabulary)
+        return {"tokens": "characters" if single else "words", "keep_case": has_lower}

@@ -66,19 +66,6 @@ def explain(args: Namespace) -> None:
         tell(f"wrote {len(paths)} figures in {args.figures}")
 
 
-def like(model: Model) -> dict[str, Any]:
-    """How to read files for this model. One fitted on arrays has only its schema to go by."""
-    schema, options = model.schema, model.read_options
-    if schema.vocabulary is None:
-        named = {"channels": list(schema.channels)} if schema.channels else {}
-        return {"sampled": schema.rate, "length": schema.length} | (options or named)
-    if options is not None:
-        return options
-    single = all(len(symbol) == 1 for symbol in schema.vocabulary)
-    has_lower = any(symbol.islower() for symbol in schema.vocabulary)
-    return {"tokens": "characters" if single else "words", "keep_case": has_lower}
-
-
 def _numbers(values: np.ndarray) -> list[str]:
     return list(map("{:.9g}".format, values.tolist()))
 
@@ -96,6 +83,6 @@ def _thinned(data: Sequences) -> Sequences:
 
 
 def _read(model: Model, args: Namespace, *, as_test: bool) -> Sequences:
-    reading = read_described(*args.data, like=like(model), as_test=as_test, **read_flags(args))
+    reading = read_described(*args.data, like=model.like, as_test=as_test, **read_flags(args))
     tell(account(reading.summary))
     return reading.data

@@ -5,16 +5,16 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
-from amsapr.cli.apply import like
 from amsapr.cli.console import account, tell
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.model import Model
 from amsapr.readers import read_described
-from amsapr.rules import meme
+from amsapr.rules import Rule, meme
 from amsapr.rules.scorer import RuleScorer
 from amsapr.storage import load_model
 from amsapr.storage.atomic import replacing
@@ -60,7 +60,7 @@ def export(args: Namespace) -> None:
 def _sql(model: Model, args: Namespace) -> str:
     given = {flag.removesuffix("_column"): getattr(args, flag) for flag in _SQL_FLAGS}
     names = {key: name for key, name in given.items() if name is not None}
-    return _rules(model, args).rule.to_sql(**names) + ";"
+    return _rules(model, args).rule.to_sql(**names, ignore_case=model.schema.ignores_case) + ";"
 
 
 def _regex(model: Model, args: Namespace) -> str:
@@ -73,14 +73,16 @@ def _regex(model: Model, args: Namespace) -> str:
         tell(f"join each case's tokens with {separator!r}")
     if chains := model.schema.chains or ():
         tell(f"put each case's chains on a line each, in the order {listing(chains)}")
-    if len(model.labels.classes) == 2:
-        return rule.to_regex(separator or "", chains=chains)
-    lines = [
-        (label, entry.to_regex(separator or "", chains=chains)) for label, entry in rule.entries
-    ]
-    return "\n".join(
-        f"{json.dumps(label)}\t{text}" for label, text in [*lines, (rule.default, r"\A")]
+    expression = partial(
+        Rule.to_regex,
+        separator=separator or "",
+        chains=chains,
+        ignore_case=model.schema.ignores_case,
     )
+    if len(model.labels.classes) == 2:
+        return expression(rule)
+    lines = [(label, expression(entry)) for label, entry in rule.entries] + [(rule.default, r"\A")]
+    return "\n".join(f"{json.dumps(label)}\t{text}" for label, text in lines)
 
 
 def _json(model: Model, args: Namespace) -> str:
@@ -88,6 +90,7 @@ def _json(model: Model, args: Namespace) -> str:
     about = {
         "labels": np.array(model.labels.classes).tolist(),
         "scorecard": str(scorer.scorecard),
+        "ignore_case": model.schema.ignores_case,
         "is_guess": scorer.is_guess,
         "reports": [asdict(clause) for clause in scorer.clauses],
     }
@@ -97,7 +100,7 @@ def _json(model: Model, args: Namespace) -> str:
 def _meme(model: Model, args: Namespace) -> str:
     alphabet, data = meme.alphabet_for(model.schema.vocabulary), None
     if args.data:
-        reading = read_described(*args.data, like=like(model), as_test=True)
+        reading = read_described(*args.data, like=model.like, as_test=True)
         tell(account(reading.summary))
         data = reading.data
     if isinstance(model.scorer, RuleScorer):
@@ -115,9 +118,7 @@ def _reported_motifs(model: Model, data: Sequences, alphabet: str) -> list[meme.
     for label, shared in Explanation(model, data).shared_by_class.items():
         for cause in shared.causes:
             if cause.counts is not None:
-                is_same = np.array(list(cause.alphabet.upper()))[:, None] == np.array(
-                    list(alphabet)
-                )
+                is_same = np.equal.outer(list(cause.alphabet.upper()), list(alphabet))
                 sites = int(cause.counts.sum(axis=1).max())
                 motifs.append(meme.Motif(label, cause.counts @ is_same, sites))
     return motifs

@@ -19,7 +19,6 @@ import numpy as np
 
 from amsapr.cli import thresholds
 from amsapr.cli.alarm_lines import alarm_lines, csv_columns
-from amsapr.cli.apply import like
 from amsapr.cli.console import tell, with_flags
 from amsapr.cli.flags.data import read_flags
 from amsapr.data.clock import duration
@@ -76,7 +75,7 @@ class _Stream:
         self._oddities = self._monitor.oddities
         self.bookmark = sources.Bookmark(**saved.get("bookmark", {}))
         malformed = partial(self._oddities.report, "malformed rows")
-        self._rows = Rows(self._plan, like(model), read_flags(args), malformed, saved.get("head"))
+        self._rows = Rows(self._plan, model.like, read_flags(args), malformed, saved.get("head"))
         self._record: str | None = saved.get("record")  # of FASTA
         self._is_named: bool | None = saved.get("is_named")  # None until a row is read
         self._cases: int = saved.get("cases", 0)

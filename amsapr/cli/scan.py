@@ -10,7 +10,6 @@ import numpy as np
 from amsapr import scanning
 from amsapr.cli import live, thresholds
 from amsapr.cli.alarm_lines import alarm_lines, csv_columns
-from amsapr.cli.apply import like
 from amsapr.cli.console import account, tell
 from amsapr.cli.flags.data import read_flags
 from amsapr.data.clock import duration
@@ -29,7 +28,7 @@ def scan(args: Namespace) -> None:
         notify("no class is ordinary, so each stretch of one is an alarm; fit with `negative`")
     if args.follow or args.state or "-" in map(str, args.data):
         return live.watch(model, args)
-    reading = read_whole(*args.data, like=like(model), split_at_gaps=False, **read_flags(args))
+    reading = read_whole(*args.data, like=model.like, split_at_gaps=False, **read_flags(args))
     tell(account(reading.summary))
     found = thresholds.scanned(model, reading, args)
     incidents, lead = _incidents(reading, found)

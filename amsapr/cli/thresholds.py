@@ -5,7 +5,6 @@ from argparse import Namespace
 import numpy as np
 
 from amsapr import scanning
-from amsapr.cli.apply import like
 from amsapr.cli.flags.data import read_flags
 from amsapr.data.calibration import probability
 from amsapr.errors import InputError, notify
@@ -38,7 +37,7 @@ def threshold(
     budget, persistence = args.false_alarms, args.persistence or 1
     if args.normal:
         flags = read_flags(args) | {"incidents": None, "labels": None}
-        reading = read_whole(*args.normal, like=like(plan.model), split_at_gaps=False, **flags)
+        reading = read_whole(*args.normal, like=plan.model.like, split_at_gaps=False, **flags)
         found, left_out = scanned(plan.model, reading, args), reading.incidents
     elif found is None:
         return _from_held_out(plan, args)

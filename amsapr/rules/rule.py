@@ -110,7 +110,9 @@ class Rule:
         about = {"text": str(self), "size": self.size, "clauses": structure.plain(self.clauses)}
         return json.dumps(about | {"outcomes": self.outcomes, "default": self.default})
 
-    def to_regex(self, separator: str | None = None, *, chains: Sequence[str] = ()) -> str:
+    def to_regex(
+        self, separator: str | None = None, *, chains: Sequence[str] = (), ignore_case: bool = False
+    ) -> str:
         """A pattern with which `re.match` accepts the same cases; refused if there is none.
 
         A case is `separator.join(tokens)`. By default that is a blank if the rule has a symbol of
@@ -121,11 +123,12 @@ class Rule:
             raise InputError("a regular expression knows two classes; take one for each entry")
         if separator is None:
             separator = " " * any(len(symbol) != 1 for symbol in self.symbols)
-        return regex.expression(self.clauses, separator, tuple(chains))
+        return "(?i)" * ignore_case + regex.expression(self.clauses, separator, tuple(chains))
 
-    def to_sql(self, **names: str) -> str:
+    def to_sql(self, *, ignore_case: bool = False, **names: str) -> str:
         """A query for each case's class. `names` are those of `sql.Table`."""
-        return sql.query(self.clauses, self.outcomes, self.default, sql.Table(**names))
+        table = sql.Table(**names, ignore_case=ignore_case)
+        return sql.query(self.clauses, self.outcomes, self.default, table)
 
     def __str__(self) -> str:
         default = f"class = {grades.label_text(self.default)}"

@@ -22,6 +22,7 @@ class Table:
         order: Rises through a case; rows that share a value are one step.
         time: Seconds, as a number.
         chain: The name of the row's chain, where a case has several sequences.
+        ignore_case: Symbols match in any letter case.
     """
 
     table: str = "events"
@@ -30,6 +31,7 @@ class Table:
     symbol: str = "symbol"
     time: str = "time"
     chain: str = "chain"
+    ignore_case: bool = False
 
 
 def query(
@@ -134,8 +136,8 @@ class _Builder:
         if not isinstance(event, Pattern):
             raise InputError(f"no SQL over events can say: {event}")
         strands = (
-            f"SELECT case_id, head FROM ({' UNION ALL '.join(map(_heads, strand.elements))}) h "
-            f"GROUP BY case_id, head HAVING SUM(points) >= {event.needed}"
+            f"SELECT case_id, head FROM ({' UNION ALL '.join(map(self._heads, strand.elements))}) "
+            f"h GROUP BY case_id, head HAVING SUM(points) >= {event.needed}"
             for strand in event.strands()
         )
         heads, tail = self._part(" UNION ".join(strands)), f"head + {event.span - 1}"
@@ -145,6 +147,17 @@ class _Builder:
             f"WHERE head >= 1 AND {tail} <= steps "
             f"AND head >= {_step(window.first)} AND {tail} <= {_step(window.last)}"
         )
+
+    def _heads(self, element: Element) -> str:
+        """Where a pattern would start, for each step at which its element holds."""
+        spelt = "UPPER({})".format if self._table.ignore_case else str
+        listed = f"{spelt('symbol')} IN ({', '.join(spelt(_literal(s)) for s in element.symbols)})"
+        head = f"step - {element.offset} AS head"
+        select = f"SELECT case_id, {head}, {element.points} AS points FROM rule_steps"
+        if element.negated:
+            is_listed = f"MAX(CASE WHEN {listed} THEN 1 ELSE 0 END)"
+            return f"{select} GROUP BY case_id, step HAVING {is_listed} = 0"
+        return f"{select} WHERE {listed} GROUP BY case_id, step"
 
     def _taking(self, stretches: str, comparison: str, seconds: float) -> str:
         time = self._column(self._table.time)
@@ -164,18 +177,6 @@ class _Builder:
 
     def _part(self, select: str) -> str:
         return self._parts.setdefault(select, f"rule_{len(self._parts) + 1}")
-
-
-def _heads(element: Element) -> str:
-    """Where a pattern would start, for each step at which its element holds."""
-    listed = f"symbol IN ({', '.join(map(_literal, element.symbols))})"
-    head = f"step - {element.offset} AS head"
-    select = f"SELECT case_id, {head}, {element.points} AS points FROM rule_steps"
-    if element.negated:
-        return (
-            f"{select} GROUP BY case_id, step HAVING MAX(CASE WHEN {listed} THEN 1 ELSE 0 END) = 0"
-        )
-    return f"{select} WHERE {listed} GROUP BY case_id, step"
 
 
 def _step(index: int) -> str:

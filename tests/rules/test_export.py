@@ -173,6 +173,16 @@ def test_the_command_writes_a_list_over_tokens_in_each_text_format(exported):
     assert "--table is for" in exported(model, "--format", "json", "--table", "t", status=2)
 
 
+def test_exports_ignore_letter_case_where_the_model_does(exported):
+    for letters, ignores in (("ACGT", True), ("ACGTXY", False)):
+        cases = strings(100, letters=letters)
+        model = RuleClassifier(rule="G-A-T in sequence").fit(cases, ["GAT" in c for c in cases])
+        new, expected = ["CGATC", "CgatC", "cgtac"], [True, ignores, False]
+        expression = re.compile(exported(model, "--format", "regex").strip())
+        assert model.predict(new).tolist() == [bool(expression.match(c)) for c in new] == expected
+        assert classes_by_sql(exported(model, "--format", "sql"), event_rows(new)) == expected
+
+
 @pytest.mark.parametrize("learner", [RuleClassifier, amsapr.MultiScaleClassifier])
 def test_either_learners_motif_is_written_for_the_meme_suite(exported, tmp_path, learner):
     data, y = strings(400, length=40, letters="ACGT"), np.arange(400) % 2

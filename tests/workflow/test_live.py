@@ -16,7 +16,6 @@ import pandas as pd
 import pytest
 
 from amsapr.cli import run
-from amsapr.cli.apply import like
 from amsapr.scanning import Monitor
 from amsapr.scanning.rows import Rows
 from amsapr.scanning.sources import Bookmark, from_file
@@ -155,7 +154,7 @@ def test_other_kinds_of_line_one_at_a_time(model, whole, dress):
     }[dress]
     loaded, said = load_model(model), []
     monitor = Monitor(loaded)
-    rows = Rows(monitor.plan, like(loaded), {}, said.append)
+    rows = Rows(monitor.plan, loaded.like, {}, said.append)
     chunks = (chunk for line in text.splitlines() for chunk in rows.chunks([line]))
     alarms = [alarm for chunk in chunks for alarm in monitor.feed(chunk)]
     assert [(alarm.time, alarm.reason) for alarm in alarms] == [
