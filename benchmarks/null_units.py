@@ -4,7 +4,7 @@ import numpy as np
 
 import amsapr
 from amsapr.data.convert import as_sequences
-from amsapr.data.units import find_units
+from amsapr.data.units import with_units
 from benchmarks.measure import data_folder, print_table
 
 FILES = {
@@ -19,8 +19,8 @@ FILES = {
 
 
 def row(name, data, labels) -> list:
-    found = find_units(data, labels)
-    return [name, len(data), found.count, "; ".join(found.reasons)]
+    found = with_units(data, labels)
+    return [name, len(data), found.units.max() + 1, found.kept_together]
 
 
 def array_row(path, cases: str, labels: str) -> list:

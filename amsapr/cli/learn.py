@@ -13,6 +13,7 @@ import numpy as np
 from amsapr import evaluation
 from amsapr.cli.console import account, say, tell
 from amsapr.cli.flags.data import read_flags
+from amsapr.data.convert import training_sequences
 from amsapr.data.labels import Examples, examples_of
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import unit_counts, with_units
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     from amsapr.estimators.base import SequenceClassifier
 
 _MANY_CASES, _MANY_VALUES, _ENOUGH_UNITS = 1000, 1_000_000, 15
+_JSON_WORDS = {"true": "true", "false": "false", "none": "null"}
 
 
 def fit(args: Namespace) -> None:
@@ -77,7 +79,7 @@ def _prepared(
     if args.folds == 1:
         raise InputError("`folds` must be at least 2, got 1")
     reading = read_described(*args.data, **read_flags(args))
-    data = reading.data
+    data = training_sequences(reading.data)
     show(account(reading.summary))
     if data.labels is None:
         raise InputError(
@@ -115,7 +117,7 @@ def _settings(assignments: list[str], known: dict[str, Any]) -> dict[str, Any]:
             )
         settings[name] = text
         with suppress(json.JSONDecodeError):
-            settings[name] = json.loads(text.lower().replace("none", "null"))
+            settings[name] = json.loads(_JSON_WORDS.get(text.lower(), text))
     return settings
 
 

@@ -18,6 +18,7 @@ _FAR_MORE_CHANNELS = 8
 _SEVERAL = (Set, tuple, list)
 _RESIDUES = re.compile(r"[ACDEFGHIKLMNPQRSTVWYX*-]*|[ACGTUNacgtun-]*")
 _MOST_CHAINS, _CHAIN_STEPS = 8, 8
+_READ = "for a file, pass amsapr.read(path), with like=model if the model is fitted"
 
 
 def as_sequences(cases: Any, *, channels_first: bool = False) -> Sequences:
@@ -34,7 +35,9 @@ def as_sequences(cases: Any, *, channels_first: bool = False) -> Sequences:
     if hasattr(cases, "__array__"):
         cases = np.asarray(cases)
     if isinstance(cases, str | bytes) or not np.iterable(cases):
-        raise InputError(f"expected a list or array of cases, got one {type(cases).__name__}")
+        raise InputError(
+            f"expected a list or array of cases, got one {type(cases).__name__}; {_READ}"
+        )
     if isinstance(cases, np.ndarray) and cases.dtype.kind not in "OUT":
         return from_array(cases, channels_first=channels_first)
     if isinstance(cases, np.ndarray) and cases.shape[1:] == (1,):
@@ -149,7 +152,7 @@ def from_tokens(cases: Sequence[Any]) -> Sequences:
         tokens = list(itertools.chain.from_iterable(sets))
     distinct = set(tokens)
     if strays := [token for token in distinct if not isinstance(token, str)]:
-        raise InputError(f"tokens must be text, got {strays[0]!r}")
+        raise InputError(f"tokens must be text, got {strays[0]!r}; {_READ}")
     vocabulary = tuple(sorted(map(str, distinct)))
     index_of = {token: index for index, token in enumerate(vocabulary)}
     slots = counts.max(initial=1)

@@ -27,7 +27,7 @@ def known_afterwards(data: Sequences, y: np.ndarray, shown: np.ndarray) -> dict[
         y: `[cases]` bool, whether the event occurs; or other labels that are to be predicted.
         shown: `[cases]` the steps of each case that come before its cut.
     """
-    rows, case = data.rows(), np.repeat(np.arange(len(data)), data.lengths)
+    rows, case = data.rows(), data.row_cases()
     is_shown = rows - data.starts[case] < shown[case]
     # A value may well rule an event out, as a plan that cannot be cancelled does.
     outcomes = y[None, :] if y.dtype == bool else y[None, :] == np.unique(y)[:, None]
@@ -110,7 +110,7 @@ def _chance(count: np.ndarray, trials: np.ndarray, rate: np.ndarray) -> np.ndarr
 
 def _last_rows(data: Sequences) -> tuple[list[str], np.ndarray]:
     """The commonest symbols, and `[symbols, cases]` the row where each last occurs, or -1."""
-    rows, case = data.rows(), np.repeat(np.arange(len(data)), data.lengths)
+    rows, case = data.rows(), data.row_cases()
     symbols = data.values[rows, 0]
     distinct, counts = np.unique(symbols[symbols >= 0], return_counts=True)
     common = distinct[np.argsort(-counts, kind="stable")[:_MOST_SYMBOLS]]

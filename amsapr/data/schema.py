@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from amsapr.data.buffer import with_columns
 from amsapr.data.clock import duration, spacing
 from amsapr.data.letters import in_training_case
 from amsapr.data.moments import without_fill_values
@@ -133,7 +134,7 @@ class Schema:
                 )
             order = [data.channels.index(name) for name in self.channels]
             units = data.channel_units and tuple(data.channel_units[index] for index in order)
-            return replace(data, values=data.values[:, order], channel_units=units)
+            return replace(data, values=with_columns(data.values, order), channel_units=units)
         if data.values.shape[1] != self.width:
             swapped = (data.lengths == self.width).all()
             raise InputError(

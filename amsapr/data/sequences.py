@@ -50,6 +50,7 @@ class Sequences:
         labels: `[cases]` labels as the user gave them.
         groups: `[cases]`; cases of one group are never on both sides of a split.
         units: `[cases]` int64, equal for cases that are not independent; `fit` works them out.
+        kept_together: What those units join, in words; None for a subset or a caller's own.
         timeline: `[cases]` int64, where overlapping cases start, on an axis with the recordings
             far apart; worked out with `units`.
         sources: `[cases]` the file that each case came from.
@@ -78,6 +79,7 @@ class Sequences:
     labels: np.ndarray | None = None
     groups: np.ndarray | None = None
     units: np.ndarray | None = None
+    kept_together: str | None = None
     timeline: np.ndarray | None = None
     sources: np.ndarray | None = None
     positions: np.ndarray | None = None
@@ -118,7 +120,7 @@ class Sequences:
         chosen = {name: column[which] for name, column in columns.items() if column is not None}
         if self.case_attributes:
             chosen["case_attributes"] = {k: v[which] for k, v in self.case_attributes.items()}
-        return replace(self, **chosen)
+        return replace(self, **chosen, kept_together=None)
 
     def __repr__(self) -> str:
         if self.vocabulary is None:
@@ -149,13 +151,9 @@ class Sequences:
         starts = np.column_stack([part.starts for part in parts])
         lengths = np.column_stack([part.lengths for part in parts])
         rows = Sequences(values=self.values, starts=starts.ravel(), lengths=lengths.ravel()).rows()
-        packed = Sequences.packed(self.values[rows], lengths.sum(axis=1))
-        content: dict[str, Any] = {
-            "values": packed.values,
-            "starts": packed.starts,
-            "lengths": packed.lengths,
-        }
-        return replace(self, **content, chains=names, chain_lengths=lengths, lines=None)
+        totals = lengths.sum(axis=1)
+        packed = replace(self, values=self.values[rows], starts=np.cumsum(totals) - totals)
+        return replace(packed, lengths=totals, chains=names, chain_lengths=lengths, lines=None)
 
     def name(self, index: int) -> str:
         """The case's id, or its index where there are no ids."""
@@ -165,6 +163,10 @@ class Sequences:
         """The row in `values` of every step of every case, in order."""
         shifts = self.starts - (np.cumsum(self.lengths) - self.lengths)
         return np.arange(self.lengths.sum()) + np.repeat(shifts, self.lengths)
+
+    def row_cases(self) -> np.ndarray:
+        """The index of the case of each of `rows()`."""
+        return np.repeat(np.arange(len(self)), self.lengths)
 
     def compact(self) -> "Sequences":
         """The cases alone, end to end, without their details. Copies values only if it must."""

@@ -53,7 +53,7 @@ def baselines(
 def _counts(data: Sequences) -> csr_array:
     """`[cases, symbols]`, the log of one more than each count."""
     ids = data.values[data.rows()]
-    case = np.broadcast_to(np.repeat(np.arange(len(data)), data.lengths)[:, None], ids.shape)
+    case = np.broadcast_to(data.row_cases()[:, None], ids.shape)
     known = ids != NO_SYMBOL
     cells = case[known].astype(np.int32), ids[known].astype(np.int32)
     shape = len(data), max(1, len(data.vocabulary or ()))

@@ -12,7 +12,7 @@ from amsapr.data.calibration import log_softmax
 from amsapr.data.convert import training_sequences
 from amsapr.data.labels import Examples, examples_of
 from amsapr.data.schema import Schema
-from amsapr.data.units import find_units, unit_counts
+from amsapr.data.units import unit_counts, with_units
 from amsapr.errors import InputError, Notice
 from amsapr.evaluation import caveats, parts
 from amsapr.evaluation.fingerprint import Fingerprint
@@ -97,12 +97,11 @@ def evaluate(
 
 def _with_enough_units(examples: Examples) -> tuple[Examples, str]:
     """The examples with their units, and what these keep together, to end a sentence with."""
-    found = find_units(examples.data, examples.y)
-    data = examples.data if examples.data.units is not None else found.given_to(examples.data)
-    reasons, units = found.reasons, np.asarray(data.units)
-    if not np.array_equal(units, found.numbers):  # those of a larger set, or the caller's own
-        reasons = [f"each of {len(np.unique(units)):,} units"]
-    together = f", keeping together {'; '.join(reasons)}" if reasons else ""
+    data = with_units(examples.data, examples.y)
+    joins, units = data.kept_together, np.asarray(data.units)
+    if joins is None and (count := len(np.unique(units))) < len(units):
+        joins = f"each of {count:,} units"
+    together = f", keeping together {joins}" if joins else ""
     try:
         judged_classes(examples.y, units, _names(examples))
     except CannotSplit as reason:

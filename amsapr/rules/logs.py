@@ -83,12 +83,12 @@ class Where:
         return self.pattern.size + 1
 
     def holds(self, data: Sequences) -> np.ndarray:
-        return np.bincount(case_of(data)[self._rows(data)], minlength=len(data)) > 0
+        return np.bincount(data.row_cases()[self._rows(data)], minlength=len(data)) > 0
 
     def margins(self, data: Sequences) -> np.ndarray:
         rows, best = occurrences(self.pattern, data), np.full(len(data), -np.inf)
         values = self.test.column(data.step_attributes, "event")[rows]
-        np.maximum.at(best, case_of(data)[rows], self.test.excess(values))
+        np.maximum.at(best, data.row_cases()[rows], self.test.excess(values))
         return best
 
     def spans(self, data: Sequences) -> list[list[Span]]:
@@ -145,7 +145,7 @@ class Timed:
         return sum(pattern.size for pattern in self.chain) + 1
 
     def holds(self, data: Sequences) -> np.ndarray:
-        return np.bincount(case_of(data)[self._passing(data)[0]], minlength=len(data)) > 0
+        return np.bincount(data.row_cases()[self._passing(data)[0]], minlength=len(data)) > 0
 
     def margins(self, data: Sequences) -> np.ndarray:
         taken = extreme_times(self.chain, data)[not self.is_within] / SECONDS[self.limit.unit]
@@ -154,7 +154,7 @@ class Timed:
     def spans(self, data: Sequences) -> list[list[Span]]:
         """The links of each case's first chain that passes."""
         links = self._passing(data)
-        links = links[:, np.unique(case_of(data)[links[0]], return_index=True)[1]]
+        links = links[:, np.unique(data.row_cases()[links[0]], return_index=True)[1]]
         stops = links + np.array([pattern.span for pattern in self.chain])[:, None]
         return _marked(data, links.T.ravel(), stops.T.ravel(), str(self))
 
@@ -169,11 +169,6 @@ class Timed:
 
 def in_seconds(amount: Amount) -> float:
     return amount.number * SECONDS[amount.unit]
-
-
-def case_of(data: Sequences) -> np.ndarray:
-    """`[rows]` of packed cases."""
-    return np.repeat(np.arange(len(data)), data.lengths)
 
 
 def occurrences(pattern: Pattern, data: Sequences) -> np.ndarray:
@@ -228,7 +223,7 @@ def _beyond(values: np.ndarray, comparison: str, level: float) -> np.ndarray:
 
 def _marked(data: Sequences, rows: np.ndarray, stops: np.ndarray, reason: str) -> list[list[Span]]:
     found: list[list[Span]] = [[] for _ in range(len(data))]
-    case = case_of(data)[rows]
+    case = data.row_cases()[rows]
     for index, start, stop in np.c_[
         case, rows - data.starts[case], stops - data.starts[case]
     ].tolist():

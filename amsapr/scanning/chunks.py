@@ -1,5 +1,6 @@
 """From whatever is fed to a monitor to `Sequences`, with a case for each recording."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -10,6 +11,8 @@ from amsapr.data.schema import Schema
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 from amsapr.scanning.plan import Plan
+
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 def as_chunk(plan: Plan, rows: Any, times: Any, recording: Any) -> Sequences:
@@ -28,8 +31,7 @@ def as_chunk(plan: Plan, rows: Any, times: Any, recording: Any) -> Sequences:
     else:
         is_one_row = np.ndim(rows) == 0 or (np.ndim(rows) == 1 and schema.width > 1)
         data = as_sequences([np.reshape(rows, (1, -1)) if is_one_row else rows])
-    if times is None and getattr(getattr(rows, "index", None), "dtype", np.dtype(int)).kind == "M":
-        times = rows.index
+    times = _own_times(rows, plan) if times is None else times
     if times is not None:
         data = _with_times(data, times)
     if np.ndim(recording) == 0:
@@ -58,6 +60,15 @@ def _from_frame(frame: Any, schema: Schema) -> Sequences:
         raise InputError(f"the frame has none of the model's channels, {schema.channels}")
     data = as_sequences([frame[present].to_numpy(float, na_value=np.nan)])
     return replace(data, channels=tuple(map(str, present)))
+
+
+def _own_times(rows: Any, plan: Plan) -> Any:
+    """A frame's index of times, or the training files' clock column if its dates are ISO ones."""
+    if getattr(getattr(rows, "index", None), "dtype", np.dtype(int)).kind == "M":
+        return rows.index
+    clock = plan.model.like.get("time")
+    is_dated = clock in list(getattr(rows, "columns", ())) and _ISO.match(str(rows[clock].iloc[0]))
+    return rows[clock] if is_dated else None
 
 
 def _with_times(data: Sequences, times: Any) -> Sequences:

@@ -62,7 +62,7 @@ class Monitor:
         Args:
             rows: Samples as `[rows]`, `[rows, channels]` or a data frame; letters as a string;
                 a list of events; or `Sequences`, with a case for each recording.
-            times: One a row, as timestamps or seconds. By default a frame's index of times.
+            times: One a row, as timestamps or seconds. By default a frame's own timestamps.
             recording: The name of the rows' machine or case, or one name for each row.
         """
         if hasattr(rows, "__len__") and not len(rows):

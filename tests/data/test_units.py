@@ -9,7 +9,7 @@ from scipy.signal import butter, lfilter
 
 from amsapr.data.convert import as_sequences
 from amsapr.data.splits import folds
-from amsapr.data.units import find_units, unit_counts, unit_weights, with_units
+from amsapr.data.units import unit_counts, unit_weights, with_units
 from amsapr.errors import Notice
 from benchmarks.null_data import DNA, PROTEIN, mutated, string
 from tests.data.test_splits import noise, windows
@@ -22,7 +22,7 @@ def rng():
 
 def units_of(X, y=None, **details):
     data = replace(as_sequences(X), **{name: np.array(value) for name, value in details.items()})
-    return find_units(data, np.arange(len(data)) % 2 if y is None else y).numbers
+    return with_units(data, np.arange(len(data)) % 2 if y is None else y).units
 
 
 def assert_same_sets(found, expected):
@@ -67,7 +67,7 @@ def test_signals_that_their_class_makes_alike_stay_apart(rng, cases):
 
 def test_clean_tones_are_not_taken_for_windows_of_one_recording(rng):
     X = np.sin(np.arange(64) + rng.uniform(0, 7, (200, 1)))
-    assert find_units(as_sequences(X), np.arange(200) % 2).timeline is None
+    assert with_units(as_sequences(X), np.arange(200) % 2).timeline is None
 
 
 @pytest.mark.parametrize(

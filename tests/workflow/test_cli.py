@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import amsapr
-from amsapr.cli import _keep_compiled_code, apply
+from amsapr.cli import _keep_compiled_code, apply, learn
 from amsapr.data.synthetic import motif_sequences
 from tests.workflow.saved import make
 
@@ -81,6 +81,12 @@ def test_evaluate_prints_json_alone(command):
     assert set(result["baselines"]) == {"majority", "length alone", "symbol counts"}
     assert [0 < amsapr.Rule.parse(rule).size <= 3 for rule in result["rules"]] == [True, True]
     assert f"{result['model']['auroc']['value']:.3f}" in Path("a.html").read_text()
+
+
+def test_a_setting_keeps_the_letters_of_its_labels():
+    given = ['class_weight={"Fault": 2, "none": 1}', "train=False", "strength=None"]
+    expected = {"class_weight": {"Fault": 2, "none": 1}, "train": False, "strength": None}
+    assert learn._settings(given, expected) == expected
 
 
 def test_fit_still_saves_when_nothing_can_be_held_out(command):

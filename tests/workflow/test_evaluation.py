@@ -9,6 +9,7 @@ import pytest
 from amsapr import InputError, evaluate
 from amsapr.data.convert import as_sequences
 from amsapr.data.prefixes import running_prefixes
+from amsapr.data.units import with_units
 from amsapr.evaluation import Evaluation
 from amsapr.storage import load_evaluation
 from tests.data.test_splits import windows
@@ -82,6 +83,9 @@ def test_duplicates_share_a_fold():
     result = evaluate(Memoriser(), X, np.arange(300) % 2)
     assert (result.fold.reshape(3, 100) == result.fold[None, :100]).all()
     assert result.model["auroc"].value < 0.65 and "200 duplicates" in result.method
+    known = with_units(as_sequences(X), np.arange(300) % 2)
+    assert evaluate(Memoriser(), known, np.arange(300) % 2).method == result.method
+    assert "each of 100 units" in evaluate(Memoriser(), known[:200], np.arange(200) % 2).method
 
 
 def test_it_says_when_length_alone_does_as_well():

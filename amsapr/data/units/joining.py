@@ -45,30 +45,24 @@ class Units:
             self.reasons.append(reason.format(left=self.count, lost=lost, s="s" * (lost > 1)))
             self.is_news |= is_news
 
-    def given_to(self, data: Sequences) -> Sequences:
-        if self.is_news:
-            notify(
-                f"the {len(data):,} cases count as {self.count:,} independent ones; "
-                f"every split keeps together {'; '.join(self.reasons)}"
-            )
-        return replace(data, units=self.numbers, timeline=self.timeline)
-
 
 def with_units(data: Sequences, y: np.ndarray) -> Sequences:
-    """`data` with its `units` and `timeline` filled in, unless the units are there."""
-    return data if data.units is not None else find_units(data, y).given_to(data)
+    """`data` with its `units`, unless they are there.
 
-
-def find_units(data: Sequences, y: np.ndarray) -> Units:
-    """The classes `y` serve only to tell what a class shares from what relatives do."""
-    y, units = np.unique(y, return_inverse=True)[1], Units(np.arange(len(data)))
-    if data.running:
-        _join_prefixes(units, data, y)
-    elif data.windowed:
-        _join_windows(units, data, y)
-    else:
-        _join_cases(units, data, y)
-    return units
+    The classes `y` serve only to tell what a class shares from what relatives do.
+    """
+    if data.units is not None:
+        return data
+    units = Units(np.arange(len(data)))
+    join = _join_prefixes if data.running else _join_windows if data.windowed else _join_cases
+    join(units, data, np.unique(y, return_inverse=True)[1])
+    together = "; ".join(units.reasons)
+    if units.is_news:
+        notify(
+            f"the {len(data):,} cases count as {units.count:,} independent ones; "
+            f"every split keeps together {together}"
+        )
+    return replace(data, units=units.numbers, kept_together=together, timeline=units.timeline)
 
 
 def _join_prefixes(units: Units, data: Sequences, y: np.ndarray) -> None:

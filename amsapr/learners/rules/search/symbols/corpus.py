@@ -46,7 +46,7 @@ class Corpus:
         assert data.vocabulary is not None
         self.data = data
         self.cases = len(data)
-        self.case = np.repeat(np.arange(self.cases), data.lengths)
+        self.case = data.row_cases()
         self.whole = (data.starts, data.starts + data.lengths)
         self.memory: dict[Hashable, Callable[..., Any]] = {}
         self.several = data.values.shape[1] > 1
