@@ -23,8 +23,8 @@ def read(*sources: Any, like: Any = None, as_test: bool = False, **options: Any)
 
     Args:
         sources: Paths, data frames, or MNE `Raw` or `Epochs`, all of one kind.
-        like: What `read` returned for the training data, or its `read_options`. The new data is
-            then read in the same way, needs no labels, and loses no case.
+        like: What `read` returned for the training data, its `read_options`, or a model fitted on
+            it. The new data is then read in the same way, needs no labels, and loses no case.
         as_test: With `like`, the scores are to be held against the labels. Windows of doubtful
             label are then left out, and cases taken while they run, as in training.
         options: The fields of `ReadOptions`.

@@ -34,8 +34,7 @@ def joined(parts: Iterable[Part], request: Request) -> Part:
             recoded = [vocabulary.setdefault(symbol, len(vocabulary)) for symbol in data.vocabulary]
             values.append(np.array(recoded, np.int32)[data.values])
         else:
-            part = _with_empty_channels(part, first)
-            data, order = part.data, _channel_order(first, part, request)
+            order = _channel_order(first, part, request)
             factors, offsets = _conversions(first, part, order, request)
             for block in blocks(data.values):
                 rows = data.values[block][:, order]
@@ -72,28 +71,12 @@ def _check_alike(first: Part, part: Part) -> None:
         )
 
 
-def _with_empty_channels(part: Part, first: Part) -> Part:
-    """A column that is empty in the first file may hold remarks, and so no channel, in another."""
-    wanted, data = first.data.channels or (), part.data
-    if not (first.columns and data.channels) or wanted == data.channels:
-        return part
-    empty = (n for at, n in enumerate(wanted) if np.isnan(first.data.values[:, at]).all())
-    if not (lacking := tuple(name for name in empty if not matching(name, data.channels))):
-        return part
-    return part.with_data(
-        values=np.pad(data.values, [(0, 0), (0, len(lacking))], constant_values=np.nan),
-        channels=data.channels + lacking,
-        channel_units=data.channel_units and data.channel_units + ("",) * len(lacking),
-    )
-
-
 def _channel_order(first: Part, part: Part, request: Request) -> list[int] | slice:
     wanted, given = first.data.channels, part.data.channels
     if wanted and given and wanted != given:
         found = [matching(name, given)[:1] for name in wanted]
-        if missing := [
-            n for n, at in zip(wanted, found, strict=True) if found.count(at) > 1 or not at
-        ]:
+        missing = [n for n, at in zip(wanted, found, strict=True) if found.count(at) > 1 or not at]
+        if missing:
             raise InputError(
                 f"{part.name} lacks the channels {listing(missing)} of {first.name}; it has "
                 f"{listing(given)}. Name those to use with `channels`"

@@ -20,7 +20,7 @@ ROLES = {
     "value": "value val values reading varvalue state",
     "time": "timestamp timetimestamp datetime time t ts date eventtime completetimestamp starttime "
     "seconds secs sec elapsed elapsedtime timeinseconds times timesec timeseconds timems timeus "
-    "timens timestampms timestampus timestampns timemin timeh",
+    "timens timestampms timestampus timestampns timemin timeh xvalue xaxis",
     "order": "step timestep sample samples index idx frame cycle row rownumber position order "
     "timepoint timepoints",
     "sequence": "sequence seq sequences peptide protein dna rna eventsequence events tokens trace "
@@ -52,6 +52,7 @@ _HINTS = {
     "start": "start started begin began onset from opened raised",
     "end": "end ended stop stopped to until closed cleared resolved",
     "duration": "duration length dur",
+    "note": "note notes comment comments remark remarks annotation annotations",
 }
 NAMES = {role: tuple(names.split()) for role, names in ROLES.items()}
 ORDINARY = frozenset(NAMES.pop("ordinary"))

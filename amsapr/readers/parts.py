@@ -33,10 +33,9 @@ class Runs:
     def sizes(self, rows: int) -> Counter[str]:
         """How many of all the `rows` have each label."""
         sizes = Counter[str]()
-        for label, size in zip(
-            self.labels, np.diff(self.starts, append=rows).tolist(), strict=True
-        ):
-            sizes[label] += size
+        lengths = np.diff(self.starts, append=rows).tolist()
+        for label, length in zip(self.labels, lengths, strict=True):
+            sizes[label] += length
         return sizes
 
     def changes(self) -> np.ndarray:

@@ -63,6 +63,7 @@ FORMATS = (
 SUFFIXES = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz")
 _UNREAD = (".arff", ".gb", ".gbk", ".gff", ".bed", ".vcf", ".sam", ".html", ".h5", ".tdms")
+_UNREAD += (".aln", ".qual")
 ADVICE = dict.fromkeys(_UNREAD, "is in a format that is not read; export it as CSV or FASTA")
 ADVICE[".cnt"] = "is not read by name; open it with MNE, and read the `Raw` or save it as .fif"
 ADVICE |= dict.fromkeys(_ARCHIVES, "is an archive; unpack it first")

@@ -61,9 +61,14 @@ class Request:
 
     @classmethod
     def of(cls, like: Any, given: dict[str, Any], **purpose: Any) -> "Request":
-        remembered = {} if like is None else getattr(like, "read_options", like)
+        model = getattr(like, "model_", like)
+        remembered = (
+            {} if like is None else getattr(model, "like", getattr(like, "read_options", like))
+        )
         if not isinstance(remembered, Mapping):
-            raise InputError("`like` takes what `read` returned, or its `read_options`")
+            raise InputError(
+                "`like` takes what `read` returned, or a model that was fitted on that"
+            )
         given = {k: v for k, v in given.items() if not (v is None or _is_empty_list(v))}
         hints = {k: v for k, v in remembered.items() if k in _OPTIONS}
         facts = {k: v for k, v in remembered.items() if k not in _OPTIONS}

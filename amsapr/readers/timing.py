@@ -9,8 +9,22 @@ from amsapr.data.buffer import blocks
 from amsapr.data.clock import duration, elapsed, usual_step
 from amsapr.errors import InputError
 
-_UNITS = {"ms": 1e-3, "s": 1, "sec": 1, "second": 1, "m": 60, "min": 60, "minute": 60, "h": 3600}
-_UNITS |= {"hr": 3600, "hour": 3600, "d": 86400, "day": 86400, "w": 604800, "week": 604800}
+SECONDS = {
+    "ns": 1e-9,
+    "us": 1e-6,
+    "ms": 1e-3,
+    "s": 1,
+    "min": 60,
+    "h": 3600,
+    "d": 86400,
+    "w": 604800,
+}
+_SPELLINGS = (
+    *("ns nsec nanos nanoseconds", "us µs μs usec micros microseconds"),
+    *("ms msec millis milliseconds", "s sec secs second seconds", "min m mins minute minutes"),
+    *("h hr hrs hour hours", "d day days", "w week weeks"),
+)
+UNIT_OF = {word: words.split()[0] for words in _SPELLINGS for word in words.split()}
 _RATE_SAMPLE = 1 << 18
 _LONGEST_HOLD = 8  # ticks
 
@@ -96,12 +110,12 @@ def in_seconds(text: str, option: str) -> float | None:
     if text.isdecimal() and int(text):
         return None
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?([a-z]+)", text)
-    unit = match and _UNITS.get(match[2], _UNITS.get(match[2].removesuffix("s")))
+    unit = match and UNIT_OF.get(match[2])
     if not match or not unit or not float(match[1]):
         raise InputError(
             f"`{option}` is {text!r}; expected a number of samples, or a time such as 30s or 2h"
         )
-    return float(match[1]) * unit
+    return float(match[1]) * SECONDS[unit]
 
 
 def in_samples(text: str | None, rate: float | None, option: str) -> int | None:

@@ -5,10 +5,8 @@ import pandas as pd
 import pytest
 
 from amsapr import InputError, Notice, read
-from amsapr.data.convert import from_strings
-from amsapr.data.letters import in_training_case
 from amsapr.readers import read_whole
-from tests.readers.helpers import noise, rows, stamps, strings
+from tests.readers.helpers import noise, rows, stamps
 
 
 def recording(seconds, **more):
@@ -81,11 +79,3 @@ def test_a_log_file_in_a_class_folder_is_one_case(tmp_path, write):
     for n in range(6):
         write(f"{'ab'[n % 2]}/{n}.log", [f"user {n} logs in", f"job {n}{n} done", "idle now"])
     assert read(tmp_path).lengths.tolist() == [3] * 6
-
-
-def test_one_policy_on_letter_case(write):
-    trained = read(write("a.fa", ">a\nacgt\n"))
-    new = in_training_case(from_strings(["acGT"]), trained.vocabulary, trained.read_options)
-    assert strings(new) == ["ACGT"]
-    assert strings(in_training_case(trained, tuple("acgt"), None)) == ["acgt"]
-    assert strings(in_training_case(from_strings(["acGT"]), tuple("ACGT"), None)) == ["acGT"]

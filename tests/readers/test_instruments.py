@@ -302,6 +302,19 @@ RECORDINGS = {
         ("a", "b"),
         1,
     ),
+    "nested.json": (
+        ['{"in": {"id": 3}, "out": {"rows": [', ",".join(table('{{"a": {a}, "b": {b}}}')), "]}}"],
+        ("a", "b"),
+        None,
+    ),
+    "a legend below.csv": (
+        [
+            *("time,a,b", *table("20240130:{0:02}{1:02},{a},{b}", TICKS // 60, TICKS % 60)),
+            *("", "a: the first", "b: the second, in volts"),
+        ],
+        ("a", "b"),
+        1 / 60,
+    ),
     "dates between blanks.txt": (["time a b", *table("{t} {a} {b}")], ("a", "b"), 1),
 }
 
@@ -391,8 +404,10 @@ RECORD = [
             TICKS % 4,
         ),
         [line.format(n) for n in range(9) for line in RECORD],
+        table(" 24013001{n:012}?0{0:04}A7", TICKS**2 % 199),
+        ["*U01", *["station"] * 250, *in_turn(table("{n} 4   {a}   {b}"), table("    {a}"))],
     ],
-    ids=["candump", "candump of one width", "strace", "genbank"],
+    ids=["candump", "candump of one width", "strace", "genbank", "flags run in", "wrapped rows"],
 )
 def test_the_records_of_other_tools_never_become_symbols(write, lines):
     with pytest.raises(InputError, match=r"fields among its words.*'log' or 'lines'"):

@@ -48,6 +48,13 @@ SIGNALS = {
     ),
     "a slow thermometer": (rows(abs(N % 40 - 20)), 1, 60, 1),
     "words beside each sample": (rows(TIMES, ["north hall"] * 60, ["dry bulb"] * 60, A), 1, 60, 1),
+    "changing notes": (
+        ["time,wind,a,b", *rows(TIMES, RNG.choice(["N", "SW"], 60), A, B)],
+        1,
+        60,
+        2,
+    ),
+    "idle time called id": (["us,id", *rows(A, RNG.integers(95, 99, 60))], 1, 60, ("us",)),
     "an id in blocks": (["wafer_id,a", *rows(N // 20 * 7, A)], 3, 20, ("a",)),
     "a variant of a metric": (
         [
@@ -112,10 +119,6 @@ SYMBOLS = {
         ["was,wer,wann", *rows(STEPS, np.repeat(["ann", "bob", "eve"], 20), TIMES)],
         *(3, STEPS[:20]),
     ),
-    "long numbers as ids": (
-        ["was,wer,wann", *rows(np.repeat(STEPS[:20], 3), [80045, 70031, 75002] * 20, TIMES)],
-        *(3, STEPS[:20]),
-    ),
 }
 
 
@@ -126,9 +129,19 @@ def test_symbols(write, name):
     assert (len(data), tokens(data)[0]) == (cases, list(first))
 
 
-def test_coded_events_under_other_names_may_be_a_signal(write):
+@pytest.mark.parametrize(
+    ("header", "columns"),
+    [
+        ("wer,was", (N // 5, [7, 3, 9, 3, 1] * 12)),
+        ("wer,was", ([80045, 70031, 75002] * 20, np.repeat(STEPS[:20], 3))),
+        ("was,ms", (RNG.choice(STEPS, 60), A)),
+        ("event,a,b", (RNG.choice(STEPS, 60), A, B)),
+        ("label,a,b", (RNG.choice(["Home", "Cart"], 60), A, B)),
+    ],
+)
+def test_evenly_timed_rows_may_be_events_or_a_signal(write, header, columns):
     with pytest.raises(InputError, match=r"`activity`.*'samples'"):
-        read(write("a.csv", ["wer,was,wann", *rows(N // 5, [7, 3, 9, 3, 1] * 12, TIMES)]))
+        read(write("a.csv", [f"{header},wann", *rows(*columns, TIMES)]))
 
 
 def test_a_message_is_preferred_to_an_event_id_if_it_is_named(write):

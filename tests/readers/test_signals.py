@@ -1,6 +1,7 @@
 """Folders, manifests, long-form tables, rows of series, arrays and EDF."""
 
 import gzip
+from types import SimpleNamespace
 
 import edfio
 import numpy as np
@@ -162,6 +163,12 @@ def test_new_data_has_the_training_channels_with_or_without_labels(pump):
     assert read_whole(pump, like=trained).incidents.tolist() == [[100, 200], [300, 400]]
     with pytest.raises(InputError, match="no column 'flow'"):
         read(pump.drop(columns="flow"), like=trained)
+
+
+def test_a_model_says_how_to_read(pump):
+    trained = read(pump, label="broken")
+    model = SimpleNamespace(model_=SimpleNamespace(like=trained.read_options))
+    assert read(pump[["valve", "flow"]], like=model).channels == trained.channels
 
 
 def test_a_missing_row_label_is_never_a_negative(pump):

@@ -88,17 +88,17 @@ def test_two_possible_label_columns_are_not_guessed(write):
     assert read(path, label="Bound", group="batch").groups.tolist() == list("aabb")
 
 
-@pytest.mark.parametrize("named", [None, ["alpha", "beta"]])
-def test_paired_chains(write, named):
+def test_paired_chains(write):
     betas = [DNA[1], "NA", DNA[3], DNA[0] + "CC"]
     path = write("a.csv", ["alpha,beta,bound", *rows(DNA, betas, [0, 1, 0, 1])])
-    data = read(path, path, sequence=named)
+    data = read(path, path, sequence=["alpha", "beta"])
     assert data.chains == ("alpha", "beta") and data.labels.tolist() == [0, 1] * 4
     assert strings(data.chain("alpha")) == DNA * 2
     assert strings(data.chain("beta")) == [DNA[1], "", DNA[3], DNA[0] + "CC"] * 2
     new = read(write("b.csv", ["BETA,ALPHA", *rows(betas, DNA)]), like=data)
     assert new.chains == data.chains and strings(new) == strings(data)[:4]
-    assert read(path, sequence="alpha").chains is None
+    with pytest.warns(Notice, match="'alpha' is taken for the sequence.*`sequence`"):
+        assert read(path).chains is None
     with pytest.raises(InputError, match="no column 'beta', which the model needs"):
         read(write("c.csv", ["alpha,y", *rows(DNA, "abab")]), like=data)
 

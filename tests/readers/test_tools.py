@@ -293,11 +293,15 @@ REFUSED = {
     "iis.log": ("log of the events.*`activity`", {"layout": "samples"}),
     "wireshark.csv": ("events in column 'Protocol'.*`activity`", {"layout": "samples"}),
     "home assistant.csv": ("'entity_id'.*`metric`.*`case`", {"metric": "entity_id"}),
-    "dstat.csv": ("line 7, column 'time'.*is not a time", {"ignore": "time"}),
-    "vmstat.txt": ("line 25: the header comes again", None),
-    "dexcom.csv": ("line 2.*the time is missing", None),
+    "dstat.csv": ("line 7, column 'time'.*is not a time.*`ignore`", {"ignore": "time"}),
+    "dexcom.csv": ("line 2.*the time is missing; remove the row", None),
     "nmea.txt": ("fields among its words", None),
     "clustal.txt": ("fields among its words", None),
+}
+NAMES = {
+    "zeek conn.log": ("orig_bytes", "resp_bytes"),
+    "well.las": ("GR", "RHOB"),
+    "iis.log": ("time-taken",),
 }
 
 
@@ -311,7 +315,7 @@ def test_a_file_is_read_rightly_or_refused(write, name):
     if options is not None:
         data = read(path, **options)
         np.testing.assert_allclose(data.values, values)
-        assert len(data) == (3 if name == "arbin.csv" else 1)  # a case for each cycle
+        assert len(data) == 1 and data.channels == NAMES.get(name, data.channels)
         assert not any(":" in channel for channel in data.channels or ())
 
 

@@ -86,12 +86,8 @@ def _columns(
 
 
 def _check_nesting(values: list[Any], name: str, depth: int) -> None:
-    while values := [
-        v
-        for value in values
-        if isinstance(value, list | dict)
-        for v in (value.values() if isinstance(value, dict) else value)
-    ]:
+    while nests := [value for value in values if value and isinstance(value, list | dict)]:
+        values = [v for nest in nests for v in (nest.values() if isinstance(nest, dict) else nest)]
         if (depth := depth + 1) > MOST_NESTING:
             raise too_deep(name)
 
@@ -100,14 +96,19 @@ def _records_in(content: dict, name: str) -> list:
     """Its one list of records, its lists as columns, or the samples of a Prometheus answer."""
     lists = {key: value for key, value in content.items() if value and isinstance(value, list)}
     tables = [value for value in lists.values() if isinstance(value[0], dict)]
-    if len(tables) == 1:
+    is_prometheus = "result" in lists and len(tables) == 1 and "values" in tables[0][0]
+    if len(tables) == 1 and not is_prometheus:
         return tables[0]
+    inner = [value for value in content.values() if isinstance(value, dict)]
+    holders = [value for value in inner if any(isinstance(v, list) for v in value.values())]
+    if len(holders) == 1 and not lists:  # an API wraps its data beside its settings
+        return _records_in(holders[0], name)
     try:
         if lists and not any(isinstance(value[0], list | dict) for value in lists.values()):
             return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
         return [
             {"timestamp": time, "__name__": "value", **series["metric"], "value": value}
-            for series in content["data"]["result"]
+            for series in content["result"]
             for time, value in series["values"]
         ]
     except (KeyError, TypeError, ValueError):

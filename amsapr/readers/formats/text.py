@@ -15,9 +15,9 @@ from amsapr.readers.registry import FORMATS
 from amsapr.readers.request import Request
 from amsapr.readers.roles.lines import is_log, lines_layout
 from amsapr.readers.source import Source
-from amsapr.readers.tables.clock import is_unix
+from amsapr.readers.tables.clock import unix_scale
 from amsapr.readers.tables.delimited import ragged_table, structure_of, text_table
-from amsapr.readers.tables.separator import first_rows
+from amsapr.readers.tables.separator import split_rows
 from amsapr.readers.tables.structure import Structure
 from amsapr.readers.tables.table import Table
 from amsapr.readers.text import Text
@@ -54,14 +54,11 @@ def _like_the_last(text: Text) -> Table | None:
     """Of many small recordings, one that starts like the last is read by the same first rows."""
     for above, structure, columns in text.request.precedents:
         line = min(structure.rows)
-        row = first_rows(text.top[line - 1 : line], structure.separator).get(1, [])
+        row = split_rows(text.top[line - 1 : line], structure.separator).get(1, [])
         fits = len(row) == structure.body.width and structure.body.fits(row)
         # The first rows show the decimal mark, so they must be the file's own if it may vary.
-        if (
-            text.top[: line - 1] == above
-            and fits
-            and "," not in "".join(row + structure.rows[line])
-        ):
+        has_commas = "," in "".join(row + structure.rows[line])
+        if fits and text.top[: line - 1] == above and not has_commas:
             return text_table(text, structure, [column.unassigned() for column in columns])
     return None
 
@@ -75,7 +72,7 @@ def _below_start_and_rate(table: Table, text: Text, structure: Structure) -> Tab
     start = None
     with suppress(ValueError, IndexError):
         start = np.datetime64(datetime.fromisoformat(structure.preamble[-1][:19]), "us")
-    if is_unix(values[0, 0]) and not is_unix(values[3, 0]):
+    if unix_scale(values[0, 0], "s") and not unix_scale(values[3, 0], "s"):
         start, values, rows = np.datetime64(round(values[0, 0] * 1e6), "us"), values[1:], rows[1:]
     top, low, high = values[0], np.fmin.reduce(values[3:]), np.fmax.reduce(values[3:])
     distance = np.abs(top - (low + high) / 2)

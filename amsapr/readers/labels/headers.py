@@ -15,6 +15,7 @@ from amsapr.readers.tables.column import MOST_CLASSES
 Pick = Callable[[str], str]
 
 _SAMPLE, _MOST_FIELD_CLASSES = 2000, 5
+_STRANDS = {"+", "-"}
 _FIELD, _WORD = re.compile(r"[^\s|,;]+"), re.compile(r"[^\W\d_]+|\d+")
 _NO_LABEL = re.compile(r"chr|.*=|$")  # a chromosome, or an entry with a name of its own
 _KEYED = re.compile(r"(?<![A-Za-z_])([A-Za-z_]+)\s*[=:]\s*([^\s|;,\]]+)")
@@ -79,9 +80,7 @@ def _inferred(sample: list[str], source: Source, request: Request) -> tuple[str,
     for picks in (fields, words if count == 1 else {}):
         columns = {tuple(map(pick, sample)): where for where, pick in picks.items()}
         few = [cells for cells in columns if _could_be(cells, _MOST_FIELD_CLASSES, request)]
-        found = [
-            columns[cells] for cells in few if count < 3 or set(cells) != {"+", "-"}
-        ]  # strands
+        found = [columns[cells] for cells in few if count < 3 or set(cells) != _STRANDS]
         if len(found) > 1 and request.training:
             raise InputError(
                 f"{source.name}: {' and '.join(found)} of the header could each be the label; "

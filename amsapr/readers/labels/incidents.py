@@ -15,10 +15,10 @@ from amsapr.readers.names import ORDINARY, hints_at, may_be_id, words
 from amsapr.readers.request import Request
 from amsapr.readers.roles.columns import assign, candidates
 from amsapr.readers.tables.cells import decimal_mark, is_missing, spelling
-from amsapr.readers.tables.clock import SECONDS, Clock, time_unit_in
+from amsapr.readers.tables.clock import Clock, time_unit_in
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.table import Loaded, Table
-from amsapr.readers.timing import after
+from amsapr.readers.timing import SECONDS, after
 
 _SAMPLE_WORDS = {"sample", "samples", "index", "idx", "row"}
 
@@ -109,8 +109,10 @@ def from_table(table: Table) -> Incidents:
         labels = map(spelling, table.texts(loaded, "label"))
         found = replace(found, texts=np.array(list(labels), object))
     elif unused := [column.name for column in table.free if column.kind == "text"]:
-        example = f"not by {listing(unused)} of {table.name}"
-        request.remark("incidents are all of one class; see `label`", example)
+        example = f"{table.name} has {listing(unused)}"
+        request.remark(
+            "all incidents count as one class; set `label` to tell them apart by a column", example
+        )
     return replace(found, in_samples=bool(_SAMPLE_WORDS.intersection(words(start.header))))
 
 

@@ -1,5 +1,6 @@
 """Sequences as text: in a table's column, a symbol to a column, or one a line."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +15,7 @@ from amsapr.readers.parts import Part, line_details
 from amsapr.readers.roles.columns import are_classes, assign, candidates
 from amsapr.readers.roles.lines import check_symbols
 from amsapr.readers.source import Source
+from amsapr.readers.symbols.tokens import are_measurements
 from amsapr.readers.tables.cells import is_missing
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.separator import BLANKS
@@ -50,7 +52,8 @@ def read(table: Table, source: Source) -> Part:
     texts = _texts(table, loaded, content)
     # Under a name, cells of any length are sequences, even of codes such as 401.9.
     is_fixed = len({len(text.split()) for text in content[0].cells}) == 1
-    if content[0].key not in NAMES["sequence"] and (is_fixed or not table.has_header):
+    is_named = content[0].key in NAMES["sequence"] or (table.has_header and not is_fixed)
+    if not (is_named or are_measurements([re.split(r"[\s,;|]+", text) for text in texts[:20]])):
         check_symbols(texts, table.name, table.request)
     if "" in texts:
         place = table.place(loaded.lines[texts.index("")], content[0])
@@ -95,16 +98,15 @@ def unsplit(texts: list[str], **details: Any) -> Part:
 def _chains(table: Table) -> dict[str, Column]:
     """The columns of a case's several sequences, by the names that the model will know."""
     request, names = table.request, table.request.options.sequence
-    found = {column.name: column for column in table.columns if column.role == "chain"}
-    if len(names) > 1:
-        found = {name: table.require(name, "sequence") for name in names}
+    if len(names) < 2:
+        return {}
+    if request.options.event or request.options.background or table.lists:
+        raise InputError("several chains must be text, and take no `event` or `background`")
+    found = {name: table.require(name, "sequence") for name in names}
     for column in found.values():
         column.give("chain", "set by `sequence`")
-    if found:
-        if request.options.event or request.options.background or table.lists:
-            raise InputError("several chains must be text, and take no `event` or `background`")
-        request.infer(sequence=list(found))
-        request.show("sequence", f"the chains {listing(found)}")
+    request.infer(sequence=list(found))
+    request.show("sequence", f"the chains {listing(found)}")
     return found
 
 

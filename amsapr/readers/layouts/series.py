@@ -21,9 +21,8 @@ from amsapr.readers.tables.table import Table
 def read(table: Table, source: Source) -> Part:
     request = table.request
     for column in table.columns:  # here `channels` names runs of columns, and a clock is a step
-        if column.role == "channel" or (
-            column.role == "time" and column.kind == "number" and not table.has_header
-        ):
+        is_step = column.role == "time" and column.kind == "number" and not table.has_header
+        if is_step or column.role == "channel":
             column.role = column.why = ""
     if not table.has_header and "label" not in request.given:
         _find_label(table, source)
@@ -66,9 +65,8 @@ def _find_label(table: Table, source: Source) -> None:
         return
     if is_unlabelled and not table.is_ragged:
         return
-    for column, beside in (
-        [columns[:2], columns[:-3:-1]][: 2 - table.is_ragged] if columns[1:] else ()
-    ):
+    ends = [columns[:2]] if table.is_ragged else [columns[:2], columns[:-3:-1]]
+    for column, beside in ends if len(columns) > 1 else ():
         # Series of small whole numbers start with few values, but so do their next steps.
         stands_out = 1 < len(column.distinct) <= len(beside.distinct) / 2 or not beside.is_discrete
         if holds_classes(column, request) and (source.stem is None or stands_out):

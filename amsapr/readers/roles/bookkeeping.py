@@ -8,7 +8,7 @@ from amsapr.readers.parts import Part, Runs
 from amsapr.readers.request import Request
 
 _MOST_CODES, _FEWEST_ROWS, _GLANCE, _SHEET_ROWS = 12, 16, 1000, 1 << 20
-_MISSING_CODES = (-999, -999.9, -999.25, -9999, -9999.9, -99999, -999999)
+_MISSING_CODES = (-999, -999.9, -999.25, -6999, -7999, -9900, -9999, -9999.9, -99999, -999999)
 _COUNTS = "only counts, like a clock"
 
 

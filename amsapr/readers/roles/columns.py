@@ -9,7 +9,7 @@ from amsapr.errors import InputError, listing
 from amsapr.readers.names import NAMES, hints_at, matching
 from amsapr.readers.request import Request
 from amsapr.readers.tables.cells import TIME_OF_DAY, is_missing, spelling
-from amsapr.readers.tables.clock import is_unix
+from amsapr.readers.tables.clock import unix_scale
 from amsapr.readers.tables.column import MOST_CLASSES, Column
 from amsapr.readers.tables.table import Table
 
@@ -111,7 +111,7 @@ def _assign_time(table: Table) -> None:
         if column.kind != "number":
             return column.kind == "date"
         is_outdone = any(other.changes >= column.changes for other in dated if other not in of_day)
-        is_outdone = is_outdone and not _is_unix(column)
+        is_outdone = is_outdone and not any(map(unix_scale, column.numbers[:1]))
         return not is_outdone and (column.header != "T" or column.rises)
 
     found = candidates(table, "time", allows) or dated[:1]
@@ -131,22 +131,18 @@ def _assign_time(table: Table) -> None:
     assign(table, "time", unread)
 
 
-def _is_unix(column: Column) -> bool:
-    return any(is_unix(n * scale) for n in column.numbers[:1] for scale in (1, 1e-3, 1e-6, 1e-9))
-
-
 def _is_clock(column: Column, table: Table) -> bool:
     """By its values, unless they may as well count something else."""
     if len(table.columns) < 2 or len(column.cells) < 3 or not column.rises:
         return False
     is_unit = column.key in ("second", "s", "ms", "min") and column.has_fractions
-    if is_unit or hints_at("time", column.header) or column.key in ("xvalue", "xaxis"):
+    if is_unit or hints_at("time", column.header):
         return True
     if len(steps := np.diff(column.numbers)) < 15:
         return False
     low, usual, high = np.quantile(steps, [0.1, 0.5, 0.9])
     is_steady = high - low <= 0.3 * usual
     is_first = not any(other.is_filled for other in table.columns[: column.index])
-    if _is_unix(column):
+    if unix_scale(column.numbers[0]):
         return bool(is_steady or (is_first and steps.min() >= 0))
     return bool(is_steady and is_first and column.has_fractions and not table.has_header)

@@ -1,8 +1,7 @@
 """Whether a table is a log, and which columns then hold its cases and its events."""
 
-import numpy as np
+import re
 
-from amsapr.errors import InputError, listing
 from amsapr.readers.names import NAMES, hints_at, is_id
 from amsapr.readers.roles.columns import SEARCHED, assign, candidates
 from amsapr.readers.tables.column import Column
@@ -38,12 +37,12 @@ def find_events(table: Table, *, is_sure: bool) -> bool:
         is_label = is_measured and not activity[0].changes_often
         is_log = is_sure or not (is_one_row_each or is_label)
     elif is_sure or (is_timed and not _holds_series(table, numbers)):
-        recurring = [
-            c for c in others if 1 < len(set(c.cells)) < len(c.cells) or len(c.cells) < _FEW_ROWS
-        ]
-        case = case or candidates(table, "case", recurring.__contains__, _is_id)[:1]
-        activity = activity or _activities(table, case, numbers, is_sure)
-        is_log = bool(activity) and (bool(case) or is_sure or not numbers)
+        case = case or candidates(table, "case", lambda c: c in others and _repeats(c), _is_id)[:1]
+        if case and not activity:
+            activity = candidates(table, "activity", lambda c: c not in case, _keeps_changing)
+        # Beside measurements, words may be mere notes; `check_sampled` refuses what is in doubt.
+        is_sampled = any(column.has_fractions and column.changes_often for column in numbers)
+        is_log = bool(activity) and (is_sure or (not is_sampled if case else not numbers))
     else:
         is_log = False
     if is_log:
@@ -59,48 +58,26 @@ def _holds_series(table: Table, numbers: list[Column]) -> bool:
     return bool(table.named("sequence") or (numbers and is_long_form))
 
 
-def _activities(
-    table: Table, case: list[Column], numbers: list[Column], is_sure: bool
-) -> list[Column]:
-    """Words that keep changing within the cases. Beside measurements they may be mere notes."""
+def _repeats(column: Column) -> bool:
+    return 1 < len(set(column.cells)) < len(column.cells) or len(column.cells) < _FEW_ROWS
 
-    def changes(column: Column) -> bool:
-        is_free = column not in case and column.is_filled and column.key not in NAMES["host"]
-        is_varied = column.recurs and column.changes_often
-        return is_free and (is_varied or len(column.cells) < _FEW_ROWS)
 
-    found = candidates(table, "activity", changes, lambda c: c.kind == "text") if case else []
-    is_doubtful = any(column.has_fractions and column.changes_often for column in numbers)
-    # Short runs of ids beside one column of whole numbers may be cases of coded events.
-    are_runs = any(not c.role and c.key not in NAMES["case"] and c.changes > 10 for c in case)
-    if not found and are_runs and len(numbers) == 1 and changes(numbers[0]):
-        pairs = set(zip(case[0].cells, numbers[0].cells, strict=True))
-        found, is_doubtful = (numbers if len(pairs) > len(case[0].distinct) else []), True
-    if found and is_doubtful and not is_sure:
-        raise InputError(
-            f"{table.name} may be a log of the events in {listing(c.name for c in found)}, or a "
-            "recording; set `activity` and `case`, or set `layout` to 'samples'"
-        )
-    return found
+def _keeps_changing(column: Column) -> bool:
+    is_varied = (column.recurs and column.changes_often) or len(column.cells) < _FEW_ROWS
+    is_words = column.kind == "text" and column.is_filled
+    return is_words and is_varied and column.key not in NAMES["host"]
 
 
 def _is_id(column: Column) -> bool:
-    """Ids are named so, or come in blocks, or are handed out in order, or are long and numbered."""
-    firsts = list(dict.fromkeys(column.cells))
-    if not (column.is_whole or (column.kind == "text" and column.is_filled)):
-        return False
-    is_named = is_id(column.header) or hints_at("case", column.header)
-    if is_named or (len(column.cells) < _FEW_ROWS and column.kind == "text"):
+    """Ids are named so, or come in blocks, or are words with a number in each."""
+    is_words, count = column.kind == "text" and column.is_filled, len(set(column.cells))
+    if is_id(column.header) or hints_at("case", column.header):
+        return is_words or column.is_whole
+    if is_words and len(column.cells) < _FEW_ROWS:
         return True
-    if not 2 < len(firsts) < len(column.cells):
-        return False
-    if column.changes < len(firsts):
-        return True
-    if column.kind == "text":
-        are_numbered = all(any(map(str.isdigit, first)) for first in firsts)
-        return firsts[0].count(" ") < 2 and (len(firsts) > 20 or are_numbered)
-    rises = np.diff(list(dict.fromkeys(column.numbers.tolist()))) > 0
-    return rises.sum() > max(0.9 * rises.size, 3) or (column.recurs and column.mean_length >= 5)
+    are_numbered = is_words and all(re.search(r"\d", cell) for cell in column.cells)
+    are_blocks = (is_words or column.is_whole) and column.changes < count
+    return 2 < count < len(column.cells) and (are_numbered or are_blocks)
 
 
 def _is_prose(column: Column) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from amsapr.errors import InputError, listing
+from amsapr.errors import InputError
 from amsapr.readers.files import suffix
 from amsapr.readers.names import may_be_id
 from amsapr.readers.registry import SUFFIXES
@@ -115,13 +115,6 @@ def _find_sequences(table: Table) -> bool:
     if not request.wants_symbols:
         longest = [column for column in longest if _outweighs(column, numbers, table)]
     named = candidates(table, "sequence", lambda c: c.kind == "text" or numbers in ([], [c]))
-    chains = [c for c in texts if c.header and len(c.distinct) > 1 and _holds_residues(c)]
-    if len(chains) > 1 and request.training and all(len(c.distinct) == 1 for c in named):
-        for column in chains:
-            column.give("chain", "it is one of several columns of DNA or protein")
-        names = listing(column.name for column in chains)
-        request.remark(f"{names} are taken for each case's chains; see `sequence`", table.name)
-        return True
     is_choice = len(texts) > 1 and table.has_header
     assign(table, "sequence", named or longest, "it is the longest text", tell=is_choice)
     return "sequence" in table.roles

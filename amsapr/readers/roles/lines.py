@@ -17,9 +17,11 @@ from amsapr.readers.text import Text
 _LEVEL = re.compile(r"\b(INFO|WARN(ING)?|ERROR|DEBUG|FATAL|TRACE)\b")
 _TIME_OF_DAY = re.compile(r"\d\d[:.]\d\d[:.]\d|^\[ *\d+\.\d+\]")
 _WORD = re.compile(r"(?<![^\s\[(=\"|])[A-Za-z][A-Za-z_.$-]+(?![^\s\]=:,;|/])")
-# A fraction, a time or a date; a number that is signed, assigned or in brackets; or padding.
+# A fraction, a time or a date; a number that is signed, assigned or in brackets; padding; or
+# numbers that are run together with their flags.
 _FIELD = re.compile(
     r"(?<![\w.])\d+\.\d+(?![\d.])|\d:\d\d:\d\d|\d{4}-\d\d-\d\d|[\s,;|][-+]\d|.[=\[] ?-?\d|   "
+    r"|\d{16}[^\d\s,;|]"
 )
 _MOST_CODES = 64
 
@@ -73,18 +75,16 @@ def lines_layout(structure: Structure, source: Source, request: Request) -> str 
     if request.wants_symbols or full[: len(rows) - 1] != rows[:-1]:
         return "lines"
     are_whole = all(cell.isdecimal() and len(cell) < 16 for row in rows for cell in row)
-    return (
-        "lines" if are_whole and not options.label and _are_codes(full, source, request) else None
-    )
+    are_codes = are_whole and not options.label and _are_codes(full, source, request)
+    return "lines" if are_codes else None
 
 
 def check_symbols(texts: Sequence[str], name: str, request: Request) -> None:
     """Nothing falls back to tokens: words beside values, or in padded columns, are a record."""
     if request.has_model or request.given & {"layout", "tokens", "sequence"}:
         return
-    texts = [text[:1000].rstrip() for text in texts[:200] if text.strip()]
-    cells = {text: re.split(r"[\s,;|\[\]]+", text) for text in texts if _FIELD.search(text)}
-    records = [text for text in texts if {"text", "date"} & {*map(kind, cells.get(text, ()))}]
+    texts = [text[:1000].rstrip() for text in texts[:: len(texts) // 200 + 1] if text.strip()]
+    records = [text for text in texts if _FIELD.search(text)]
     if 3 * len(records) > len(texts):
         raise InputError(
             f"{name} has measurements or fields among its words, as in {records[0][:60]!r}, but "

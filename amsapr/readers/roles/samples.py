@@ -1,12 +1,13 @@
 """In a table of samples: the columns of measurements, and the keys that tell its series apart."""
 
 import re
+from typing import Any
 
 import numpy as np
 
 from amsapr.data.buffer import run_starts
 from amsapr.errors import InputError
-from amsapr.readers.names import NAMES, is_id, is_label, may_be_label
+from amsapr.readers.names import NAMES, hints_at, is_id, is_label, may_be_label
 from amsapr.readers.roles.columns import assign, candidates, is_coordinate
 from amsapr.readers.tables.cells import column_kind, is_unit
 from amsapr.readers.tables.coded import Coded, combined, first_rows, ranks
@@ -24,9 +25,9 @@ def channel_columns(table: Table) -> list[Column]:
     if wanted and all(wanted) and "metric" not in table.roles:
         return list(filter(None, wanted))
     free = [c for c in table.columns if c.role in ("", "channel")]
-    free = [c for c in free if c.kind == "number" or (c.kind == "missing" and c.header)]
     # A column that starts empty may hold numbers further down, or remarks.
-    empty = [column for column in free if column.kind == "missing"]
+    empty = [c for c in free if c.kind == "missing" and c.header and not hints_at("note", c.header)]
+    free = [c for c in free if c.kind == "number" or c in empty]
     later = table.load(texts=empty).texts if empty else {}
     found = []
     for column in free:
@@ -80,13 +81,17 @@ def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Co
     varied = [column for column in free if len(texts[column].values) > 1]
     named = table.named("case") + [c for c in table.named("host") if c.kind == "text"]
     named = [c for c in named if c in free and not all(map(is_unit, texts[c].values))]
+    # An "id" that wanders on a steady clock, as vmstat's idle time does, is left to the times.
+    wandering = [c for c in named if c.key == "id" and c.changes_often]
+    wandering = [c for c in wandering if c.changes >= len(c.distinct) and not _takes_turns(c)]
+    if wandering and (ticks is None or _is_even(ticks)):
+        named.remove(wandering[0])
     label = [roles["label"]] if "label" in roles and not table.request.as_sent else []
     if "case" not in roles:
         # Beside a metric's name, a column under which times start again may only number it.
         metrics = candidates(table, "metric", varied.__contains__)
-        labels = texts[label[0]] if label else None
         clocks = dict.fromkeys(metrics or varied, ticks)
-        marks = [c for c in varied if _marks_cases(c, texts[c], clocks.get(c), labels)]
+        marks = [c for c in varied if _marks_cases(c, table, loaded, clocks.get(c))]
         keys += ([column for column in named if column in varied] or marks or named)[:1]
     others = [column for column in varied if column not in keys]
     # The label is a key too if times start again in each class. An incident that merely lies in
@@ -135,19 +140,33 @@ def split_keys(
 
 
 def check_sampled(table: Table, loaded: Loaded, values: list[Column], keys: list[Column]) -> None:
-    """Words that keep changing may be events, if they come unevenly or settle every number."""
-    numbers = loaded.numbers[:_JUDGED][:, [not (c.is_whole and c.rises) for c in values]]
-    for column in (c for c in table.free if c in loaded.texts and c.kind == "text"):
-        codes = loaded.texts[column].codes[:_JUDGED]
-        if not column.changes_often or 4 * len(set(codes.tolist())) > len(codes):
-            continue
-        is_settled = np.array_equal(numbers, numbers[first_rows(codes)[codes]], equal_nan=True)
-        times = None if keys else loaded.times
-        if is_settled or (times is not None and not rate_of(np.sort(times), np.zeros(1, int))):
-            raise InputError(
-                f"{table.name} may be a log of the events in column {column.title}, or a "
-                "recording; set `activity`, or set `layout` to 'samples'"
+    """Words that keep changing may be events, unless they are notes beside steady measurements."""
+    measured = [column for column in values if not (column.is_whole and column.rises)]
+    numbers = loaded.numbers[:_JUDGED][:, list(map(values.index, measured))]
+    is_long_form = keys and (table.named("metric") or all(c.recurs for c in table.clock))
+    is_timed = loaded.times is not None and not is_long_form
+
+    def may_be_events(column: Column) -> bool:
+        if column in measured:  # a lone column of codes, beside short runs of unnamed ids
+            ids = (
+                c for c in loaded.texts if c.role in ("", "channel") and c.key not in NAMES["case"]
             )
+            is_lone = is_timed and column.is_whole and len(measured) == 1
+            return is_lone and any(10 < c.changes < len(c.distinct) for c in ids)
+        if column.kind != "text" or column.role:
+            return column.kind == "text" and column.role == "label" and is_timed and not keys
+        codes = loaded.texts[column].codes[:_JUDGED]
+        if np.array_equal(numbers, numbers[first_rows(codes)[codes]], equal_nan=True):
+            return True
+        is_doubtful = len(measured) < 2 or hints_at("activity", column.header)
+        return is_timed and column not in keys and (is_doubtful or not _is_even(loaded.times))
+
+    changing = (c for c in [*loaded.texts, *measured[:1]] if c.recurs and c.changes_often)
+    if column := next(filter(may_be_events, changing), None):
+        raise InputError(
+            f"{table.name} may be a log of the events in column {column.title}, or a "
+            "recording; set `activity` and any `case`, or set `layout` to 'samples'"
+        )
 
 
 def assign_steady_words(table: Table, loaded: Loaded, keys: list[Column]) -> None:
@@ -188,18 +207,21 @@ def _needed(
     return others
 
 
-def _marks_cases(
-    column: Column, text: Coded, ticks: np.ndarray | None, labels: Coded | None
-) -> bool:
+def _marks_cases(column: Column, table: Table, loaded: Loaded, ticks: np.ndarray | None) -> bool:
     """Whether each value has one run of rows, and times start again or labels change only there."""
+    text, label = loaded.texts[column], table.roles.get("label")
     changes = run_starts(text.codes)[1:]
     if not 0 < len(changes) < len(text.values) or 4 * len(changes) > len(text.codes):
         return False
-    numbers = [int(value) for value in text.values if value.isdecimal()]
-    are_ids = len(changes) > 1 and (column.kind == "text" or set(np.diff(numbers)) == {1})
-    holds_labels = are_ids and labels and np.isin(run_starts(labels.codes)[1:], changes).all()
-    is_case = (is_id(column.header) or holds_labels) and not may_be_label(column.header)
-    return bool(is_case) or _starts_again(text, ticks)
+    is_case = is_id(column.header)
+    if label:
+        steps = np.diff([int(value) for value in text.values if value.isdecimal()])
+        are_ids = is_case or (len(changes) > 1 and (column.kind == "text" or set(steps) == {1}))
+        holds_labels = np.isin(run_starts(loaded.texts[label].codes)[1:], changes).all()
+        is_case = (are_ids and holds_labels) or (is_case and not table.clock)
+    elif table.clock and table.request.options.labels is None:
+        is_case = False  # an id that the clock runs through, such as a cycle's, marks a stage
+    return (is_case and not may_be_label(column.header)) or _starts_again(text, ticks)
 
 
 def _starts_again(text: Coded, ticks: np.ndarray | None) -> bool:
@@ -208,6 +230,10 @@ def _starts_again(text: Coded, ticks: np.ndarray | None) -> bool:
     if ticks is None or not len(changes):
         return False
     return bool(np.mean(ticks[changes] <= ticks[changes - 1]) > 0.4)
+
+
+def _is_even(times: Any) -> bool:
+    return rate_of(np.sort(times), np.zeros(1, int)) is not None
 
 
 def _alternates(column: Column, ticks: np.ndarray) -> bool:

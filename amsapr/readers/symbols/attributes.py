@@ -9,14 +9,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.readers.names import may_be_id, words
 from amsapr.readers.request import Request
-from amsapr.readers.tables.cells import (
-    MISSING,
-    decimal_mark,
-    is_missing,
-    kind,
-    to_numbers,
-    without_unit,
-)
+from amsapr.readers.tables import cells
 from amsapr.readers.tables.coded import Coded
 
 # An export writes these on every row of a case, though they are known only once it is over.
@@ -32,8 +25,13 @@ def with_attributes(data: Sequences, request: Request) -> Sequences:
         if known is not None and name not in known:
             continue
         scope, form = known[name] if known else (None, None)
-        values = texts if form == "text" else _numbers(name, texts, request, is_sure=bool(form))
-        values = _blanked(texts) if values is texts else values
+        coded = Coded.of(texts.tolist())
+        distinct = None if form == "text" else _numbers(name, coded.values, request, bool(form))
+        if distinct is None:
+            distinct = np.array(
+                ["" if cells.is_missing(text) else text for text in coded.values], object
+            )
+        values = distinct[coded.codes]
         scope = scope or _scope(values, data)
         scopes[scope][name] = values[data.starts] if scope == "case" else values
         found[name] = [scope, "text" if values.dtype == object else "number"]
@@ -67,14 +65,6 @@ def without(data: Sequences, reasons: dict[str, str], request: Request) -> Seque
     )
 
 
-def _blanked(texts: np.ndarray) -> np.ndarray:
-    """With "" for every way of writing that a value is missing."""
-    coded = Coded.of(texts.tolist())
-    return np.array(["" if is_missing(text) else text for text in coded.values], object)[
-        coded.codes
-    ]
-
-
 def _scope(values: np.ndarray, data: Sequences) -> str:
     """A case's attribute is there from its first event, and never changes."""
     is_blank = values == "" if values.dtype == object else np.isnan(values)
@@ -82,33 +72,28 @@ def _scope(values: np.ndarray, data: Sequences) -> str:
     return "case" if (is_as_first | is_blank).all() else "step"
 
 
-def _numbers(name: str, texts: np.ndarray, request: Request, *, is_sure: bool) -> np.ndarray:
-    """The texts as numbers, if they all are and they name nothing; else the same array."""
-    coded = Coded.of(texts.tolist())
-    present = [value.replace(" ", "") for value in coded.values if value not in MISSING]
-    are_numbers = present and all(kind(v) == "number" and not v.isalpha() for v in present)
+def _numbers(name: str, texts: list[str], request: Request, is_sure: bool) -> np.ndarray | None:
+    """The texts as numbers, if they all are and they name nothing."""
+    present = [value.replace(" ", "") for value in texts if value not in cells.MISSING]
+    are_numbers = present and all(cells.kind(v) == "number" and not v.isalpha() for v in present)
     if not is_sure and (not are_numbers or may_be_id(name) or _NAMES_SOMEONE.search(name.lower())):
-        return texts
+        return None
     try:
-        decimal = request.options.decimal or decimal_mark(present, name)
-        unit = without_unit(present[0])[1] if present else ""
-        return to_numbers(coded.values, decimal, lambda _: f"attribute {name!r}", unit)[coded.codes]
+        decimal = request.options.decimal or cells.decimal_mark(present, name)
+        unit = cells.without_unit(present[0])[1] if present else ""
+        return cells.to_numbers(texts, decimal, lambda _: f"attribute {name!r}", unit)
     except InputError:
         if is_sure:
             raise
-        return texts
+        return None
 
 
 def _tells(name: str, values: np.ndarray, data: Sequences) -> str | None:
     if _HINDSIGHT.intersection(words(name)):
         return "seems to be known only at a case's end"
-    codes = Coded.of(values.astype(str).tolist()).codes
-    distinct = len(set(codes.tolist()))
-    if data.labels is None or not 1 < distinct <= len(data) // 10:
+    texts = values.astype(str).tolist()
+    if data.labels is None or not 1 < len(set(texts)) <= len(data) // 10:
         return None
-    pairs = set(zip(codes.tolist(), data.labels.tolist(), strict=True))
-    return (
-        "gives the label away"
-        if len(pairs) == distinct and len({p[1] for p in pairs}) > 1
-        else None
-    )
+    pairs = set(zip(texts, data.labels.tolist(), strict=True))
+    is_settled = len(pairs) == len(set(texts)) and len(set(data.labels.tolist())) > 1
+    return "gives the label away" if is_settled else None

@@ -78,7 +78,7 @@ def _steps_before(data: Sequences, event_rows: np.ndarray, lead: str | None) -> 
             raise InputError(f"`lead` is a time, {lead}, but the events have no times")
         steps = event_rows - data.starts
     else:
-        case = np.repeat(np.arange(len(data)), data.lengths)
+        case = data.row_cases()
         ahead = seconds(data.times[event_rows][case] - data.times[data.rows()])
         steps = np.bincount(case[ahead > (duration or 0)], minlength=len(data))
     return np.maximum(steps - (int(lead) if lead and not duration else 0), 0)

@@ -25,7 +25,7 @@ def split_texts(texts: list[str], details: Sequences, request: Request) -> Seque
         data = from_strings(_in_one_case(texts, sample, request))
     else:
         tokens = [_split(text, how) for text in texts]
-        if not (request.options.tokens or details.chains) and _are_measurements(tokens):
+        if not (request.options.tokens or details.chains) and are_measurements(tokens):
             return _with_values(details, _numbers(tokens, details))
         data = from_tokens(tokens)
     request.use("tokens")
@@ -96,8 +96,8 @@ def _is_biological(text: str) -> bool:
     return len(counts) >= 10 and sum(counts[letter] for letter in _AMINO_ACIDS) >= 0.98 * total
 
 
-def _are_measurements(tokens: list[list[str]]) -> bool:
-    cells = [token for case in tokens[:20] for token in case[:50]]
+def are_measurements(tokens: list[list[str]]) -> bool:
+    cells = [token.strip("[]") for case in tokens[:20] for token in case[:50]]
     fractions = sum(kind(cell) == "number" and "." in cell for cell in cells)
     return 2 * fractions > len(cells) and all(kind(cell) != "text" for cell in cells)
 

@@ -36,7 +36,8 @@ _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DATE = re.compile(
     rf"([a-z]{{3,9}},? )?(\d{{1,4}}([-/.])\d{{1,2}}\3\d{{1,4}}|\d{{1,4}}[-/ ]{_MONTH}[-/ ]\d{{2,4}}"
-    rf"|{_MONTH} +\d{{1,2}}(,? \d{{4}}|(?= \d+:))|\d{{8}}(?=T\d{{4}}| \d\d:)|(19|20)\d\d-[01]\d$)"
+    rf"|{_MONTH} +\d{{1,2}}(,? \d{{4}}|(?= \d+:))|\d{{8}}(?=[T:]\d{{4}}| \d\d:)"
+    r"|(19|20)\d\d-[01]\d$)"
     r"($|(, |[ T_:-]+)\d[\d:.]*(,\d+)?( ?[AP]M)? ?[A-Z]{0,4}( ?[-+][\d:]+)?( UTC| \d{4})?$)",
     re.IGNORECASE,
 )

@@ -13,6 +13,7 @@ from amsapr.errors import InputError
 from amsapr.readers.names import key, words
 from amsapr.readers.request import Request
 from amsapr.readers.tables import cells
+from amsapr.readers.timing import SECONDS, UNIT_OF, steps_outside
 
 Locate = Callable[[int], str]
 
@@ -26,18 +27,14 @@ _PARTS = (
     rf" ?(?P<zone>{'|'.join(_ZONES)}|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?"
     r"(?: UTC)?(?P<year> \d{4})?)?\s*$"
 )
-_WITHOUT_COLONS = r"(T(\d\d)(\d\d)(\d\d)|[ T-](\d\d)\.(\d\d)\.(\d\d)\b)"
+_WITHOUT_COLONS = {
+    r"T(\d\d)(\d\d)(\d\d)": r" \1:\2:\3",
+    r"[ T-](\d\d)\.(\d\d)\.(\d\d)\b": r" \1:\2:\3",
+    r"^(\d{8})[:T](\d\d)(\d\d)$": r"\1 \2:\3",
+}
 _WEEKDAY = re.compile(r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*", re.IGNORECASE)
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %Y", "%d %m %y"), ("%m %d %Y", "%m %d %y")
 _PLAIN_FORMS = ("%Y %m %d", "%d %b %Y", "%d %b %y", "%b %d %Y", "%Y %b %d", "%Y%m%d", "%Y %m")
-SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
-_UNIT_WORDS = {
-    "ms": "ms msec millis milliseconds timems timestampms",
-    "us": "us µs μs usec micros microseconds timeus timestampus",
-    "ns": "ns nsec nanos nanoseconds timens timestampns",
-    "min": "min minutes",
-    "h": "h hours",
-}
 _UNIX_YEARS = (9.5e8, 4e9)  # 2000 to 2096
 _SPREADSHEET_YEARS = (25569, 73050)  # 1970 to 2099
 _DAY_ZERO_IN_MATLAB = 693960  # its number for a spreadsheet's day 0
@@ -90,7 +87,10 @@ class Clock:
             raise InputError(f"{locate(failed_at)}: {fault}")
 
     def times(self) -> np.ndarray:
-        times, *others = (buffer.array() for buffer in self._readings.values())
+        readings = [buffer.array() for buffer in self._readings.values()]
+        # Samples that run on through midnight show which number counts the days.
+        may_choose = len(readings) > 1 and not self._are_instants
+        times, *others = [r for r in readings if may_choose and _is_unbroken(r)] or readings
         if others and any((times[b] != others[0][b]).any() for b in blocks(times)):
             raise InputError(
                 f"{self._first_place}: {self._first!r} and all the dates below it can be read "
@@ -140,14 +140,18 @@ class Clock:
 
     def _fault(self, text: str) -> str:
         if cells.is_missing(text):
-            return "the time is missing"
+            return "the time is missing; remove the row, or leave the column out with `ignore`"
         if cells.kind(text) == "date" and bool(_zone_of(text)) != bool(self.zone):
             return f"of {text!r} and {self._first!r}, one has a time zone and the other has none"
         hint = "; check `dates`" if self._request.options.dates else ""
         if text != self._first:
             return f"{text!r} is not a time like the first one, {self._first!r}{hint}"
-        advice = hint or "; write times like 2024-01-31 14:05:00, or as seconds"
+        advice = hint or "; write it like 2024-01-31 14:05:00, or leave it out with `ignore`"
         return f"{text!r} is not a time that can be read{advice}"
+
+
+def _is_unbroken(times: np.ndarray) -> bool:
+    return len(times) > 20 and not steps_outside(times, np.zeros(1, int), -3600, 3 * 3600).size
 
 
 def _from_numbers(
@@ -159,11 +163,10 @@ def _from_numbers(
     may_be_days = not unit and (not are_instants or "date" in name.lower())
     if unit == "spreadsheet" or (may_be_days and _are_days(numbers[:200], name, request)):
         return gathered(from_spreadsheet(numbers[block]) for block in blocks(numbers))
-    for scale in [SECONDS[unit]] if unit else (1.0, 1e-3, 1e-6, 1e-9):
-        if is_unix(first * scale):
-            micros = (np.rint(numbers[block] * (scale * 1e6)) for block in blocks(numbers))
-            return gathered(block.astype("M8[us]") for block in micros)
-    if not (unit or are_instants or {"s", "sec", "secs", "seconds"} & {*words(name)}):
+    if scale := unix_scale(first, unit):
+        micros = (np.rint(numbers[block] * (scale * 1e6)) for block in blocks(numbers))
+        return gathered(block.astype("M8[us]") for block in micros)
+    if not (unit or are_instants or "s" in map(UNIT_OF.get, words(name))):
         unit = _likely_unit(numbers, name, request)
     return gathered(numbers[b] * SECONDS[unit] for b in blocks(numbers)) if unit else numbers
 
@@ -183,12 +186,15 @@ def _likely_unit(numbers: np.ndarray, name: str, request: Request) -> str | None
 
 
 def time_unit_in(name: str) -> str | None:
-    last = "".join(words(name)[-1:])
-    return next((unit for unit, spelt in _UNIT_WORDS.items() if last in spelt.split()), None)
+    """A unit other than seconds. In "time (m)" or "d", one letter may mean anything."""
+    last = re.sub("^time(stamp)?", "", "".join(words(name)[-1:]))
+    return UNIT_OF[last] if UNIT_OF.get(last, "s") not in ("s", "d", "w") and last != "m" else None
 
 
-def is_unix(seconds: float) -> bool:
-    return _UNIX_YEARS[0] < seconds < _UNIX_YEARS[1]
+def unix_scale(number: float, unit: str | None = None) -> float | None:
+    """The seconds in one count, if the number can be a Unix time of our years."""
+    scales = [SECONDS[unit]] if unit else (1.0, 1e-3, 1e-6, 1e-9)
+    return next((s for s in scales if _UNIX_YEARS[0] < number * s < _UNIX_YEARS[1]), None)
 
 
 def from_spreadsheet(days: np.ndarray) -> np.ndarray:
@@ -229,8 +235,8 @@ def _dates_and_seconds(
     """The distinct dates, each cell's date among them, and its seconds from midnight in UTC."""
     import pyarrow.compute as pc
 
-    if re.search(_WITHOUT_COLONS, texts[0].as_py()):
-        texts = pc.replace_substring_regex(texts, _WITHOUT_COLONS, r" \2\5:\3\6:\4\7")
+    for form in (form for form in _WITHOUT_COLONS if re.search(form, texts[0].as_py())):
+        texts = pc.replace_substring_regex(texts, form, _WITHOUT_COLONS[form])
     parts = pc.extract_regex(texts, _PARTS)
 
     def mapped(field: str, convert: Callable[[str], float]) -> np.ndarray:

@@ -64,7 +64,4 @@ def first_rows(codes: np.ndarray, count: int | None = None) -> np.ndarray:
 
 def ranks(values: np.ndarray) -> np.ndarray:
     """Each value's place among the distinct ones."""
-    order = np.argsort(values, kind="stable")  # which is quick on sorted runs
-    ordered, found = values[order], np.empty(len(values), np.int64)
-    found[order] = np.cumsum(np.append(False, ordered[1:] != ordered[:-1]))
-    return found
+    return np.unique(values, return_inverse=True)[1]

@@ -10,7 +10,7 @@ from amsapr.errors import InputError
 from amsapr.readers.names import key
 from amsapr.readers.tables.column import Column
 from amsapr.readers.tables.parser import Parser
-from amsapr.readers.tables.separator import BLANKS, find_separator, first_rows
+from amsapr.readers.tables.separator import BLANKS, find_separator, split_rows
 from amsapr.readers.tables.structure import Body, Structure, find_structure
 from amsapr.readers.tables.table import Table
 from amsapr.readers.text import Text, tidy
@@ -33,7 +33,7 @@ def structure_of(text: Text) -> Structure:
         try:
             separator = given or find_separator(lines)
             found = find_structure(lines, separator, options.header, expected, is_whole)
-            later = list(first_rows(top[count:][-30:][:10], separator).values())
+            later = list(split_rows(top[count:][-30:][:10], separator).values())
         except csv.Error as error:
             raise InputError(f"{text.name}: a quotation mark is never closed ({error})") from None
         if count >= len(top) or (found and _goes_on(found, later)):

@@ -14,7 +14,7 @@ from amsapr.errors import InputError
 from amsapr.readers.tables.cells import MISSING
 from amsapr.readers.tables.coded import Coded
 from amsapr.readers.tables.column import Column
-from amsapr.readers.tables.separator import BLANKS, first_rows
+from amsapr.readers.tables.separator import BLANKS, split_rows
 from amsapr.readers.tables.structure import Structure
 from amsapr.readers.tables.table import Block
 from amsapr.readers.text import Text
@@ -67,7 +67,7 @@ class Parser:
         lines, structure = piece.rsplit("\n", _FOOTER_LINES), self.structure
         footer = ""
         while len(lines) > 1 and not lines[-1].count('"') % 2 and len(lines[-1]) < 1 << 16:
-            rows = first_rows(lines[-1:], structure.separator).values()
+            rows = split_rows(lines[-1:], structure.separator).values()
             if not all(map(structure.body.is_footer, rows)):
                 break
             if rows:
@@ -84,12 +84,20 @@ class Parser:
         structure, separator = self.structure, self.structure.separator
         piece = "\n" + piece
         if structure.header_line and len(self.columns) > 1:
-            header = "\n" + self.dialect(self.text.top[structure.header_line - 1]) + "\n"
-            if "_value" in header:  # InfluxDB starts each series with notes and the header
-                piece = re.sub(r"\n#.*", "\n", piece).replace(header, "\n\n")
+            *above, header = (
+                f"\n{self.dialect(top)}\n" for top in self.text.top[: structure.header_line]
+            )
+            # A terminal repeats its headings on each page, and InfluxDB for each series.
+            if (separator == BLANKS or "_value" in header) and header in piece:
+                self.text.request.remark("headings that come again are passed over", self.text.name)
+                piece = re.sub(r"\n#.*", "\n", piece)
+                for heading in [*above, header]:
+                    piece = piece.replace(heading, "\n\n")
             if (again := piece.find(header)) >= 0:
                 place = self._place(line + piece.count("\n", 0, again))
-                raise InputError(f"{place}: the header comes again; is this two tables?")
+                raise InputError(
+                    f"{place}: the header comes again; remove it, or split the file there"
+                )
         if separator == BLANKS and any(run in piece for run in ("  ", "\t", " \n", "\n ")):
             piece = "\n".join(" ".join(row.split()) for row in piece.split("\n"))
         if self._lacking:
@@ -174,9 +182,10 @@ class Parser:
             return text + separator.encode() * -spare
         else:
             column, advice = self.columns[count].title, "the file cut off"
+        more = " If the table starts further down, set `skip`" * (line in self.structure.rows)
         raise InputError(
             f"{self._place(line)}, column {column}: the row {row.text[:30]!r} has {count} cells "
-            f"where the others have {width}; is {advice}?"
+            f"where the others have {width}; is {advice}?{more}"
         )
 
     @cached_property

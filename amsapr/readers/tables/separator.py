@@ -11,7 +11,7 @@ BLANKS = " "  # as a separator, any run of blanks
 _DECIMAL_COMMAS = re.compile(r"\s*[-+]?\d+(,\d+)?(\s+[-+]?\d+(,\d+)?)*\s*")
 
 
-def first_rows(lines: list[str], separator: str) -> dict[int, list[str]]:
+def split_rows(lines: list[str], separator: str) -> dict[int, list[str]]:
     """Each row that is not blank, by the number of the line that it starts on."""
     if separator == BLANKS:
         lines = [" ".join(line.split()) for line in lines]
@@ -36,11 +36,11 @@ def find_separator(lines: list[str]) -> str:
     lower = [re.sub(r",\t+", ",", line) for line in lower]  # such tabs are padding
 
     def score(separator: str) -> tuple[float, bool, float]:
-        rows = list(first_rows(lower, separator).values())
+        rows = list(split_rows(lower, separator).values())
         widths = Counter(len(row) for row in rows if len(row) > 1) or Counter([0])
         [(width, count)] = widths.most_common(1)
         kinds = [kind(cell) for row in rows[-5:] for cell in row[:20]] or ["text"]
-        full = (row for row in first_rows(upper, separator).values() if len(row) == width)
+        full = (row for row in split_rows(upper, separator).values() if len(row) == width)
         has_header = any(not any(re.match(r"-?\d", cell) for cell in row) for row in full)
         evenness = round(3 * count / len(lower)) if width else 0
         return evenness, has_header, -kinds.count("text") / len(kinds)

@@ -7,12 +7,13 @@ from itertools import dropwhile, takewhile
 
 from amsapr.readers.names import KNOWN, key
 from amsapr.readers.tables.cells import column_kind, is_unit, kind
-from amsapr.readers.tables.separator import BLANKS, first_rows
+from amsapr.readers.tables.separator import BLANKS, split_rows
 
 Row = list[str]
 
 _JUDGED = 40  # columns, and lower rows
 _COMMENT = re.compile(r"$|sep=|#(?![A-Z/0]+[!?]|N/A)")  # but no spreadsheet's error
+_FIELDS = re.compile(r"(?i)(fields|columns):?$")
 _TOTAL = re.compile(r"(grand)?totals?|sum|average")
 _STATISTIC = re.compile(r"(?i)\W*(grand|total|sum|mean|av(era)?ge?|median|min|max|std|count|end\b)")
 
@@ -81,7 +82,7 @@ def find_structure(
 ) -> Structure | None:
     """`expected` are further column names, as keys. None if there are no rows."""
     comments = list(takewhile(_COMMENT.match, lines[:-1]))
-    numbered = first_rows([""] * len(comments) + lines[len(comments) :], separator)
+    numbered = split_rows([""] * len(comments) + lines[len(comments) :], separator)
     if not (rows := list(numbered.values())):
         return None
     body, known = Body(rows), KNOWN | expected
@@ -91,7 +92,7 @@ def find_structure(
     if not body.is_even and (separator == BLANKS or not _known_names(rows[0], rows, known)):
         return Structure(separator, body, numbered)
     if separator == BLANKS:
-        rows = [_with_units_joined(row) if len(row) > body.width else row for row in rows]
+        rows = [_as_names(row) if len(row) > body.width else row for row in rows]
     at = None if has_header is False else _header_row(rows, body, known, bool(has_header))
     # Between blanks, a lone line holds tokens, and names with blanks cannot be told apart.
     is_unusable = at is not None and (at == len(rows) - 1 or len(rows[at]) > body.width)
@@ -106,8 +107,12 @@ def find_structure(
         if len(names) == 1 and kind(names.pop()) == "date":  # the last setting: when each began
             header = None
     elif has_header is not False and body.width > 1:  # as numpy.savetxt writes one
-        last = first_rows([text.lstrip("# ") for text in comments if text][-2:], separator).values()
-        full = [row for row in last if len(row) == body.width]
+        last = split_rows([text.lstrip("# ") for text in comments if text][-2:], separator).values()
+        full = [
+            row[-body.width :]
+            for row in last
+            if len(row) == body.width + bool(_FIELDS.match(row[0]))
+        ]
         header = min(reversed(full), key=lambda row: sum(map(is_unit, row)), default=None)
     units = next(filter(_is_units, rows[below:start]), None) if header else None
     above = tuple(" ".join(row).strip() for index, row in enumerate(rows[:start]) if index != at)
@@ -227,8 +232,9 @@ def _aligned(header: Row, data: list[Row], body: Body) -> Row:
     return names + [""] * (body.width - len(names))
 
 
-def _with_units_joined(row: Row) -> Row:
-    """Between blanks, "Time (s)" is one name."""
+def _as_names(row: Row) -> Row:
+    """Between blanks, "Time (s)" is one name, and a first mark such as "~A" or "%" is none."""
+    row = row[1:] if re.fullmatch(r"~A\w*|[%!*]+", row[0]) else row
     return re.sub(r"\n(?=[(\[])", " ", "\n".join(row)).split("\n")
 
 

@@ -229,11 +229,8 @@ class Table:
         return Loaded(values.array(), found, times, lines.array(), zone)
 
     def _numbers(self, values: Any, lines: np.ndarray, column: Column, decimal: str | None) -> Any:
-        if (
-            isinstance(values, np.ndarray)
-            and values.dtype.kind != "M"
-            and not np.isinf(values).any()
-        ):
+        are_parsed = isinstance(values, np.ndarray) and values.dtype.kind != "M"
+        if are_parsed and not np.isinf(values).any():
             return values
         text = as_coded(values)
 
