@@ -61,7 +61,7 @@ KNOWN = set().union(*NAMES.values()) - _SETTINGS  # the names that mark a header
 
 _LABEL = re.compile(r"label|anomal|changepoint|outlier|failure|seizure|groundtruth|^rul$")
 _PERHAPS_LABEL = re.compile(r"class$|target|(?<!de)fault|attack|incident")
-_ID = re.compile(r"(?i:(^|[\W_])(u?u?id|index|idx)$|^unnamed)|[a-z]I[dD]$")
+_ID = re.compile(r"(?i:(^|[\W_])([pu]?u?id|index|idx)$|^unnamed)|[a-z]I[dD]$")
 
 
 @lru_cache(1 << 12)

@@ -39,9 +39,7 @@ MNE = Format("mne", (".fif", ".gdf"), needs="mne")
 WFDB_ANNOTATIONS = (".atr", ".apn", ".st", ".qrs", ".ann", ".ecg")
 FORMATS = (
     TEXT,
-    Format(
-        "fasta", (".fasta", ".fa", ".fna", ".faa", ".fas", ".ffn"), starts=r"(?i)>.*\n+[a-z*-]+$"
-    ),
+    Format("fasta", (".fasta", ".fa", ".fna", ".faa", ".fas", ".ffn"), starts=r">(\w|.*\n+\w+$)"),
     Format("fastq", (".fastq", ".fq"), starts=r"@.*\n[A-Za-z]+\n\+"),
     Format("ts", (".ts",), starts=r"([#%].*\n+)*@(?i:problemName|timeStamps|classLabel|univar)"),
     Format("spmf", (".spmf",), starts=r"(.*\n)*?((\d+ )+-1 )+-2$"),
@@ -62,8 +60,7 @@ FORMATS = (
 )
 SUFFIXES = {suffix: kind for kind in FORMATS for suffix in kind.suffixes}
 _ARCHIVES = (".zip", ".tar", ".tgz", ".7z", ".bz2", ".xz")
-_UNREAD = (".arff", ".gb", ".gbk", ".gff", ".bed", ".vcf", ".sam", ".html", ".h5", ".tdms")
-_UNREAD += (".aln", ".qual")
+_UNREAD = (".arff", ".gb", ".gbk", ".gff", ".bed", ".vcf", ".sam", ".aln", ".html", ".h5", ".tdms")
 ADVICE = dict.fromkeys(_UNREAD, "is in a format that is not read; export it as CSV or FASTA")
 ADVICE[".cnt"] = "is not read by name; open it with MNE, and read the `Raw` or save it as .fif"
 ADVICE |= dict.fromkeys(_ARCHIVES, "is an archive; unpack it first")

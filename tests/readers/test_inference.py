@@ -159,6 +159,13 @@ def test_a_key_that_could_be_either_is_refused(keys, flags):
     assert len(read(frame, case="what")) == 2 == len(read(frame, metric="what").channels)
 
 
+def test_with_no_header_words_in_turn_may_be_metrics(write):
+    path = write("a.csv", rows(np.repeat(stamps(30), 2), ["load", "queue"] * 30, A))
+    with pytest.raises(InputError, match=r"`metric`.*`case`"):
+        read(path)
+    assert numbers(read(path, metric=2)) == [A.reshape(30, 2).tolist()]
+
+
 def test_with_no_header_the_run_is_the_case_and_the_word_is_its_label(write):
     data = read(write("a.csv", rows(TICKS % 30, TICKS // 30, A, np.repeat(["ok", "bad"], 30))))
     assert numbers(data) == A.reshape(2, 30, 1).tolist() and data.labels.tolist() == ["ok", "bad"]
@@ -318,6 +325,7 @@ def test_what_instruments_write(write, name):
         ["2023/05/31 12:00:00 AM", "2023/06/01 12:00:00 AM"],
         ["Wed May 31 00:00:00 2023", "Thu Jun  1 00:00:00 2023"],
         ["31/May/2023:09:00:00 +0900", "01/Jun/2023:09:00:00 +0900"],
+        ["2023-05-31 01:00:00+0100 [Europe/London]", "2023-06-01T01:00+01:00[Europe/London]"],
         ["May 31, 2023", "June 1, 2023"],
         ["20230531T000000", "20230601T000000.0"],
         pd.array(pd.to_datetime(["2023-05-31", "2023-06-01"]), "timestamp[ns][pyarrow]"),

@@ -38,7 +38,7 @@ SIGNALS = {
     "three very long rows": (rows(*noise(700, 3)), 1, 700, 3),
     "a series from pandas": ([",0", *rows(N, A)], 1, 60, 1),
     "T is a temperature": (["T,p", *rows(A, B)], 1, 60, ("T", "p")),
-    "an id": (["a,frame_id", *rows(A, N * N % 61)], 1, 60, ("a",)),
+    "an id": (["a,frame_id,PID", *rows(A, N * N % 61, N * N % 59)], 1, 60, ("a",)),
     "a second label": (["a,anomaly_score", *rows(A, B)], 1, 60, ("a",)),
     "whole numbers under names": (["x y", *blank_separated(RNG.integers(0, 9, (60, 2)))], 1, 60, 2),
     "units between blanks": (["Time (s) Force (N)", *rows(N / 4, A, separator=" ")], 1, 60, 1),

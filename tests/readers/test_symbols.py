@@ -147,12 +147,14 @@ def test_fasta_with_a_file_per_class(write):
     [
         (FASTA + ">1\n", "line 9: the record has no sequence"),
         ("ACGT\n" + FASTA, "line 1: a FASTA record starts"),
+        (">DL;a\na made-up gene, 4 bases\n ACGT*\n", "line 2: .*only its sequence"),
+        (">a\n26 26 18\n", "line 2: .*only its sequence"),
         (">a label=1\nAC\n>b\nAC", "line 3: the label is missing"),
     ],
 )
 def test_faulty_fasta_is_refused(write, text, cause):
     with pytest.raises(InputError, match=cause):
-        read(write("a.fasta", text))
+        read(write("a.txt" if text[0] == ">" else "a.fasta", text))
 
 
 LOG = """case_id;activity;timestamp;outcome

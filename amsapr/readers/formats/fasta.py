@@ -1,5 +1,7 @@
 """FASTA."""
 
+import re
+
 import numpy as np
 
 from amsapr.errors import InputError
@@ -19,8 +21,9 @@ def read(source: Source, request: Request) -> Part:
             headers.append(text[1:].strip())
             pieces.append([])
         elif text[0] not in ";#":
-            if not pieces:
-                raise InputError(f"{source.name}, line {line}: a FASTA record starts with '>'")
+            if not pieces or (" " in text and re.search(r"[\d,:]", text)):
+                expected = "a FASTA record starts with '>', and then holds only its sequence"
+                raise InputError(f"{source.name}, line {line}: {expected}; save it as plain FASTA")
             pieces[-1] += text.split()
     if not pieces:
         raise InputError(f"{source.name} has no FASTA records")

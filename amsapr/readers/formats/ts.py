@@ -86,9 +86,8 @@ def _label(label: str, values: str, classes: list[str], place: str) -> str:
 def _case(text: str, clock: Clock | None, place: str) -> np.ndarray:
     """`[time, channels]`; a channel that is shorter than the others ends in NaN."""
     if clock:
-        pairs = [
-            re.findall(r"\(([^()]*),([^(),]*)\)", part) for part in re.split(r"(?<=\))\s*:", text)
-        ]
+        parts = re.split(r"(?<=\))\s*:", text)
+        pairs = [re.findall(r"\(([^()]*),([^(),]*)\)", part) for part in parts]
         stamps = [[stamp.strip() for stamp, _ in channel] for channel in pairs]
         if not stamps[0] or any(other != stamps[0] for other in stamps):
             raise InputError(

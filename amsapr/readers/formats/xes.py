@@ -75,7 +75,9 @@ class _Log:
         elif depth >= MOST_NESTING:
             raise too_deep(f"{self._name}, line {self.parser.CurrentLineNumber}")
         elif not depth and tag != "log":
-            raise InputError(f"{self._name} is XML, but no XES log: it starts with <{tag}>")
+            raise InputError(
+                f"{self._name} is XML, but no XES log; export it as CSV. It starts with <{tag}>"
+            )
         self._open.append(own)
 
     def _end(self, tag: str) -> None:

@@ -68,9 +68,7 @@ def from_variables(variables: dict[str, Any], source: Source, request: Request) 
     large = [other for other in signals if 10 * _size(signals[other]) > _size(largest)]
     vectors = [other for other, value in signals.items() if getattr(value, "ndim", 0) == 1]
     if name in vectors:
-        columns = {
-            other: signals[other] for other in vectors if len(signals[other]) == len(largest)
-        }
+        columns = {each: signals[each] for each in vectors if len(signals[each]) == len(largest)}
         for other in (other for other in large if other not in columns):
             request.remark("arrays of another length are left out", f"{other!r} in {file}")
         if len(columns) > 1:

@@ -126,7 +126,8 @@ def split_keys(
     if metrics and (len(unknown) < len(others) or "case" in table.roles):
         metrics += unknown  # beside a host, a further key tells a metric's variants apart
     for key in () if metrics else unknown:
-        if (is_generic and is_unlabelled) if key.kind == "text" else _takes_turns(key):
+        may_name_metrics = is_unlabelled and (is_generic if table.has_header else _takes_turns(key))
+        if may_name_metrics if key.kind == "text" else _takes_turns(key):
             raise InputError(
                 f"{table.name}: the times repeat for each value of column {key.title}. If those "
                 "are channels, name it as `metric`; if they are recordings, as `case`; and if "
@@ -148,13 +149,12 @@ def check_sampled(table: Table, loaded: Loaded, values: list[Column], keys: list
 
     def may_be_events(column: Column) -> bool:
         if column in measured:  # a lone column of codes, beside short runs of unnamed ids
-            ids = (
-                c for c in loaded.texts if c.role in ("", "channel") and c.key not in NAMES["case"]
-            )
+            ids = (c for c in loaded.texts if c.key not in NAMES["case"] + NAMES["group"])
             is_lone = is_timed and column.is_whole and len(measured) == 1
             return is_lone and any(10 < c.changes < len(c.distinct) for c in ids)
         if column.kind != "text" or column.role:
-            return column.kind == "text" and column.role == "label" and is_timed and not keys
+            is_guessed = column.role == "label" and "label" not in table.request.given
+            return is_guessed and column.kind == "text" and is_timed and not keys
         codes = loaded.texts[column].codes[:_JUDGED]
         if np.array_equal(numbers, numbers[first_rows(codes)[codes]], equal_nan=True):
             return True
@@ -213,14 +213,11 @@ def _marks_cases(column: Column, table: Table, loaded: Loaded, ticks: np.ndarray
     changes = run_starts(text.codes)[1:]
     if not 0 < len(changes) < len(text.values) or 4 * len(changes) > len(text.codes):
         return False
-    is_case = is_id(column.header)
-    if label:
-        steps = np.diff([int(value) for value in text.values if value.isdecimal()])
-        are_ids = is_case or (len(changes) > 1 and (column.kind == "text" or set(steps) == {1}))
-        holds_labels = np.isin(run_starts(loaded.texts[label].codes)[1:], changes).all()
-        is_case = (are_ids and holds_labels) or (is_case and not table.clock)
-    elif table.clock and table.request.options.labels is None:
-        is_case = False  # an id that the clock runs through, such as a cycle's, marks a stage
+    # An id that the clock runs through, such as a cycle's, marks only a stage of one recording.
+    is_case = is_id(column.header) and (table.request.has_side_labels or not table.clock)
+    if label and set(run_starts(loaded.texts[label].codes)[1:]) <= set(changes):
+        steps = set(np.diff([int(value) for value in text.values if value.isdecimal()]))
+        is_case = is_id(column.header) or (len(changes) > 1 and steps <= {1})
     return (is_case and not may_be_label(column.header)) or _starts_again(text, ticks)
 
 

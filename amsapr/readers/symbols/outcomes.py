@@ -40,10 +40,8 @@ def cut_before_event(data: Sequences, request: Request) -> Sequences:
     data = replace(data, lengths=lengths, labels=labels)
     if request.training and not lengths.all():
         empty = data[lengths == 0]
-        request.remark(
-            "cases with nothing before the event are left out",
-            f"{len(empty)}, such as {empty.name(0)}",
-        )
+        example = f"{len(empty)}, such as {empty.name(0)}"
+        request.remark("cases with nothing before the event are left out", example)
         data, occurs = data[lengths > 0], occurs[lengths > 0]
     data = without_telling_attributes(compacted(data), request)
     if (request.training or request.as_test) and occurs.any() and not request.options.keep_endings:

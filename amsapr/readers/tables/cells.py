@@ -38,7 +38,8 @@ _DATE = re.compile(
     rf"([a-z]{{3,9}},? )?(\d{{1,4}}([-/.])\d{{1,2}}\3\d{{1,4}}|\d{{1,4}}[-/ ]{_MONTH}[-/ ]\d{{2,4}}"
     rf"|{_MONTH} +\d{{1,2}}(,? \d{{4}}|(?= \d+:))|\d{{8}}(?=[T:]\d{{4}}| \d\d:)"
     r"|(19|20)\d\d-[01]\d$)"
-    r"($|(, |[ T_:-]+)\d[\d:.]*(,\d+)?( ?[AP]M)? ?[A-Z]{0,4}( ?[-+][\d:]+)?( UTC| \d{4})?$)",
+    r"($|(, |[ T_:-]+)\d[\d:.]*(,\d+)?( ?[AP]M)? ?[A-Z]{0,4}( ?[-+][\d:]+)?"
+    r"( UTC| \d{4}| ?\[[\w/]+\])?$)",
     re.IGNORECASE,
 )
 _ADDRESS = re.compile(r"(\d{1,3}\.){3}\d{1,3}")
@@ -143,8 +144,10 @@ def to_numbers(
         try:
             numbers[index] = number(digits, decimal)
         except ValueError:
-            hint = "; check `decimal`" if kind(cell) == "number" else ""
-            raise InputError(f"{locate(index)}: {cell[:60]!r} is not a number{hint}") from None
+            hint = (
+                "check `decimal`" if kind(cell) == "number" else "correct it, or leave a gap empty"
+            )
+            raise InputError(f"{locate(index)}: {cell[:60]!r} is not a number; {hint}") from None
         if np.isinf(numbers[index]):
             raise InputError(f"{locate(index)}: {cell!r} is infinite; leave a gap empty or NaN")
     return numbers
@@ -152,14 +155,10 @@ def to_numbers(
 
 def decimal_mark(cells: Sequence[str], file: str) -> str | None:
     """The decimal mark that these numbers show, if they show one."""
-    if "," not in (joined := "".join(cells)):
-        return "." if "." in joined else None
     commas = [without_unit(cell)[0] for cell in cells if "," in cell and kind(cell) == "number"]
     if not commas:
-        return "." if "." in joined else None
-    if any(
-        cell.rfind(",") > cell.rfind(".") and not _GROUPED["."].fullmatch(cell) for cell in commas
-    ):
+        return "." if any("." in cell for cell in cells) else None
+    if any(c.rfind(",") > c.rfind(".") and not _GROUPED["."].fullmatch(c) for c in commas):
         return ","
     if any("." in cell and not _GROUPED[","].fullmatch(cell) for cell in cells):
         return "."

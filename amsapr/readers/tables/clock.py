@@ -25,7 +25,7 @@ _PARTS = (
     r"(?is)^\s*(?P<date>.*?)(?:(?:^|[\sT,_:-]+)(?P<hours>\d{1,3}):(?P<minutes>\d\d)"
     r"(?::(?P<seconds>\d\d))?(?:[.,:](?P<fraction>\d+))? ?(?P<half>[AP]M)?"
     rf" ?(?P<zone>{'|'.join(_ZONES)}|(?:UTC|GMT)?[-+]\d\d(?::?\d\d)?)?"
-    r"(?: UTC)?(?P<year> \d{4})?)?\s*$"
+    r"(?: UTC| ?\[[\w/]+\])?(?P<year> \d{4})?)?\s*$"
 )
 _WITHOUT_COLONS = {
     r"T(\d\d)(\d\d)(\d\d)": r" \1:\2:\3",

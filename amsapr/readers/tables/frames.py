@@ -32,9 +32,7 @@ def memory_table(
     whole = dict(enumerate(columns))
     whole |= {i: Coded.of(f"[{len(c)} values in a list]" for c in lists[i]) for i in lists}
     top = min(_HEAD_ROWS, _HEAD_CELLS // len(columns) + 12)
-    found = [
-        Column(i, header[i] if header else None, _head(values, top)) for i, values in whole.items()
-    ]
+    found = [Column(i, header[i] if header else None, _head(whole[i], top)) for i in whole]
     block = np.arange(1, rows + 1) if lines is None else lines, whole
     table = Table(name, found, header is not None, rows, lambda *_: iter([block]), request)
     table.row_word, table.lists = "row" if lines is None else "line", lists

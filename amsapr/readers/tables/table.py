@@ -222,9 +222,7 @@ class Table:
                 clock.add(stamps, partial(self._place_of, at, time[0]))
         if not lines.rows:
             raise InputError(f"{self.name} has no rows of data")
-        found = {
-            column: Coded(codes[column].array(), _names(column, seen[column])) for column in coded
-        }
+        found = {c: Coded(codes[c].array(), _names(c, seen[c])) for c in coded}
         times, zone = (clock.times(), clock.zone or time[0].zone) if time else (None, None)
         return Loaded(values.array(), found, times, lines.array(), zone)
 
