@@ -47,6 +47,7 @@ def test_ways_to_write_tokens_in_a_cell(write, cell):
     "lines",
     [
         ["5 22 5", "5 11", "9"],
+        ["    5   22    5", "    5   11", "    9"],
         ["5 22 5", "5 11 9", "9 9 9"],
         ["open read", "open close", "read read"],
     ],

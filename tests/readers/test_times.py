@@ -78,7 +78,8 @@ def test_dates_that_read_both_ways_need_the_option(timed):
 
 @pytest.mark.parametrize("form", ["{}/03/2024 {}:00", "03/{}/2024 {}:00"])
 def test_a_clock_that_runs_through_midnight_shows_the_day(timed, form):
-    data = timed([form.format(1 + hour // 24, hour % 24) for hour in range(30)])
+    with pytest.warns(Notice, match="order that leaves no gap"):
+        data = timed([form.format(1 + hour // 24, hour % 24) for hour in range(30)])
     assert str(data.times[-1]).startswith("2024-03-02T05")
 
 

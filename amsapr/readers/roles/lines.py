@@ -23,6 +23,7 @@ _FIELD = re.compile(
     r"(?<![\w.])\d+\.\d+(?![\d.])|\d:\d\d:\d\d|\d{4}-\d\d-\d\d|[\s,;|][-+]\d|.[=\[] ?-?\d|   "
     r"|\d{16}[^\d\s,;|]"
 )
+_CODES = re.compile(r"[-\d\s,;|\[\]]+")
 _MOST_CODES = 64
 
 
@@ -84,7 +85,7 @@ def check_symbols(texts: Sequence[str], name: str, request: Request) -> None:
     if request.has_model or request.given & {"layout", "tokens", "sequence"}:
         return
     texts = [text[:1000].rstrip() for text in texts[:: len(texts) // 200 + 1] if text.strip()]
-    records = [text for text in texts if _FIELD.search(text)]
+    records = [text for text in texts if _FIELD.search(text) and not _CODES.fullmatch(text)]
     if 3 * len(records) > len(texts):
         raise InputError(
             f"{name} has measurements or fields among its words, as in {records[0][:60]!r}, but "

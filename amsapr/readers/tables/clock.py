@@ -89,8 +89,12 @@ class Clock:
     def times(self) -> np.ndarray:
         readings = [buffer.array() for buffer in self._readings.values()]
         # Samples that run on through midnight show which number counts the days.
-        may_choose = len(readings) > 1 and not self._are_instants
-        times, *others = [r for r in readings if may_choose and _is_unbroken(r)] or readings
+        is_choice = len(readings) > 1 and not self._are_instants
+        if is_choice and len(unbroken := list(filter(_is_unbroken, readings))) == 1:
+            oddity = "day and month are read in the order that leaves no gap; see `dates`"
+            self._request.remark(oddity, self._first_place)
+            readings = unbroken
+        times, *others = readings
         if others and any((times[b] != others[0][b]).any() for b in blocks(times)):
             raise InputError(
                 f"{self._first_place}: {self._first!r} and all the dates below it can be read "
