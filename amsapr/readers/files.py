@@ -12,7 +12,7 @@ from pathlib import Path
 from amsapr.errors import InputError
 
 CHUNK_BYTES = 1 << 22
-MOST_NESTING = 32
+MOST_NESTING, MOST_KEYS = 32, 2000
 _FIRST_CHUNK_BYTES = 1 << 18  # small, since a look at the top reads no more
 _FREE_BYTES, _MOST_EXPANSION = 1 << 25, 250
 

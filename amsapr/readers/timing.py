@@ -25,6 +25,7 @@ _SPELLINGS = (
     *("h hr hrs hour hours", "d day days", "w week weeks"),
 )
 UNIT_OF = {word: words.split()[0] for words in _SPELLINGS for word in words.split()}
+ONE_CASE = np.zeros(1, np.int64)  # as the `starts` of one recording
 _RATE_SAMPLE = 1 << 18
 _LONGEST_HOLD = 8  # ticks
 
@@ -85,7 +86,7 @@ def _steps(times: np.ndarray, starts: np.ndarray) -> np.ndarray:
     return np.delete(steps, starts[(starts > 0) & (starts <= len(steps))] - 1)
 
 
-def rate_of(times: np.ndarray, starts: np.ndarray) -> float | None:
+def rate_of(times: np.ndarray, starts: np.ndarray = ONE_CASE) -> float | None:
     """Samples a second, gaps apart, or None if the samples are not evenly spaced."""
     steps = _steps(times, starts)
     moving = steps[steps > 0]

@@ -54,7 +54,7 @@ SIGNALS = {
         60,
         2,
     ),
-    "idle time called id": (["us,id", *rows(A, RNG.integers(95, 99, 60))], 1, 60, ("us",)),
+    "idle time called id": (["t,us,id", *rows(N, A, RNG.integers(95, 99, 60))], 1, 60, ("us",)),
     "an id in blocks": (["wafer_id,a", *rows(N // 20 * 7, A)], 3, 20, ("a",)),
     "a variant of a metric": (
         [
@@ -115,6 +115,10 @@ SYMBOLS = {
         ["was,wer,wann", *rows(np.repeat(STEPS[:20], 3), ["s1", "s2", "s3"] * 20, TIMES)],
         *(3, STEPS[:20]),
     ),
+    "ids that are handed out in order": (
+        ["was,wer,wann", *rows(STEPS, N // 4 + N % 2 + 700, TIMES)],
+        *(16, ["new", "fix"]),
+    ),
     "names in blocks as ids": (
         ["was,wer,wann", *rows(STEPS, np.repeat(["ann", "bob", "eve"], 20), TIMES)],
         *(3, STEPS[:20]),
@@ -134,6 +138,7 @@ def test_symbols(write, name):
     [
         ("wer,was", (N // 5, [7, 3, 9, 3, 1] * 12)),
         ("wer,was", ([80045, 70031, 75002] * 20, np.repeat(STEPS[:20], 3))),
+        ("wer,was,a,b", (N // 5, STEPS, A, B)),
         ("was,ms", (RNG.choice(STEPS, 60), A)),
         ("event,a,b", (RNG.choice(STEPS, 60), A, B)),
         ("label,a,b", (RNG.choice(["Home", "Cart"], 60), A, B)),
@@ -142,6 +147,11 @@ def test_symbols(write, name):
 def test_evenly_timed_rows_may_be_events_or_a_signal(write, header, columns):
     with pytest.raises(InputError, match=r"`activity`.*'samples'"):
         read(write("a.csv", [f"{header},wann", *rows(*columns, TIMES)]))
+
+
+def test_with_no_clock_an_id_that_wanders_may_be_measured(write):
+    with pytest.raises(InputError, match=r"`case`.*`ignore`"):
+        read(write("a.txt", ["us,id", *rows(A, RNG.integers(95, 99, 60))]))
 
 
 def test_a_message_is_preferred_to_an_event_id_if_it_is_named(write):

@@ -31,14 +31,10 @@ def recordings(folder: Path) -> list[Path]:
 def with_subjects(sources: list[Source], request: Request) -> list[Source]:
     """If `label` names a column of participants.tsv, that becomes the table of `labels`."""
     options = request.options
-    for folder in sources[0].origin.absolute().parents[:4]:
-        if (
-            options.label
-            and options.labels is None
-            and (path := folder / "participants.tsv").exists()
-        ):
-            names = re.split(r"[\r\n]", top_bytes(path).decode(errors="ignore"))[0].split("\t")
-            if matching(options.label, names):
-                request.options = replace(options, labels=path)
+    tables = (folder / "participants.tsv" for folder in sources[0].origin.absolute().parents[:4])
+    for path in filter(Path.exists, tables) if options.label and options.labels is None else ():
+        names = re.split(r"[\r\n]", top_bytes(path).decode(errors="ignore"))[0].split("\t")
+        if matching(str(options.label), names):
+            request.options = replace(options, labels=path)
     request.show("group", "the subject")
     return [replace(s, group=s.origin.name.partition("_")[0], is_member=True) for s in sources]

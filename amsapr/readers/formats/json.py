@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 
 from amsapr.errors import InputError
-from amsapr.readers.files import MOST_NESTING, too_deep
+from amsapr.readers.files import MOST_KEYS, MOST_NESTING, too_deep
 from amsapr.readers.labels.incidents import Incidents, from_pairs
 from amsapr.readers.request import Request
 from amsapr.readers.source import Source
 from amsapr.readers.tables.frames import from_values, memory_table
 from amsapr.readers.tables.table import Table
 from amsapr.readers.text import Text
-
-_MOST_KEYS = 2000
 
 
 def read(source: Source, request: Request) -> Table:
@@ -68,8 +66,8 @@ def _columns(
 ) -> Iterator[tuple[str, Any]]:
     """A field within a field is named a.b."""
     keys = dict.fromkeys(key for layout in dict.fromkeys(map(tuple, records)) for key in layout)
-    if len(keys) > _MOST_KEYS:
-        raise InputError(f"{name} has {len(keys):,} different fields; the limit is {_MOST_KEYS:,}")
+    if len(keys) > MOST_KEYS:
+        raise InputError(f"{name} has {len(keys):,} different fields; the limit is {MOST_KEYS:,}")
     if depth > MOST_NESTING:
         raise too_deep(name)
     for key in keys:

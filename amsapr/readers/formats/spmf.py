@@ -13,7 +13,7 @@ from amsapr.readers.text import Text
 
 def read(source: Source, request: Request) -> Part:
     text = Text(source.origin, source.name, request)
-    if request.options.layout == "lines":  # the user or the model takes the marks for tokens
+    if request.options.layout == "lines":  # a model may take the marks for tokens
         return read_lines(text, BLANKS, source)
     lines = {number: line.split() for number, line in text.numbered_lines() if line[0] not in "@#%"}
     if not lines:

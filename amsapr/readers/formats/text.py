@@ -30,7 +30,7 @@ def read(source: Source, request: Request) -> Part | Table:
     if request.layout == "samples" and (table := _like_the_last(text)):
         return table
     top = "\n".join(line.strip()[:1000] for line in text.top[:100]).lstrip()
-    for kind in FORMATS:
+    for kind in FORMATS if request.given_layout != "lines" else ():
         if kind.starts and re.match(kind.starts, top, re.MULTILINE):
             return kind.load(source.name).read(source, request)
     if is_log(text, source):

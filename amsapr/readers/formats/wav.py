@@ -29,7 +29,5 @@ def read(source: Source, request: Request) -> Part:
     if values.dtype.kind != "f":  # 24 bits come in the upper part of 32, and 8 bits have no sign
         full = np.float32(2.0 ** (8 * values.itemsize - 1))
         middle = np.float32(values.dtype.kind == "u")
-        values = gathered(
-            values[block].astype(np.float32) / full - middle for block in blocks(values)
-        )
+        values = gathered(values[b].astype(np.float32) / full - middle for b in blocks(values))
     return with_chosen_channels(recording(values, source, rate=float(rate)), request)

@@ -6,7 +6,7 @@ from xml.parsers import expat
 import numpy as np
 
 from amsapr.errors import InputError
-from amsapr.readers.files import MOST_NESTING, byte_chunks, refusing_damage, too_deep
+from amsapr.readers.files import MOST_KEYS, MOST_NESTING, byte_chunks, refusing_damage, too_deep
 from amsapr.readers.request import Request
 from amsapr.readers.source import Source
 from amsapr.readers.tables.coded import Coded
@@ -14,7 +14,6 @@ from amsapr.readers.tables.frames import memory_table
 from amsapr.readers.tables.table import Table
 
 _NAME, _CASE, _TIME = "concept:name", "case:concept:name", "time:timestamp"
-_MOST_KEYS = 2000
 
 
 def read(source: Source, request: Request) -> Table:
@@ -26,14 +25,13 @@ def read(source: Source, request: Request) -> Table:
     lengths = [len(found) for _, found in traces]
     of_events = dict.fromkeys(key for event in events for key in event if key)
     of_cases = dict.fromkeys(key for own, _ in traces for key in own if key != _NAME)
-    if len(of_events) + len(of_cases) > _MOST_KEYS:
-        raise InputError(f"{source.name} has more attributes than the limit, {_MOST_KEYS:,}")
+    if len(of_events) + len(of_cases) > MOST_KEYS:
+        raise InputError(f"{source.name} has more attributes than the limit, {MOST_KEYS:,}")
     columns = {_CASE: _spread(_names(traces), lengths)}
     columns |= {key: Coded.of(event.get(key, "") for event in events) for key in of_events}
     for key in of_cases:
-        columns[f"case:{key}" if key in columns else key] = _spread(
-            [own.get(key, "") for own, _ in traces], lengths
-        )
+        name = f"case:{key}" if key in columns else key
+        columns[name] = _spread([own.get(key, "") for own, _ in traces], lengths)
     lines = np.array([event[""] for event in events], np.int64)
     table = memory_table(source.name, list(columns), list(columns.values()), request, lines=lines)
     table.standard = {"case": _CASE, "activity": _NAME, "time": _TIME}
@@ -75,9 +73,7 @@ class _Log:
         elif depth >= MOST_NESTING:
             raise too_deep(f"{self._name}, line {self.parser.CurrentLineNumber}")
         elif not depth and tag != "log":
-            raise InputError(
-                f"{self._name} is XML, but no XES log; export it as CSV. It starts with <{tag}>"
-            )
+            raise InputError(f"{self._name} is XML of <{tag}>, but no XES log; export it as CSV")
         self._open.append(own)
 
     def _end(self, tag: str) -> None:
@@ -92,10 +88,8 @@ class _Log:
 def _names(traces: list[tuple[dict, list[dict]]]) -> list[str]:
     """Traces are apart even if their names are missing or alike."""
     names = [own.get(_NAME, "") for own, _ in traces]
-    counts = Counter(names)
-    return [
-        name if name and counts[name] == 1 else f"{name}#{n}" for n, name in enumerate(names, 1)
-    ]
+    unique = {name for name, count in Counter(names).items() if name and count == 1}
+    return [name if name in unique else f"{name}#{n}" for n, name in enumerate(names, 1)]
 
 
 def _spread(values: list[str], lengths: list[int]) -> Coded:

@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from amsapr.readers.names import NAMES, hints_at, is_id
 from amsapr.readers.roles.columns import SEARCHED, assign, candidates
 from amsapr.readers.tables.column import Column
@@ -29,6 +31,7 @@ def find_events(table: Table, *, is_sure: bool) -> bool:
     is_measured = any(column.has_fractions or not column.recurs for column in numbers)
     if not case and not message and "group" in roles:
         case = [roles["group"]]
+    is_log = False
     if message and (is_sure or is_timed or activity):
         is_log = is_sure or message[0].changes_often or not is_measured
     elif case and activity:
@@ -43,8 +46,6 @@ def find_events(table: Table, *, is_sure: bool) -> bool:
         # Beside measurements, words may be mere notes; `check_sampled` refuses what is in doubt.
         is_sampled = any(column.has_fractions and column.changes_often for column in numbers)
         is_log = bool(activity) and (is_sure or (not is_sampled if case else not numbers))
-    else:
-        is_log = False
     if is_log:
         assign(table, "case", case, "its values recur as ids do")
         assign(table, "activity", activity, "its few words keep changing")
@@ -69,15 +70,20 @@ def _keeps_changing(column: Column) -> bool:
 
 
 def _is_id(column: Column) -> bool:
-    """Ids are named so, or come in blocks, or are words with a number in each."""
-    is_words, count = column.kind == "text" and column.is_filled, len(set(column.cells))
+    """Ids are named so, or come in blocks, or are handed out in order, or are many or numbered."""
+    firsts = list(dict.fromkeys(column.cells))
+    is_words = column.kind == "text" and column.is_filled
+    if not (is_words or column.is_whole):
+        return False
     if is_id(column.header) or hints_at("case", column.header):
-        return is_words or column.is_whole
-    if is_words and len(column.cells) < _FEW_ROWS:
         return True
-    are_numbered = is_words and all(re.search(r"\d", cell) for cell in column.cells)
-    are_blocks = (is_words or column.is_whole) and column.changes < count
-    return 2 < count < len(column.cells) and (are_numbered or are_blocks)
+    if not 2 < len(firsts) < len(column.cells):
+        return is_words and len(column.cells) < _FEW_ROWS
+    if is_words:
+        is_code = len(firsts) > 20 or all(re.search(r"\d", first) for first in firsts)
+        return column.changes < len(firsts) or (is_code and firsts[0].count(" ") < 2)
+    rises = np.diff(list(dict.fromkeys(column.numbers.tolist()))) > 0
+    return column.changes < len(firsts) or rises.sum() > max(0.8 * rises.size, 3)
 
 
 def _is_prose(column: Column) -> bool:

@@ -1,7 +1,6 @@
 """In a table of samples: the columns of measurements, and the keys that tell its series apart."""
 
 import re
-from typing import Any
 
 import numpy as np
 
@@ -81,11 +80,12 @@ def find_keys(table: Table, loaded: Loaded, ticks: np.ndarray | None) -> list[Co
     varied = [column for column in free if len(texts[column].values) > 1]
     named = table.named("case") + [c for c in table.named("host") if c.kind == "text"]
     named = [c for c in named if c in free and not all(map(is_unit, texts[c].values))]
-    # An "id" that wanders on a steady clock, as vmstat's idle time does, is left to the times.
-    wandering = [c for c in named if c.key == "id" and c.changes_often]
-    wandering = [c for c in wandering if c.changes >= len(c.distinct) and not _takes_turns(c)]
-    if wandering and (ticks is None or _is_even(ticks)):
-        named.remove(wandering[0])
+    for column in (c for c in table.named("case") if c in named and _wanders(c)):
+        if ticks is None and table.request.training:
+            advice = "name it as `case`, or leave it out with `ignore`"
+            raise InputError(f"{table.name}: column 'id' may name cases or be measured; {advice}")
+        if ticks is not None and rate_of(np.sort(ticks)):  # then the times show whether it is a key
+            named.remove(column)
     label = [roles["label"]] if "label" in roles and not table.request.as_sent else []
     if "case" not in roles:
         # Beside a metric's name, a column under which times start again may only number it.
@@ -144,22 +144,25 @@ def check_sampled(table: Table, loaded: Loaded, values: list[Column], keys: list
     """Words that keep changing may be events, unless they are notes beside steady measurements."""
     measured = [column for column in values if not (column.is_whole and column.rises)]
     numbers = loaded.numbers[:_JUDGED][:, list(map(values.index, measured))]
-    is_long_form = keys and (table.named("metric") or all(c.recurs for c in table.clock))
-    is_timed = loaded.times is not None and not is_long_form
+    has_value = any(column.key in NAMES["value"] for column in values)
+    is_long_form = keys and (has_value or table.named("metric"))
+    is_timed, times = loaded.times is not None and not is_long_form, np.asarray(loaded.times)
+    # Short runs under an unusual name may be the cases of a log.
+    unnamed = [c for c in loaded.texts if c.key not in NAMES["case"] + NAMES["group"]]
+    has_ids = any(10 < column.changes < len(column.distinct) for column in unnamed)
 
     def may_be_events(column: Column) -> bool:
-        if column in measured:  # a lone column of codes, beside short runs of unnamed ids
-            ids = (c for c in loaded.texts if c.key not in NAMES["case"] + NAMES["group"])
-            is_lone = is_timed and column.is_whole and len(measured) == 1
-            return is_lone and any(10 < c.changes < len(c.distinct) for c in ids)
+        if column in measured:
+            return is_timed and has_ids and column.is_whole and len(measured) == 1
         if column.kind != "text" or column.role:
             is_guessed = column.role == "label" and "label" not in table.request.given
             return is_guessed and column.kind == "text" and is_timed and not keys
         codes = loaded.texts[column].codes[:_JUDGED]
         if np.array_equal(numbers, numbers[first_rows(codes)[codes]], equal_nan=True):
             return True
-        is_doubtful = len(measured) < 2 or hints_at("activity", column.header)
-        return is_timed and column not in keys and (is_doubtful or not _is_even(loaded.times))
+        is_bare = len(measured) < 2 and not (has_value or keys)
+        is_doubtful = is_bare or has_ids or column.key in NAMES["activity"]
+        return is_timed and column not in keys and (is_doubtful or not rate_of(np.sort(times)))
 
     changing = (c for c in [*loaded.texts, *measured[:1]] if c.recurs and c.changes_often)
     if column := next(filter(may_be_events, changing), None):
@@ -229,8 +232,10 @@ def _starts_again(text: Coded, ticks: np.ndarray | None) -> bool:
     return bool(np.mean(ticks[changes] <= ticks[changes - 1]) > 0.4)
 
 
-def _is_even(times: Any) -> bool:
-    return rate_of(np.sort(times), np.zeros(1, int)) is not None
+def _wanders(column: Column) -> bool:
+    """Whether an "id" comes and goes at random, as vmstat's idle time does."""
+    comes_back = column.changes_often and column.changes >= len(column.distinct)
+    return column.key == "id" and comes_back and not _takes_turns(column)
 
 
 def _alternates(column: Column, ticks: np.ndarray) -> bool:

@@ -76,10 +76,9 @@ def shuffled(letters: list[int], rng: random.Random) -> list[int]:
             in_tree.add(letter)
             letter = last_exit[letter]
     for letter, exits in following.items():
-        if letter in last_exit:
-            exits.remove(last_exit[letter])
+        last = [exits.pop(exits.index(last_exit[letter]))] if letter in last_exit else []
         rng.shuffle(exits)
-        exits[:0] = [last_exit[letter]] if letter in last_exit else []
+        exits[:0] = last
     walk = letters[:1]
     for _ in letters[1:]:
         walk.append(following[walk[-1]].pop())

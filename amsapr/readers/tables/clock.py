@@ -13,7 +13,7 @@ from amsapr.errors import InputError
 from amsapr.readers.names import key, words
 from amsapr.readers.request import Request
 from amsapr.readers.tables import cells
-from amsapr.readers.timing import SECONDS, UNIT_OF, steps_outside
+from amsapr.readers.timing import ONE_CASE, SECONDS, UNIT_OF, steps_outside
 
 Locate = Callable[[int], str]
 
@@ -155,7 +155,7 @@ class Clock:
 
 
 def _is_unbroken(times: np.ndarray) -> bool:
-    return len(times) > 20 and not steps_outside(times, np.zeros(1, int), -3600, 3 * 3600).size
+    return len(times) > 20 and not steps_outside(times, ONE_CASE, -3600, 3 * 3600).size
 
 
 def _from_numbers(
