@@ -3,7 +3,7 @@
 import numpy as np
 
 from amsapr import scaling
-from amsapr.pyramid import filters, levels, spectrum, templates
+from amsapr.pyramid import filters, inputs, levels, spectrum, templates
 from amsapr.pyramid.filters import FILTERS, VIEWS, WIDTH
 from amsapr.pyramid.params import Bank, Templates
 
@@ -33,7 +33,7 @@ def fit_bank(
     shape = scales, len(rows)
     empty = np.empty((*shape, WIDTH, FILTERS), "f4"), np.empty((*shape, FILTERS), "f4")
     bank = Bank(centre, spread, *empty, noise_floor=np.array(spectrum.FLOOR, "f4"))
-    x, lengths = map(np.asarray, levels.standardised(bank, x, lengths))
+    x, lengths = map(np.asarray, inputs.standardised(bank, x, lengths))
     x = np.nan_to_num(x).swapaxes(0, 1)
     values = np.concatenate([x, np.abs(np.diff(x, axis=0, prepend=x[:1]))], axis=2)
     shapes = []

@@ -1,11 +1,10 @@
 """The cases that a head is solved on, padded so that few shapes need compiling."""
 
+import math
 from collections.abc import Sequence
-from functools import partial
 from typing import NamedTuple
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from amsapr.pyramid import head
@@ -16,6 +15,7 @@ _PADDED_FEATURES = 32 * BLOCK
 _PADDED_ROWS = (32, 64, 128, 192, 256, 384, 512, 640, 768, 1024, 1280, 1536, 1792, 2048)
 _PADDED_CLASSES = (2, 8, 64, 256, 1024)
 MOST_ROWS = _PADDED_ROWS[-1]
+_ALIGNMENT = 64  # bytes
 
 
 class Targets(NamedTuple):
@@ -41,12 +41,15 @@ class Batch(NamedTuple):
     """Each feature's values lie together, so that a few features are quick to pick out.
 
     Attributes:
-        features: `[features, rows]`, squashed; NaN where unknown.
+        features: `[features, rows]`; NaN where unknown.
+        centre, spread: `[features]`, the head's.
         used: The features that are not padding.
         targets: Of the rows.
     """
 
     features: jax.Array
+    centre: jax.Array
+    spread: jax.Array
     used: Array
     targets: Targets
 
@@ -74,31 +77,26 @@ class Batch(NamedTuple):
         if ordinary is not None:
             targets.shares_cause[ordinary] = 0
 
-        squashed, start = _blank(padded_count(count), rows), 0
+        values, start = _shareable_zeros((padded_count(count), rows)), 0
         for scale in features:
-            for x in np.split(scale, np.arange(BLOCK, scale.shape[1], BLOCK), axis=1):
-                block = np.full((2 + rows, BLOCK), np.nan, np.float32)
-                own = slice(start, start + x.shape[1])
-                np.concatenate(
-                    [head.centre[None, own], head.spread[None, own], x],
-                    out=block[: 2 + cases, : x.shape[1]],
-                )
-                squashed, start = _put(squashed, *jax.device_put((block, start))), own.stop
-        return cls(squashed, np.array(count, np.int32), targets)
+            values[start : start + scale.shape[1], :cases] = scale.T
+            start += scale.shape[1]
+        values[:count, cases:] = np.nan
+        centre = np.pad(head.centre, (0, len(values) - count))
+        spread = np.pad(head.spread, (0, len(values) - count), constant_values=1)
+        return cls(*jax.device_put((values, centre, spread)), np.array(count, np.int32), targets)
+
+    def squashed(self, features: Array) -> jax.Array:
+        """Those with these numbers, as the head takes them. `[features, rows]`."""
+        return head.squashed(self.features[features], self.centre[features], self.spread[features])
 
 
 def padded_count(features: int) -> int:
-    """It leaves room for a block after the last feature."""
-    return -(-(features + BLOCK) // _PADDED_FEATURES) * _PADDED_FEATURES
+    return -(-features // _PADDED_FEATURES) * _PADDED_FEATURES
 
 
-@partial(jax.jit, static_argnums=(0, 1))
-def _blank(features: int, rows: int) -> jax.Array:
-    return jnp.full((features, rows), jnp.nan, jnp.float32)
-
-
-@partial(jax.jit, donate_argnums=0)
-def _put(features: jax.Array, block: jax.Array, start: jax.Array) -> jax.Array:
-    """`block` holds the centres, the spreads, and then the rows."""
-    squashed = head.squashed(block[2:], block[0], block[1])
-    return jax.lax.dynamic_update_slice_in_dim(features, squashed.T, start, axis=0)
+def _shareable_zeros(shape: tuple[int, int]) -> np.ndarray:
+    """Float32, and aligned so that JAX on a CPU uses the memory as it is, with no copy."""
+    room = np.zeros(math.prod(shape) + _ALIGNMENT, np.float32)
+    first = -room.ctypes.data % _ALIGNMENT // room.itemsize
+    return room[first : first + math.prod(shape)].reshape(shape)

@@ -2,10 +2,10 @@
 
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial, wraps
-from typing import Any, NamedTuple
+from functools import cache, wraps
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -15,7 +15,10 @@ from jax.sharding import Mesh, PartitionSpec
 from amsapr import sharding
 from amsapr.pyramid.params import Array
 
+Tree = TypeVar("Tree")
+
 _BY_CASE = PartitionSpec(sharding.AXIS)
+_WIDEST_VECTORS = {"xla_cpu_prefer_vector_width": 512}  # a third quicker on a CPU that has them
 
 
 class Sizes(NamedTuple):
@@ -35,7 +38,7 @@ class Sizes(NamedTuple):
 
 
 # A tile's activations fit in a core's cache, and each core takes a batch.
-CPU = Sizes((32,), 1 << 18, 128, os.cpu_count() or 1)
+CPU = Sizes((32,), 1 << 18, 32, os.cpu_count() or 1)
 # One batch is copied while another runs.
 ACCELERATOR = Sizes((32, 256, 1024), 1 << 23, 1 << 14, 2)
 
@@ -62,8 +65,8 @@ def in_batches(function: Callable[..., Any], shared: Any, *cases: Array, size: i
     """`function(shared, *cases)`, worked out `size` cases at a time on each device.
 
     Under a caller's transformation the batches are a loop in the caller's program. Otherwise they
-    are a loop on the host, so that no number of cases needs compiling anew; `function` should then
-    be made of `compiled` parts.
+    are a loop on the host, so that no number of cases needs compiling anew. `function` is then
+    given NumPy arrays, and should leave the work to `compiled` parts.
     """
     count = len(cases[0])
     if not count:
@@ -77,7 +80,7 @@ def in_batches(function: Callable[..., Any], shared: Any, *cases: Array, size: i
 
 
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`jit` for a part of what `in_batches` runs. Each device takes its own cases.
+    """`jit` for a part of what `in_batches` runs. Each device takes its share of the first axis.
 
     Parts are compiled apart so that fitting and prediction share the costly one.
     """
@@ -86,9 +89,27 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     def run(shared: Any, *cases: jax.Array) -> Any:
         if is_traced(shared, cases):
             return function(shared, *cases)
-        return _split(function, sharding.mesh(jax.local_devices()), shared, *cases)
+        return _program(function, _mesh())(shared, *sent(cases))
 
     return run
+
+
+def together(work: Callable, *items: Iterable) -> list:
+    """`map` on a few threads, since JAX runs the programs of one thread only in turn."""
+    with ThreadPoolExecutor(sizes().batches) as threads:
+        return list(threads.map(work, *items))
+
+
+def sent(cases: Tree) -> Tree:
+    """Shared out among the devices, unless they are there already or traced."""
+    if is_traced(cases) or all(isinstance(x, jax.Array) for x in jax.tree.leaves(cases)):
+        return cases
+    return jax.device_put(cases, jax.NamedSharding(_mesh(), _BY_CASE))
+
+
+def fetched(results: Tree) -> Tree:
+    """On the host, unless they are traced."""
+    return results if is_traced(results) else jax.device_get(results)
 
 
 def _equal_batches(count: int, size: int) -> np.ndarray:
@@ -97,25 +118,25 @@ def _equal_batches(count: int, size: int) -> np.ndarray:
 
 
 def _on_devices(function: Callable, shared: Any, cases: list[np.ndarray], size: int) -> list:
-    mesh = sharding.mesh(jax.local_devices())
-    shared = jax.device_put(shared, jax.NamedSharding(mesh, PartitionSpec()))
+    shared = jax.device_put(shared, jax.NamedSharding(_mesh(), PartitionSpec()))
 
-    def start(batch: np.ndarray) -> Any:
-        on_devices = jax.device_put([x[batch] for x in cases], jax.NamedSharding(mesh, _BY_CASE))
-        return function(shared, *on_devices)
+    def work(batch: np.ndarray) -> Any:
+        return fetched(function(shared, *(x[batch] for x in cases)))
 
-    first, *rest = _equal_batches(len(cases[0]), size * mesh.size)
-    running = start(first)  # before the others, so that it is compiled once
-    # JAX runs one thread's programs in turn, and different threads' at once.
-    with ThreadPoolExecutor(sizes().batches) as threads:
-        later = threads.map(lambda batch: jax.device_get(start(batch)), rest)
-        return [jax.device_get(running), *later]
+    return together(work, _equal_batches(len(cases[0]), size * _mesh().size))
 
 
-@partial(jax.jit, static_argnames=("function", "mesh"))
-def _split(function: Callable, mesh: Mesh, shared: Any, *cases: Array) -> Any:
-    specs = (PartitionSpec(), *[_BY_CASE] * len(cases))
-    on_each = jax.shard_map(
-        function, mesh=mesh, in_specs=specs, out_specs=_BY_CASE, check_vma=False
-    )
-    return on_each(shared, *cases)
+def _mesh() -> Mesh:
+    return sharding.mesh(jax.local_devices())
+
+
+@cache
+def _program(function: Callable, mesh: Mesh) -> Any:
+    def on_each(shared: Any, *cases: jax.Array) -> Any:
+        specs = (PartitionSpec(), *[_BY_CASE] * len(cases))
+        split = jax.shard_map(
+            function, mesh=mesh, in_specs=specs, out_specs=_BY_CASE, check_vma=False
+        )
+        return split(shared, *cases)
+
+    return jax.jit(on_each, compiler_options=_WIDEST_VECTORS)

@@ -1,19 +1,16 @@
 """The one forward pass, through which every prediction, scan and export goes."""
 
-from itertools import pairwise
-from operator import itemgetter
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 
-from amsapr.pyramid import head, levels, pooling, profile, spectrum, templates, windows
-from amsapr.pyramid.batching import batch_size, compiled, in_batches
-from amsapr.pyramid.params import Array, Bank, Head, Params, Stage
-from amsapr.pyramid.tiles import Tiles
-
-_BLOCK_FEATURE_COST = 16  # times the memory of pooled features
+from amsapr.pyramid import head, inputs, levels, pooling, profile, spectrum, templates, windows
+from amsapr.pyramid.batching import batch_size, compiled, fetched, in_batches, sent
+from amsapr.pyramid.levels import Level
+from amsapr.pyramid.params import Array, Bank, Params, Stage
 
 
 class Groups(NamedTuple):
@@ -49,10 +46,10 @@ def apply(
     """
     if params.bank is None:
         raise ValueError("these parameters have no filters: they are not for numeric signals")
-    is_long = np.shape(x)[1:2] > (windows.longest_whole(params.longest),)
-    x, lengths = levels.standardised(params.bank, x, lengths)
-    size = 1 if is_long else at_once or batch_size(x.shape)
-    return in_batches(_by_window if is_long else _whole, params, x, lengths, size=size)
+    x, lengths = inputs.checked(params.bank, x, lengths)
+    is_long = x.shape[1] > windows.longest_whole(params.longest)
+    size = 1 if is_long else at_once or _batch_size(x)
+    return _of_raw(_by_window if is_long else _whole, params, params.bank, x, lengths, size)
 
 
 def features(
@@ -62,68 +59,73 @@ def features(
 
     A scale's features are the `Groups`, flattened.
     """
-    x, lengths = levels.standardised(bank, x, lengths)
-    size = at_once or batch_size(x.shape)
-    return in_batches(_features, bank, x, lengths, size=size)
+    x, lengths = inputs.checked(bank, x, lengths)
+    return _of_raw(_features_by_case, bank, bank, x, lengths, at_once or _batch_size(x))
 
 
-def block_features(bank: Bank, x: Array, lengths: Array | None = None) -> list[Groups]:
-    """For each scale, the groups that are pooled over time, as `[cases, blocks, ...]`."""
-    x, lengths = levels.standardised(bank, x, lengths)
-    size = batch_size(x.shape, _BLOCK_FEATURE_COST)
-    return in_batches(_block_features, bank, x, lengths, size=size)
+def _batch_size(x: Array) -> int:
+    return batch_size((len(x), inputs.bucket(x.shape[1]), x.shape[2]))
 
 
-@compiled
-def _block_features(bank: Bank, x: jax.Array, lengths: jax.Array) -> list[Groups]:
-    tiles = Tiles.of(levels.pyramid(x, lengths, len(bank.filters)))
-    matches = bank.templates and templates.by_block(bank.templates, tiles)
-    groups = Groups(pooling.by_block(bank, tiles), templates=matches)
-    edges = [0, *tiles.level_starts, None]
-    return [jax.tree.map(itemgetter(np.s_[:, a:b]), groups) for a, b in pairwise(edges)]
+def _of_raw(
+    function: Callable, shared: Any, bank: Bank, x: Array, lengths: Array, size: int
+) -> Any:
+    """`in_batches`, each standardised in its turn, so that data on disk is never all in memory."""
+
+    def of_batch(shared: Any, x: Array, lengths: Array) -> Any:
+        return function(shared, *sent(inputs.standardised(bank, x, lengths)))
+
+    return in_batches(of_batch, shared, x, lengths, size=size)
+
+
+def _features_by_case(bank: Bank, x: jax.Array, lengths: jax.Array) -> Array:
+    found = fetched(_features(bank, x, lengths))  # the host turns it round for nothing
+    return found.transpose(0, 3, 1, 2).reshape(len(x), *found.shape[1:3])
 
 
 @compiled
 def _features(bank: Bank, x: jax.Array, lengths: jax.Array) -> jax.Array:
-    scales = len(bank.filters)
-    pyramid = levels.pyramid(x, lengths, scales)
-    tiles = Tiles.of(pyramid)
-    groups = Groups(
-        pooling.pooled(bank, tiles, pyramid.extents),
-        profile.profile(pyramid),
-        profile.coupling(pyramid),
-        bank.templates and templates.pooled(bank.templates, tiles),
-        None if bank.noise_floor is None else spectrum.bands(bank.noise_floor, pyramid),
+    """`[devices, scales, features, cases of a device]`."""
+    scales, finest = len(bank.filters), levels.finest(bank, x, lengths)
+    bands = None if bank.noise_floor is None else spectrum.bands(bank.noise_floor, finest, scales)
+
+    def of_level(level: Level, _: None, own: tuple) -> tuple[None, jax.Array]:
+        filters, thresholds, shapes, bands = own
+        groups = Groups(
+            pooling.pooled(filters, thresholds, level),
+            profile.profile(level),
+            profile.coupling(level) if len(level.real) > 1 else None,
+            shapes and templates.pooled(shapes, level),
+            bands,
+        )
+        return None, jnp.concatenate([g.reshape(-1, len(x)) for g in jax.tree.leaves(groups)])
+
+    _, found = levels.scan(
+        of_level, finest, None, (bank.filters, bank.thresholds, bank.templates, bands)
     )
-    joined = jnp.concatenate([g.reshape(len(x), scales, -1) for g in jax.tree.leaves(groups)], 2)
-    is_known = levels.is_reached(lengths, scales) & ~jnp.isnan(x).all(axis=(1, 2))[:, None]
-    return jnp.where(is_known[..., None], joined, jnp.nan)
+    is_known = levels.is_reached(lengths, scales) & ~jnp.isnan(x).all(axis=(1, 2))[None]
+    return jnp.where(is_known[:, None], found, jnp.nan)[None]
 
 
-def _logits(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
-    logits = head_logits(params.head, _features(params.bank, x, lengths))
-    return logits + stage_logits(params.stage, x, lengths) if params.stage else logits
+def _whole(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
+    # Without the static length, cases of other lengths share the compiled code.
+    return _scores(replace(params, longest=0), _features(params.bank, x, lengths), x, lengths)
 
 
 @compiled
+def _scores(params: Params, features: jax.Array, x: jax.Array, lengths: jax.Array) -> jax.Array:
+    return jax.nn.log_softmax(_logits(params, features, x, lengths))
+
+
+def _logits(params: Params, features: jax.Array, x: jax.Array, lengths: jax.Array) -> jax.Array:
+    logits = head.logits(params.head, features.reshape(-1, len(x)))
+    return logits + stage_logits(params.stage, x, lengths) if params.stage else logits
+
+
 def stage_logits(stage: Stage, x: jax.Array, lengths: jax.Array) -> jax.Array:
     from amsapr.pyramid import network  # Flax is slow to import
 
     return network.logits(stage, x, lengths)
-
-
-@compiled
-def head_logits(parameters: Head, features: jax.Array) -> jax.Array:
-    return head.logits(parameters, features.reshape(len(features), -1))
-
-
-def _whole(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
-    return _normalised((), _logits(params, x, lengths))
-
-
-@compiled
-def _normalised(_: tuple, logits: jax.Array) -> jax.Array:
-    return jax.nn.log_softmax(logits)
 
 
 @compiled
@@ -132,9 +134,13 @@ def _by_window(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
     (x,), (length,) = x, lengths
     index = jnp.arange(windows.count(len(x), params.longest), dtype=jnp.int32)
     count = windows.count(length, params.longest)
-    width = levels.bucket(windows.longest_whole(params.longest))
+    width = inputs.bucket(windows.longest_whole(params.longest))
     starts = windows.start(index, length, params.longest)
     cut = x.at[starts[:, None] + jnp.arange(width)[None]].get(mode="clip")
     lengths = jnp.where(index < count, jnp.where(count > 1, params.longest, length), 0)
-    logits = in_batches(_logits, params, cut, lengths, size=batch_size(cut.shape))
+
+    def of_windows(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
+        return _logits(params, _features(params.bank, x, lengths), x, lengths)
+
+    logits = in_batches(of_windows, params, cut, lengths, size=batch_size(cut.shape))
     return jax.nn.log_softmax(windows.pool(logits, index < count, params.sharpness))[None]

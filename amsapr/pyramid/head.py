@@ -7,12 +7,12 @@ from amsapr.pyramid.params import Array, Head
 
 
 def squashed(features: Array, centre: Array, spread: Array) -> jax.Array:
-    """`[cases, features]` standardised and brought into (-1, 1), so no outlier outvotes the rest.
+    """`[features, cases]` standardised and brought into (-1, 1), so no outlier outvotes the rest.
 
     NaN stays NaN, but never reaches the arithmetic, or the gradient would be NaN as well.
     """
     known = ~jnp.isnan(features)
-    z = (jnp.where(known, features, 0) - centre[None]) * (1.3 / spread)[None]
+    z = (jnp.where(known, features, 0) - centre[:, None]) * (1.3 / spread)[:, None]
     z = jnp.clip(z, -1e6, 1e6)
     return jnp.where(known, z * jax.lax.rsqrt(1 + z * z), jnp.nan)
 
@@ -26,13 +26,13 @@ def terms(squashed: Array) -> list[jax.Array]:
 
 
 def logits(head: Head, features: Array) -> jax.Array:
-    """`[cases, features] -> [cases, classes]`."""
+    """`[features, cases] -> [cases, classes]`."""
     pairs = zip(terms(squashed(features, head.centre, head.spread)), head.weights, strict=True)
-    by_term = [jnp.matmul(x, weights, precision="highest") for x, weights in pairs]
-    return sum(by_term, jnp.asarray(head.bias)[None])
+    by_term = [jnp.einsum("fk,fc->kc", weights, x, precision="highest") for x, weights in pairs]
+    return sum(by_term, jnp.asarray(head.bias)[:, None]).T
 
 
 def shares(head: Head, features: Array) -> jax.Array:
-    """Each feature's part in the sum of the head's logits. `[cases, features]`."""
-    curves = jnp.stack(terms(squashed(features, head.centre, head.spread)))
-    return (curves * head.weights.sum(axis=2)[:, None]).sum(axis=0)
+    """Each feature's part in the sum of the head's logits. `[cases, features]`, in and out."""
+    curves = jnp.stack(terms(squashed(features.T, head.centre, head.spread)))
+    return (curves * head.weights.sum(axis=2, keepdims=True)).sum(axis=0).T

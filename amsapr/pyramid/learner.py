@@ -12,7 +12,7 @@ import optax
 
 from amsapr import ams
 from amsapr.pyramid import bank, forward, ridge
-from amsapr.pyramid.batch import Batch, padded_count
+from amsapr.pyramid.batch import BLOCK, Batch, padded_count
 from amsapr.pyramid.config import Config
 from amsapr.pyramid.params import Array, Bank, Head, Params
 from amsapr.pyramid.prior import Prior, priors
@@ -118,7 +118,7 @@ def _averaged(
     mean: Array, count: Array, kept: ridge.Kept, solution: ridge.Solution, mix: Array
 ) -> tuple[Array, Array]:
     """The running mean of the heads' weights, and this head's scores."""
-    weights, scores = ((mix[:, None, None] * x).sum(axis=0) for x in solution[:2])
+    weights, scores = (jnp.tensordot(mix, x, 1, precision="highest") for x in solution[:2])
     _, features, classes = mean.shape
     new = ridge.head_weights(kept, weights[:, :classes], features)
     return mean + (new - mean) / (count + 1), scores
@@ -126,9 +126,15 @@ def _averaged(
 
 def moments(features: np.ndarray) -> np.ndarray:
     """Each column's mean and deviation where known; a floor keeps rounding from being magnified."""
-    known = ~np.isnan(features)
-    count = np.maximum(known.sum(axis=0), 1)
-    centre = np.where(known, features, 0).sum(axis=0, dtype=np.float64) / count
-    centre = centre.astype(np.float32)
-    squares = np.square(np.where(known, features - centre, 0)).sum(axis=0)
-    return np.stack([centre, np.sqrt(squares / count) + 1e-4 + 1e-5 * np.abs(centre)], dtype="f4")
+    found = np.empty((2, features.shape[1]), np.float32)
+    for start in range(0, features.shape[1], BLOCK):
+        x = features[:, start : start + BLOCK].copy("K")
+        is_unknown = np.isnan(x)
+        count = np.maximum(len(x) - is_unknown.sum(axis=0, dtype=np.int32), 1)
+        np.copyto(x, 0, where=is_unknown)
+        centre = np.float32(x.sum(axis=0) / count)
+        x -= centre
+        np.copyto(x, 0, where=is_unknown)
+        deviation = np.sqrt(np.einsum("cf,cf->f", x, x) / count)
+        found[:, start : start + BLOCK] = centre, deviation + 1e-4 + 1e-5 * np.abs(centre)
+    return found

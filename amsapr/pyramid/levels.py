@@ -1,103 +1,130 @@
-"""From raw signals to the scale pyramid."""
+"""The scale pyramid, one level at a time. Each is half as long as the one before."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
 from amsapr import scaling
-from amsapr.pyramid.batching import is_traced
+from amsapr.pyramid.batching import sizes
+from amsapr.pyramid.filters import VIEWS
+from amsapr.pyramid.inputs import GRAIN
+from amsapr.pyramid.loops import repeat, when
 from amsapr.pyramid.params import Array, Bank
 
-GRAIN = 64  # a case is extended to a whole number of this many samples
 SHORTEST = 4  # samples in the coarsest level
-FILL = 1e19  # instruments and file formats write 9.9e37, 1e20 or the like for "no reading"
-LARGEST = 1e9  # in standard deviations; its square must stay finite after filtering
-
-Level = tuple[jax.Array, jax.Array]  # values, and how real they are
+BLOCK = 16  # samples over which local energy is taken
+_FEWEST_LANES = 32  # XLA does not vectorise a shorter loop
 
 
-class Pyramid(NamedTuple):
-    """A batch at every scale, each level half as long as the one before.
+class Level(NamedTuple):
+    """A batch at one scale. Every level has the finest one's shape, and lies at its start.
 
     Attributes:
-        values: For each level, `[cases, time, 2 * channels]`: the signals, then their steps' sizes.
-        real: Likewise `[cases, time, channels]`: how much of a value is neither gap nor padding.
-        lengths: `[cases, scales]`.
-        extents: `[cases, scales]`, the lengths with their extension.
+        values: `[rows, time, cases]`: the channels, and then perhaps the sizes of their steps.
+        real: `[channels, time, cases]`: how much of a value is neither gap nor padding.
+        lengths: `[cases]`.
+        extents: `[cases]`, the lengths with their extension.
     """
 
-    values: list[jax.Array]
-    real: list[jax.Array]
+    values: jax.Array
+    real: jax.Array
     lengths: jax.Array
     extents: jax.Array
 
+    @property
+    def blocks(self) -> int:
+        """How many of each case to work on at once."""
+        _, time, cases = self.real.shape
+        return max(1, min(sizes().lanes, max(_FEWEST_LANES, cases * time // BLOCK)) // cases)
 
-def bucket(time: int) -> int:
-    """The padded length that is compiled for. It has no bearing on a score."""
-    return max(GRAIN, 1 << (time - 1).bit_length())
+    def values_at(self, rows: Array, steps: Array) -> jax.Array:
+        """Indices broadcast, with the cases last. Beyond a case's extent its outer values hold."""
+        return self._at(self.values, rows, steps)
 
+    def real_at(self, channels: Array, steps: Array) -> jax.Array:
+        """Likewise, but nothing is real there."""
+        is_inside = (steps >= 0) & (steps < _last_axis(self.extents, steps))
+        return jnp.where(is_inside, self._at(self.real, channels, steps), 0)
 
-def standardised(bank: Bank, x: Array, lengths: Array | None = None) -> tuple[Array, Array]:
-    """Float32 `[cases, bucket, channels]` with NaN in the gaps, and the lengths less NaN padding.
+    def walk(self, body: Callable, size: int, shared: Any, first: Any) -> Any:
+        """`repeat`, once for each `size` steps of the longest case."""
+        most, count = -(-self.real.shape[1] // size), -(-self.lengths.max() // size)
+        return repeat(body, most, count, shared, first)
 
-    Given values are centred on the host in float64, as float32 would flatten `1e9 + sin t`.
-    """
-    xp = jnp if is_traced(bank, x, lengths) else np
-    x = xp.asarray(x)
-    x = x[..., None] if x.ndim == 2 else x
-    if x.ndim != 3 or x.shape[2] != len(bank.centre) or not x.shape[1]:
-        raise ValueError(f"expected [cases, time, {len(bank.centre)}], got shape {x.shape}")
-    cases, time, _ = x.shape
-    lengths = xp.full(cases, time) if lengths is None else xp.asarray(lengths)
-    if lengths.shape != (cases,):
-        raise ValueError(f"expected one length for each of {cases} cases, got {lengths.shape}")
-    centre, spread = (xp.asarray(each)[None, None] for each in (bank.centre, bank.spread))
-    is_known = xp.abs(x - centre) < xp.maximum(FILL, LARGEST * spread)
-    is_known &= xp.arange(time)[None, :, None] < lengths[:, None, None]
-    z = xp.clip(xp.where(is_known, x - centre, 0) / spread, -LARGEST, LARGEST)
-    z = xp.where(is_known, z.astype(np.float32), np.nan)
-    lengths = time - xp.argmax(is_known.any(axis=2)[:, ::-1], axis=1)
-    padding = (0, 0), (0, bucket(time) - time), (0, 0)
-    return xp.pad(z, padding, constant_values=np.nan), lengths.astype(np.int32)
+    def _at(self, x: jax.Array, rows: Array, steps: Array) -> jax.Array:
+        _, time, cases = x.shape
+        steps = jnp.clip(steps, 0, _last_axis(self.extents, steps) - 1)
+        places = (rows * time + steps) * cases + _last_axis(np.arange(cases, dtype="i4"), steps)
+        return x.ravel().at[places].get(mode="promise_in_bounds", wrap_negative_indices=False)
 
 
-def pyramid(x: jax.Array, lengths: jax.Array, scales: int) -> Pyramid:
-    """The levels of `standardised` signals."""
-    is_real = ~jnp.isnan(x) & (jnp.arange(x.shape[1])[None, :, None] < lengths[:, None, None])
-    hold, strides = jax.vmap(scaling.hold), 2 ** np.arange(scales, dtype=np.int32)[None]
-    x = hold(x, lengths)
-    x = jax.lax.cond(jnp.isnan(x).any(), jax.vmap(scaling.bridge), lambda x: x, x)
-    steps = jnp.abs(jnp.diff(x, axis=1))
-    finest = jnp.concatenate([x, jnp.concatenate([steps[:, :1], steps], axis=1)], axis=2)
-    sizes = -(-jnp.stack([lengths, _extent(lengths)])[..., None] // strides[None])
-    lengths, extents = jax.lax.optimization_barrier(sizes)
-    first = hold(finest, extents[:, 0]), is_real.astype(jnp.float32)
+def finest(bank: Bank, x: jax.Array, lengths: jax.Array) -> Level:
+    """Of standardised signals, `[cases, time, channels]`."""
+    is_inside = jnp.arange(x.shape[1])[None, :, None] < lengths[:, None, None]
+    real = (is_inside & ~jnp.isnan(x)).astype(jnp.float32).T
+    x = jax.vmap(scaling.hold)(x, lengths)
+    x = jax.lax.cond(jnp.isnan(x).any(), jax.vmap(scaling.bridge), lambda x: x, x).T
+    if any(on_steps for _, on_steps in VIEWS[: bank.filters.shape[1] // len(x)]):
+        steps = jnp.abs(jnp.diff(x, axis=1))
+        x = jnp.concatenate([x, jnp.concatenate([steps[:, :1], steps], axis=1)])
+    return Level(x, real, lengths, _extent(lengths))
 
-    # One loop at one size compiles far sooner than a step for each size, and costs little more.
-    def descend(level: Level, extent: jax.Array) -> tuple[Level, Level]:
-        values, real = level
-        values, real = jax.vmap(scaling.halve)(values), (real[:, ::2] + real[:, 1::2]) / 2
-        level, padding = (hold(values, extent), real), ((0, 0), (0, real.shape[1]), (0, 0))
-        return (hold(jnp.pad(values, padding), extent), jnp.pad(real, padding)), level
 
-    _, rest = jax.lax.scan(descend, first, extents.T[1:])
-    times = [-(-x.shape[1] // 2**scale) for scale in range(1, scales)]
-    values, real = (
-        [top, *(lower[index, :, :time] for index, time in enumerate(times))]
-        for top, lower in zip(first, rest, strict=True)
-    )
-    return Pyramid(values, real, lengths, extents)
+def scan(body: Callable, finest: Level, first: Any, by_scale: Any) -> tuple[Any, Any]:
+    """`lax.scan` of `body(level, state, own)` over the scales, with each one's `own` inputs."""
+
+    def step(carry: tuple[Level, Any], inputs: tuple[jax.Array, Any]) -> tuple:
+        (level, state), (scale, own) = carry, inputs
+        level = _halved(level, scale > 0)
+        state, result = body(level, state, own)
+        return (level, state), result
+
+    scales = np.arange(len(jax.tree.leaves(by_scale)[0]))
+    (_, state), results = jax.lax.scan(jax.checkpoint(step), (finest, first), (scales, by_scale))
+    return state, results
 
 
 def is_reached(lengths: jax.Array, scales: int) -> jax.Array:
-    """`[cases, scales]`: whether a case is long enough to have features at a scale."""
+    """`[scales, cases]`: whether a case is long enough to have features at a scale."""
     needed = np.r_[0, SHORTEST // 2 * 2 ** np.arange(1, scales)]
-    return lengths[:, None] > needed[None]
+    return lengths[None] > needed[:, None]
+
+
+def _halved(level: Level, is_wanted: jax.Array) -> Level:
+    """The next level, written over this one from its start; or this one, if none is wanted."""
+    time = level.real.shape[1]
+    size = min(BLOCK * level.blocks, time // 2)
+
+    def overwrite(end: jax.Array, index: jax.Array, level: Level) -> Level:
+        start = size * index
+        values, real = when(start < end, partial(_halved_run, size), level, start)
+        put = partial(jax.lax.dynamic_update_slice_in_dim, start_index=start, axis=1)
+        return level._replace(values=put(level.values, values), real=put(level.real, real))
+
+    lengths, extents = (jnp.where(is_wanted, -(-x // 2), x) for x in (level.lengths, level.extents))
+    end = is_wanted * extents.max()
+    level = repeat(overwrite, time // (2 * size), -(-end // size), end, level)
+    return level._replace(lengths=lengths, extents=extents)
+
+
+def _halved_run(size: int, level: Level, start: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """The next level's values and reality, for `size` steps from `start`."""
+    rows = np.arange(len(level.values), dtype="i4")[:, None, None]
+    steps = (2 * start + np.arange(-2, 2 * size + 2, dtype="i4"))[None, :, None]
+    values = jax.vmap(scaling.halve)(level.values_at(rows, steps))[:, 1:-1]
+    real = level.real_at(rows[: len(level.real)], steps[:, 2:-2])
+    return values, (real[:, ::2] + real[:, 1::2]) / 2
 
 
 def _extent(lengths: jax.Array) -> jax.Array:
     """Rounded up to whole grains, or if long to a quarter of an octave."""
     step = jnp.maximum(GRAIN, (1 << 29) >> jax.lax.clz(lengths))
     return jnp.maximum(-(-lengths // step), 1) * step
+
+
+def _last_axis(by_case: Array, like: Array) -> Array:
+    return by_case.reshape(*[1] * (like.ndim - 1), -1)

@@ -2,19 +2,31 @@
 
 import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
-from amsapr.pyramid.filters import FILTERS, WIDTH, view_rows
-from amsapr.pyramid.levels import GRAIN
-from amsapr.pyramid.params import Bank
-from amsapr.pyramid.tiles import BLOCK, Tiles
+from amsapr.pyramid import tiles
+from amsapr.pyramid.filters import FILTERS, VIEWS, WIDTH
+from amsapr.pyramid.inputs import GRAIN
+from amsapr.pyramid.levels import BLOCK, Level
+from amsapr.pyramid.loops import when
+from amsapr.pyramid.params import Array
+from amsapr.pyramid.tiles import Tile, larger, smaller, total
 
 _TINY = 1e-6
 _ABOVE_ROUNDING = 1e-3
+
+
+class _Channel(NamedTuple):
+    """One channel's part of a scale's bank."""
+
+    number: Array
+    taps: Array  # [WIDTH, views, filters]
+    thresholds: Array  # [views, filters]
 
 
 class Sums(NamedTuple):
@@ -61,55 +73,65 @@ class Statistics(NamedTuple):
     quietest_among_filters: jax.Array
 
 
-def pooled(bank: Bank, tiles: Tiles, extents: jax.Array) -> jax.Array:
-    """`[cases, scales, statistics, views, filters]`, given the pyramid's `extents`."""
-    sums, peaks = tiles.pooled(functools.partial(_measure, bank, tiles))
-    # Gaps and a level's last, unfilled grain count as activations of zero among the extremes.
-    floor = jnp.where(sums.samples < (extents + -extents % GRAIN).T[:, None, None], 0, -jnp.inf)
-    highest, lowest = jnp.maximum(peaks.highest, floor), jnp.maximum(peaks.lowest, floor)
-    return _statistics(sums, peaks._replace(highest=highest, lowest=lowest))
+def pooled(filters: Array, thresholds: Array, level: Level) -> jax.Array:
+    """`[statistics, views, filters, cases]`, given one scale's part of a `Bank`."""
+
+    def of_channel(bank: _Channel) -> jax.Array:
+        sums, peaks = tiles.pooled(_measure, bank, level)
+        # Gaps and a level's last, unfilled grain count as activations of zero among the extremes.
+        room = level.extents + -level.extents % GRAIN
+        floor = jnp.where(sums.samples < room[None, None], 0, -jnp.inf)
+        highest, lowest = jnp.maximum(peaks.highest, floor), jnp.maximum(peaks.lowest, floor)
+        return _statistics(sums, peaks._replace(highest=highest, lowest=lowest))
+
+    return _by_channel(of_channel, filters, thresholds, len(level.real))
 
 
-def by_block(bank: Bank, tiles: Tiles) -> jax.Array:
-    """The same of each block. `[cases, blocks, statistics, views, filters]`."""
-    return _statistics(*tiles.by_block(functools.partial(_measure, bank, tiles)))
+def by_block(filters: Array, thresholds: Array, tile: Tile) -> jax.Array:
+    """The same of each block of a tile. `[statistics, views, filters, lanes]`."""
+
+    def of_channel(bank: _Channel) -> jax.Array:
+        return _statistics(*_measure(bank, tile))
+
+    return _by_channel(of_channel, filters, thresholds, len(tile.level.real))
 
 
-def _measure(bank: Bank, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tuple[Sums, Peaks]:
-    """Of each block of one tile, `[filters, views, blocks * cases]`.
+def _by_channel(function: Callable, filters: Array, thresholds: Array, channels: int) -> jax.Array:
+    taps = filters.reshape(-1, channels, WIDTH, FILTERS).transpose(1, 2, 0, 3)
+    thresholds = thresholds.reshape(-1, channels, FILTERS).swapaxes(0, 1)
+    found = jax.lax.map(function, _Channel(np.arange(channels, dtype="i4"), taps, thresholds))
+    return found.transpose(1, 2, 0, 3, 4).reshape(found.shape[1], -1, *found.shape[3:])
 
-    Time is unrolled because XLA's CPU backend then fuses each statistic into one vector loop,
-    which is five times faster than its reductions.
-    """
-    channels = tiles.real.shape[1]
-    rows = view_rows(bank.filters.shape[1], channels)
-    x = tiles.samples(start)[:, None, rows]
-    is_real = tiles.is_real(start)[:, None, rows % channels]
-    taps = jnp.asarray(bank.filters)[scale].transpose(1, 2, 0)[:, None, ..., None]
-    threshold = jnp.asarray(bank.thresholds)[scale].T[..., None]
-    x, is_real, taps = jax.lax.optimization_barrier((x, is_real, taps))
-    z = jnp.where(is_real, sum(x[i : i + BLOCK] * taps[i] for i in range(WIDTH)), 0)
+
+def _measure(bank: _Channel, tile: Tile) -> tuple[Sums, Peaks]:
+    """Of each block, `[views, filters, lanes]`, or less where all filters agree."""
+    channels, views = len(tile.level.real), VIEWS[: len(bank.thresholds)]
+    rows = tile.samples(bank.number + np.arange(0, len(tile.level.values), channels, dtype="i4"))
+    on_steps = np.array([on_steps for _, on_steps in views])[:, None]
+    x = jnp.where(on_steps, rows[-1:], rows[:1])
+    is_real = tile.is_real(bank.number[None])[None]
+    z = when(is_real.any(), _filtered, x, is_real, bank.taps)
     # Dividing by the bank's loudness at each step lets its filters compete, whatever the amplitude.
-    loudness = sum(jnp.square(one) for one in jnp.split(z, FILTERS, axis=1)) / FILTERS
-    softness = jax.lax.optimization_barrier(jax.lax.rsqrt(loudness + _TINY))
-    steps, relative = list(z), [z * soft for z, soft in zip(z, softness, strict=True)]
-    lower_of_two = map(jnp.minimum, *zip(*itertools.pairwise(steps), strict=True))
+    loudness = total(one * one for one in jnp.split(z, FILTERS, axis=1)) / FILTERS
+    steps, softness = tiles.steps(z), tiles.steps(jax.lax.rsqrt(loudness + _TINY))
+    relative = [z * soft for z, soft in zip(steps, softness, strict=True)]
+    lower_of_two = itertools.starmap(smaller, itertools.pairwise(steps))
     sums = Sums(
-        samples=jnp.broadcast_to(is_real.sum(axis=0, dtype=jnp.float32), z.shape[1:]),
-        energy=_total([z * z for z in steps]),
-        size=_total([jnp.abs(z) for z in steps]),
-        signed_energy=_total([z * jnp.abs(z) for z in steps]),
-        above=_total([jnp.float32(z > threshold) for z in steps]),
-        runs=_total([jnp.float32(z > _ABOVE_ROUNDING) for z in lower_of_two]),
-        leads=_total([jnp.maximum(z - 1, 0) for z in relative]),
-        trails=_total([jnp.maximum(-z - 1, 0) for z in relative]),
+        samples=tiles.count(is_real),
+        energy=total(z * z for z in steps),
+        size=total(jnp.abs(z) for z in steps),
+        signed_energy=total(z * jnp.abs(z) for z in steps),
+        above=total(jnp.float32(z > bank.thresholds[..., None]) for z in steps),
+        runs=total(jnp.float32(z > _ABOVE_ROUNDING) for z in lower_of_two),
+        leads=total(jnp.where(z > 1, z - 1, 0) for z in relative),
+        trails=total(jnp.where(z < -1, -1 - z, 0) for z in relative),
     )
     local = jnp.log(sums.energy / jnp.maximum(sums.samples, 1) + _TINY)
-    among = local - _total(jnp.split(local, FILTERS)) / FILTERS
+    among = local - total(jnp.split(local, FILTERS, axis=1)) / FILTERS
     is_used, is_full = sums.samples > 0, sums.samples >= BLOCK // 2
     peaks = Peaks(
-        highest=_peak(functools.reduce(jnp.maximum, steps), is_used),
-        lowest=_peak(-functools.reduce(jnp.minimum, steps), is_used),
+        highest=_peak(functools.reduce(larger, steps), is_used),
+        lowest=_peak(-functools.reduce(smaller, steps), is_used),
         loudest=_peak(local, is_full),
         quietest=_peak(-local, is_full),
         loudest_among_filters=_peak(among, is_full),
@@ -118,8 +140,10 @@ def _measure(bank: Bank, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tu
     return sums, peaks
 
 
-def _total(values: Sequence[jax.Array]) -> jax.Array:
-    return functools.reduce(jnp.add, values)
+def _filtered(x: jax.Array, is_real: jax.Array, taps: jax.Array) -> jax.Array:
+    """`[views, filters, BLOCK * lanes]`."""
+    pairs = zip(tiles.shifts(x[:, None]), jnp.unstack(taps[..., None]), strict=True)
+    return jnp.where(is_real, total(shifted * tap for shifted, tap in pairs), 0)
 
 
 def _peak(x: jax.Array, is_counted: jax.Array) -> jax.Array:
@@ -142,15 +166,19 @@ def _statistics(sums: Sums, peaks: Peaks) -> jax.Array:
         trail=root(mean.trails),
         crest=highest / amplitude,
         trough=lowest / amplitude,
-        highest=jnp.asinh(10 * highest),
-        lowest=jnp.asinh(10 * lowest),
+        highest=_asinh(10 * highest),
+        lowest=_asinh(10 * lowest),
         loudest=peaks.loudest,
         quietest=peaks.quietest,
         loudest_among_filters=peaks.loudest_among_filters,
         quietest_among_filters=peaks.quietest_among_filters,
     )
-    x = jnp.stack(statistics)
-    return jnp.where(is_empty[None] | (x == -jnp.inf), jnp.nan, x).transpose(4, 1, 0, 3, 2)
+    return jnp.stack([jnp.where(is_empty | (x == -jnp.inf), jnp.nan, x) for x in statistics])
+
+
+def _asinh(x: jax.Array) -> jax.Array:
+    """XLA's own is not vectorised."""
+    return jnp.sign(x) * jnp.log(jnp.abs(x) + jnp.sqrt(x * x + 1))
 
 
 def root(x: jax.Array) -> jax.Array:

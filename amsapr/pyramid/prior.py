@@ -12,6 +12,7 @@ from amsapr import apr
 from amsapr.pyramid.batch import BLOCK, Batch, Targets
 from amsapr.pyramid.config import Config
 from amsapr.pyramid.head import terms
+from amsapr.pyramid.loops import when
 from amsapr.pyramid.params import Array
 
 _BY_DEGREE = np.array([1.0, 0.49, 0.25], np.float32)  # gentler curves are likelier
@@ -58,20 +59,22 @@ def priors(
     whitening = None
     if members.shape[1] > 2:
         sample = jnp.int32((np.arange(BLOCK, dtype="f4") + 0.5) * (batch.used / BLOCK))
-        whitening = _whitening(summary(batch.features[sample]).contrast)
+        whitening = _whitening(summary(batch.squashed(sample)).contrast)
 
     def add(number: jax.Array, found: tuple) -> tuple:
-        block = jax.lax.dynamic_slice_in_dim(batch.features, number * BLOCK, BLOCK)
-        mean, contrast, shrinkage = summary(block)
+        features = number * BLOCK + np.arange(BLOCK, dtype="i4")
+        mean, contrast, shrinkage = summary(
+            when(features[0] < batch.used, batch.squashed, features)
+        )
+        is_used = (features < batch.used)[None, None]
+        merit = jnp.where(is_used, _f_ratio(contrast, whitening), 0) ** config.selectivity
         put = partial(jax.lax.dynamic_update_slice_in_dim, start_index=number * BLOCK, axis=2)
-        return jax.tree.map(put, found, (mean, _f_ratio(contrast, whitening), shrinkage))
+        return jax.tree.map(put, found, (mean, merit, jnp.where(is_used, shrinkage, 0)))
 
     nothing = jnp.zeros((len(weights), len(_BY_DEGREE), len(batch.features)), jnp.float32)
     blocks = -(-batch.used // BLOCK)
-    mean, f_ratio, shrinkage = jax.lax.fori_loop(0, blocks, add, (nothing, nothing, nothing))
-    merit = f_ratio**config.selectivity
-    is_real = (jnp.arange(len(batch.features)) < batch.used)[None, None]
-    usual = merit.mean(axis=(1, 2), where=is_real)
+    mean, merit, shrinkage = jax.lax.fori_loop(0, blocks, add, (nothing, nothing, nothing))
+    usual = merit.sum(axis=(1, 2)) / (len(_BY_DEGREE) * batch.used)
     # A class of a case or two has a high F-ratio on any noise, so all features keep some weight.
     doubt = jnp.square(config.doubt / _balanced_size(members.sum(axis=2)))
     merit += (doubt * usual)[:, None, None]
@@ -84,7 +87,7 @@ def _summary(members: Array, shares_cause: Array, strength: Array, block: Array)
     sizes, alike = members.sum(axis=2)[..., None, None], shares_cause[None, :, None, None]
     known, *curves = terms(block)
     counts, sums = _sums(members, [known]), _sums(members, curves)
-    mean = sums.sum(axis=1) / jnp.maximum(counts.sum(axis=1), 1e-6)
+    mean = over_classes(sums) / jnp.maximum(over_classes(counts), 1e-6)
     centred = sums - mean[:, None] * counts
     apart = centred * jax.lax.rsqrt(jnp.maximum(sizes, 1e-6))
     between = jnp.square(apart)
@@ -92,9 +95,9 @@ def _summary(members: Array, shares_cause: Array, strength: Array, block: Array)
     excess = mean[:, None] * (sums + centred) + between
     everyone, the_alike = members.sum(axis=1), (members * alike[..., 0]).sum(axis=1)
     squares, alike_squares = _sums(jnp.stack([everyone, the_alike]), [x * x for x in curves])
-    within = jnp.maximum(squares - excess.sum(axis=1), 0)
-    within_alike = jnp.maximum(alike_squares - (alike * excess).sum(axis=1), 0)
-    total = within + between.sum(axis=1)
+    within = jnp.maximum(squares - over_classes(excess), 0)
+    within_alike = jnp.maximum(alike_squares - over_classes(alike * excess), 0)
+    total = within + over_classes(between)
     among_alike = within_alike / jnp.maximum((alike * sizes).sum(axis=1), 1e-6)
     return _Summary(
         mean=mean,
@@ -118,9 +121,9 @@ def _whitening(contrast: jax.Array) -> jax.Array:
 
 def _f_ratio(contrast: jax.Array, whitening: jax.Array | None) -> jax.Array:
     if whitening is None:
-        return jnp.square(contrast).sum(axis=1)
+        return over_classes(jnp.square(contrast))
     evened = jnp.einsum("wjk,wkdf->wjdf", whitening, contrast, precision="highest")
-    return jnp.maximum((evened * contrast).sum(axis=1), 0)
+    return jnp.maximum(over_classes(evened * contrast), 0)
 
 
 def _sums(weights: Array, curves: list[jax.Array]) -> jax.Array:
@@ -129,6 +132,11 @@ def _sums(weights: Array, curves: list[jax.Array]) -> jax.Array:
     flat = weights.reshape(-1, weights.shape[-1])
     sums = [jnp.einsum("wr,fr->wf", flat, x, precision="highest") for x in curves]
     return jnp.stack(sums, axis=1).reshape(*weights.shape[:-1], len(curves), -1)
+
+
+def over_classes(x: jax.Array, axis: int = 1) -> jax.Array:
+    """The sum. XLA's own is slow over so few as two."""
+    return jnp.add(*jnp.unstack(x, axis=axis)) if x.shape[axis] == 2 else x.sum(axis=axis)
 
 
 def _balanced_size(sizes: jax.Array) -> jax.Array:

@@ -1,14 +1,14 @@
 """What filters pooled over time cannot see: where things happen, and how channels move together."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from amsapr.pyramid.levels import Pyramid
+from amsapr.pyramid.levels import BLOCK, Level
+from amsapr.pyramid.loops import repeat, when
 from amsapr.pyramid.pooling import root
 
 SEGMENTS = (32, 8, 2, 1)
@@ -24,53 +24,45 @@ class Statistics(NamedTuple):
     roughness: jax.Array
 
 
+def profile(level: Level) -> jax.Array:
+    """Statistics of equal parts of each series. `[sum(SEGMENTS), statistics, channels, cases]`."""
+    channels, time, cases = level.real.shape
+    zeros = jnp.zeros((SEGMENTS[0], channels, level.blocks, cases), jnp.float32)
+    first = Statistics(zeros, zeros - jnp.inf, zeros + jnp.inf, zeros)
+    steps = SEGMENTS[0] * level.blocks
+    count = -(-level.extents.max() // steps)
+    by_block = repeat(_add_samples, -(-time // steps), count, level, first)
+    parts = []
+    for merge, finest in zip(_MERGES, by_block, strict=True):
+        merged = [merge(finest.reshape(n, -1, *finest.shape[1:]), axis=(1, 3)) for n in SEGMENTS]
+        parts.append(jnp.concatenate(merged))
+    return jnp.stack(parts, axis=1)
+
+
 _MERGES: tuple[Callable[..., jax.Array], ...] = jnp.mean, jnp.max, jnp.min, jnp.mean
 
 
-def profile(pyramid: Pyramid) -> jax.Array:
-    """Statistics of equal parts of each series.
-
-    `[cases, scales, sum(SEGMENTS), statistics, channels]`.
-    """
-    channels, times = pyramid.real[0].shape[2], tuple(x.shape[1] for x in pyramid.real)
-    values = jnp.concatenate([x[..., :channels] for x in pyramid.values], axis=1)
-    finest = jax.vmap(partial(_finest, times))(values, pyramid.lengths, pyramid.extents)
-    parts = []
-    for merge, x in zip(_MERGES, finest, strict=True):
-        merged = [merge(x.reshape(*x.shape[:2], n, -1, channels), axis=3) for n in SEGMENTS]
-        parts.append(jnp.concatenate(merged, axis=2))
-    return jnp.stack(parts, axis=3)
-
-
-def _finest(
-    times: tuple[int, ...], values: jax.Array, lengths: jax.Array, extents: jax.Array
-) -> Statistics:
-    """`[scales, SEGMENTS[0], channels]`, from evenly spaced samples of each part of one case.
-
-    `values` holds its levels end to end, and `times` their sizes.
-    """
-    parts = SEGMENTS[0]
-    most = -(-np.array(times) // parts) + 1
-    scale = np.repeat(np.arange(len(times)), most)
-    i = np.concatenate([np.arange(count, dtype=np.int32) for count in most])[:, None]
-    length, each = lengths[scale, None], -(-extents[scale, None] // parts)
+def _add_samples(level: Level, index: jax.Array, so_far: Statistics) -> Statistics:
+    """Takes in the next `level.blocks` of the evenly spaced samples of each finest part."""
+    parts, blocks = SEGMENTS[0], level.blocks
+    i = (index * blocks + np.arange(blocks + 1, dtype="i4"))[None, None, :, None]
+    length, each = (x[None, None, None] for x in (level.lengths, -(-level.extents // parts)))
     # Sample `i` of part `j` is at `length * (j + (i + ½) / each) / parts`, reckoned within 32 bits.
     whole, rest = jnp.divmod(length, each)
     within = (2 * i + 1) * whole + jnp.int32(((2 * i + 1) * jnp.float32(rest) + 0.5) / each)
-    picks = (2 * length * np.arange(parts, dtype=np.int32)[None] + within) // (2 * parts)
-    first = (np.cumsum(times) - times)[scale, None]
-    x = values.at[first + jnp.minimum(picks, length - 1)].get(mode="clip")
-    counted, weight = (i < each)[..., None], ((i < each) / jnp.float32(each))[..., None]
-    # As a product, since accelerators add a scatter's terms in no fixed order.
-    total = partial(
-        jnp.tensordot, np.eye(len(times), dtype="f4")[:, scale], axes=1, precision="highest"
+    picks = (2 * length * np.arange(parts, dtype="i4")[:, None, None, None] + within) // (2 * parts)
+    channels = np.arange(len(level.real), dtype="i4")[None, :, None, None]
+    is_counted = i[:, :, :-1] < each
+    samples = when(
+        is_counted.any(), Level.values_at, level, channels, jnp.minimum(picks, length - 1)
     )
-    peak = partial(jax.ops.segment_max, segment_ids=scale, num_segments=len(times))
+    x, following = samples[:, :, :-1], samples[:, :, 1:]
+    weight = is_counted * (blocks / jnp.float32(each))
     return Statistics(
-        mean=total(weight * x),
-        maximum=peak(jnp.where(counted, x, -jnp.inf)),
-        minimum=-peak(jnp.where(counted, -x, -jnp.inf)),
-        roughness=total(weight * jnp.abs(jnp.roll(x, -1, axis=0) - x)),
+        mean=so_far.mean + weight * x,
+        maximum=jnp.where(is_counted & (x > so_far.maximum), x, so_far.maximum),
+        minimum=jnp.where(is_counted & (x < so_far.minimum), x, so_far.minimum),
+        roughness=so_far.roughness + weight * jnp.abs(following - x),
     )
 
 
@@ -81,11 +73,18 @@ def pairs(channels: int) -> tuple[np.ndarray, np.ndarray]:
     return first[nearest], second[nearest]
 
 
-def coupling(pyramid: Pyramid) -> jax.Array:
-    """The correlation of the steps of each of `pairs`. `[cases, scales, pairs]`."""
-    channels, levels = pyramid.real[0].shape[2], zip(pyramid.values, pyramid.real, strict=True)
-    steps = [jnp.diff(values[..., :channels], axis=1) * real[:, 1:] for values, real in levels]
-    products = jnp.stack([jnp.einsum("cti,ctj->cij", x, x, precision="highest") for x in steps], 1)
-    size = root(jnp.diagonal(products, axis1=2, axis2=3)) + 1e-9
+def coupling(level: Level) -> jax.Array:
+    """The correlation of the steps of each of `pairs`. `[pairs, cases]`."""
+    channels, time, cases = level.real.shape
+    run = min(time // 2, 4 * BLOCK * level.blocks)
+
+    def add_products(level: Level, index: jax.Array, so_far: jax.Array) -> jax.Array:
+        rows = np.arange(channels, dtype="i4")[:, None, None]
+        steps = (index * run + np.arange(-1, run, dtype="i4"))[None, :, None]
+        x = jnp.diff(level.values_at(rows, steps), axis=1) * level.real_at(rows, steps[:, 1:])
+        return so_far + jnp.einsum("itc,jtc->cij", x, x, precision="highest")
+
+    products = level.walk(add_products, run, level, jnp.zeros((cases, channels, channels), "f4"))
+    size = root(jnp.diagonal(products, axis1=1, axis2=2)) + 1e-9
     first, second = pairs(channels)
-    return products[..., first, second] / size[..., first] / size[..., second]
+    return (products[:, first, second] / size[:, first] / size[:, second]).T

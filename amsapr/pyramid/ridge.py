@@ -10,13 +10,13 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax.scipy.linalg import cho_factor, cho_solve
+from jax.scipy.linalg import cho_solve
 
 from amsapr.pyramid.batch import Batch, Targets
 from amsapr.pyramid.config import Config
 from amsapr.pyramid.head import terms
 from amsapr.pyramid.params import Array
-from amsapr.pyramid.prior import Prior
+from amsapr.pyramid.prior import Prior, over_classes
 
 _DESIGN_SIZE, _MOST_TERMS = 1 << 21, 1 << 15
 
@@ -52,11 +52,10 @@ def design(config: Config, batch: Batch, prior: Prior, gains: Array) -> tuple[Ke
     The values are centred, and scaled by their prior deviation. `gains`, `[features]`, multiply the
     prior variances.
     """
-    features = batch.features
     variance, place = _largest((prior.variance * gains[None]).ravel(), _term_count(config, batch))
-    degree, feature = jnp.divmod(place, len(features))
+    degree, feature = jnp.divmod(place, len(batch.features))
     mean, deviation = prior.mean.ravel()[place], jnp.sqrt(variance)
-    known, linear, square, cube = terms(features[feature])
+    known, linear, square, cube = terms(batch.squashed(feature))
     curve = jnp.where(degree[:, None] == 0, linear, jnp.where(degree[:, None] == 1, square, cube))
     values = deviation[:, None] * (curve - mean[:, None] * known)
     return Kept(degree, feature, mean, deviation), values
@@ -69,33 +68,43 @@ def solve(config: Config, values: Array, training: Targets, held_out: Targets) -
     The ridge grows with the share of the cases trained on, so that a fold's scores are on the scale
     of the final fit's.
     """
-    gram, root = _dot(values.T, values), jnp.sqrt(training.weights)[:, None]
-    inner = root * gram * root.T
-    size = jnp.trace(inner) / training.classes.sum() + 1e-20
+    gram, root = _gram(values), jnp.sqrt(training.weights)[:, None]
+    size = _dot(training.weights, jnp.diagonal(gram)) / training.classes.sum() + 1e-20
+    inner, wanted = root * gram * root.T / size, root * _centred(training)
 
     def dual(ridge: jax.Array) -> jax.Array:
-        factor = cho_factor(inner / size + ridge * jnp.eye(len(gram), dtype="f4"), lower=True)
-        return root * cho_solve(factor, root * _centred(training)) / size
+        # Transposing what is symmetric costs nothing, and gives LAPACK the order that it wants.
+        ridged = (inner + ridge * jnp.eye(len(gram), dtype="f4")).T
+        factor = jax.lax.linalg.cholesky(ridged, symmetrize_input=False)
+        return root * cho_solve((factor, True), wanted) / size
 
-    duals = jax.vmap(dual)(jnp.array(config.ridges, np.float32))
+    duals = jax.lax.map(dual, jnp.array(config.ridges, np.float32))
     truth = held_out.weights[:, None] * _centred(held_out)
     columns = jnp.concatenate([duals, truth[None]])
+    # With the terms last, jaxlib 0.10.2 would get the agreement wrong: it mishandles the sum of
+    # a broadcast product whose last axis is long.
     products = jnp.einsum("tr,nrk->ntk", values, columns, precision="highest")
     weights, covariance = products[:-1], products[-1:]
     scores = jnp.einsum("sr,nrk->nsk", gram, duals, precision="highest")
-    return Solution(weights, scores, (weights * covariance).sum(axis=2))
+    return Solution(weights, scores, over_classes(weights * covariance, 2))
 
 
 def head_weights(kept: Kept, weights: Array, features: int) -> jax.Array:
     """From `[terms, classes]` weights of the design, those of a `Head` with so many features."""
-    place = kept.degree, kept.feature
+    own = jnp.concatenate([kept.deviation[:, None] * weights, kept.mean[:, None]], axis=1)
+    every = jnp.zeros((3, features, own.shape[1]), own.dtype)
+    every = every.at[kept.degree, kept.feature].set(own, mode="drop")
+    curves, means = every[..., :-1], every[..., -1:]
+    return jnp.concatenate([-sum(means * curves)[None], curves])
 
-    def spread_out(x: jax.Array) -> jax.Array:
-        return jnp.zeros((3, features, x.shape[1]), x.dtype).at[place].set(x, mode="drop")
 
-    curves = spread_out(kept.deviation[:, None] * weights)
-    constant = -(spread_out(kept.mean[:, None]) * curves).sum(axis=0, keepdims=True)
-    return jnp.concatenate([constant, curves])
+def _gram(values: jax.Array) -> jax.Array:
+    """`values.T @ values`. It is symmetric, so a large one is worked out in parts, each once."""
+    rows = values.shape[1]
+    parts = jnp.split(values, 1 if rows < 256 else 2 if rows < 1024 else 4, axis=1)
+    lower = [[_dot(a.T, b) for b in parts[: i + 1]] for i, a in enumerate(parts)]
+    upper = [[row[i].T for row in lower[i + 1 :]] for i in range(len(parts))]
+    return jnp.block([left + right for left, right in zip(lower, upper, strict=True)])
 
 
 def _term_count(config: Config, batch: Batch) -> int:

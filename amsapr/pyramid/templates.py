@@ -7,10 +7,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from amsapr.pyramid import tiles
 from amsapr.pyramid.filters import WIDTH
+from amsapr.pyramid.levels import Level
+from amsapr.pyramid.loops import when
 from amsapr.pyramid.params import Templates
 from amsapr.pyramid.pooling import root
-from amsapr.pyramid.tiles import BLOCK, Tiles
+from amsapr.pyramid.tiles import Tile, larger, total
 
 _SHAPES = 128  # at each scale
 _GROUPS, _SLOTS = 8, 3  # with several channels
@@ -46,37 +49,59 @@ def draw(patches: np.ndarray, cases: np.ndarray, rng: np.random.Generator) -> Te
     return Templates(picks, np.array(shapes, "f4"))
 
 
-def pooled(templates: Templates, tiles: Tiles) -> jax.Array:
-    """`[cases, scales, statistics, groups, shapes]`."""
-    return _statistics(*tiles.pooled(functools.partial(_measure, templates, tiles)))
+def pooled(templates: Templates, level: Level) -> jax.Array:
+    """`[statistics, groups, shapes, cases]`, given one scale's templates."""
+    return _statistics(*tiles.pooled(_measure, _watching(templates), level))
 
 
-def by_block(templates: Templates, tiles: Tiles) -> jax.Array:
-    """The same of each block. `[cases, blocks, statistics, groups, shapes]`."""
-    return _statistics(*tiles.by_block(functools.partial(_measure, templates, tiles)))
+def by_block(templates: Templates, tile: Tile) -> jax.Array:
+    """The same of each block of a tile. `[statistics, groups, shapes, lanes]`."""
+    return _statistics(*_measure(_watching(templates), tile))
 
 
-def _measure(templates: Templates, tiles: Tiles, scale: jax.Array, start: jax.Array) -> tuple:
+def _watching(templates: Templates) -> tuple[jax.Array, Templates]:
+    """The few channels that the templates watch, and the templates as of those alone."""
+    groups, channels, slots = templates.channels.shape
+    _, watched = jax.lax.top_k(templates.channels.sum(axis=(0, 2)), min(channels, groups * slots))
+    return watched, templates._replace(channels=templates.channels[:, watched])
+
+
+def _measure(watching: tuple[jax.Array, Templates], tile: Tile) -> tuple:
     """Counts of real steps and of close matches, and the best correlation."""
-    picks, shapes = (jnp.asarray(x)[scale] for x in templates)
-    channels, groups = picks.shape[1], len(picks)
+    watched, (picks, shapes) = watching
     dot = functools.partial(jnp.einsum, precision="highest")
-    x = dot("gcs,tcl->gstl", picks, tiles.samples(start)[:, :channels])
-    is_real = dot("gcs,tcl->gtl", picks, jnp.float32(~tiles.is_real(start))) == 0
-    patches = jnp.stack([x[:, :, i : i + BLOCK] for i in range(WIDTH)], axis=1)
-    patches = patches - sum(jnp.split(patches, WIDTH, axis=1)) / WIDTH
-    patches = patches.reshape(groups, -1, *patches.shape[3:])
-    energy = sum(jnp.split(patches * patches, patches.shape[1], axis=1))
-    unit = jnp.where(is_real[:, None], patches * jax.lax.rsqrt(energy + _NOISE), 0)
-    correlations = dot("gmw,gwtl->gmtl", shapes.reshape(groups, -1, unit.shape[1]), unit)
-    steps = jnp.unstack(correlations, axis=2)
-    count = is_real.sum(axis=1, keepdims=True, dtype=jnp.float32)
-    close = sum(jnp.float32(step > _CLOSE) for step in steps)
-    return (count, close), jnp.maximum(functools.reduce(jnp.maximum, steps), 0)
+    x = dot("gcs,ct->gst", picks, tile.samples(watched))
+    is_real = dot("gc,ct->gt", picks.sum(axis=2), jnp.float32(~tile.is_real(watched)))[:, None] == 0
+    gain = when(is_real.any(), _gain, x, is_real)
+    steps = tiles.steps(when(is_real.any(), _correlations, x, gain, shapes))
+    close = total(jnp.float32(step > _CLOSE) for step in steps)
+    return (tiles.count(is_real), close), functools.reduce(larger, steps)
+
+
+def _gain(x: jax.Array, is_real: jax.Array) -> jax.Array:
+    """One over the length of each patch, once every slot is centred. `[groups, 1, steps]`."""
+    shifts = tiles.shifts(x)
+    mean = total(shifts) / WIDTH
+    by_slot = total(jnp.square(shifted - mean) for shifted in shifts)
+    energy = total(jnp.split(by_slot, x.shape[1], axis=1))
+    return jnp.where(is_real, jax.lax.rsqrt(energy + _NOISE), 0)
+
+
+def _correlations(x: jax.Array, gain: jax.Array, shapes: jax.Array) -> jax.Array:
+    """`[groups, shapes, steps]`.
+
+    A shape has zero mean, so taking a patch's middle sample from it changes only the rounding.
+    """
+    products, middle = [], WIDTH // 2
+    for slot in range(x.shape[1]):
+        shifts = tiles.shifts(x[:, slot, None])
+        for tap in (*range(middle), *range(middle + 1, WIDTH)):
+            products.append((shifts[tap] - shifts[middle]) * shapes[:, :, tap, slot, None])
+    return gain * total(products)
 
 
 def _statistics(sums: tuple[jax.Array, jax.Array], best: jax.Array) -> jax.Array:
     count, close = sums
     mismatch = jnp.sqrt(1.0001 - jnp.maximum(best, 0))
-    statistics = jnp.stack(Statistics(mismatch, root(close / jnp.maximum(count, 1))))
-    return jnp.where(count[None] > 0, statistics, jnp.nan).transpose(4, 1, 0, 2, 3)
+    statistics = Statistics(mismatch, root(close / jnp.maximum(count, 1)))
+    return jnp.stack([jnp.where(count > 0, x, jnp.nan) for x in statistics])

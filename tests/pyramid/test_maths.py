@@ -18,15 +18,17 @@ from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.learners.multiscale.validation import validate
 from amsapr.pyramid import head, levels, pooling, profile, windows
 from amsapr.pyramid.learner import from_features
-from amsapr.pyramid.tiles import Tiles
 
 CONFIG = pyramid.Config()
 
 
 @jax.jit
 def pooled(bank, x, lengths):
-    both = levels.pyramid(x, lengths, 2)
-    return pooling.pooled(bank, Tiles.of(both), both.extents)
+    def of_level(level, _, own):
+        return None, pooling.pooled(*own, level)
+
+    by_scale = bank.filters, bank.thresholds
+    return levels.scan(of_level, levels.finest(bank, x, lengths), None, by_scale)[1]
 
 
 def plain_halve(x):
@@ -59,7 +61,7 @@ def test_pooled_features_match_numpy(length, seed):
     filters = rng.normal(size=(2, 1, 9, 16)).astype("f4")
     thresholds = rng.uniform(0.1, 2, (2, 1, 16)).astype("f4")
     bank = pyramid.Bank(np.zeros(1), np.ones(1), filters, thresholds)
-    found = pooled(bank, x[None, :, None], np.array([length], "i4"))[0, :, :, 0]
+    found = pooled(bank, x[None, :, None], np.array([length], "i4"))[:, :, 0, :, 0]
     extended = np.pad(x[:length], (0, -length % 64), "edge")
     by_level = (extended, length), (plain_halve(extended), -(-length // 2))
     for scale, (values, real) in enumerate(by_level):
@@ -91,8 +93,9 @@ def test_profile_and_coupling_match_numpy():
 
     @jax.jit
     def measure(x):
-        level = levels.pyramid(x[None], np.array([128], "i4"), 1)
-        return profile.profile(level)[0, 0], profile.coupling(level)[0, 0, 0]
+        bank = pyramid.Bank(np.zeros(2), np.ones(2), np.zeros((1, 4, 9, 16)), np.ones((1, 4, 16)))
+        level = levels.finest(bank, x[None], np.array([128], "i4"))
+        return profile.profile(level)[..., 0], profile.coupling(level)[0, 0]
 
     parts, coupling = measure(x)
     eighths = x.reshape(8, 16, 2)
@@ -145,7 +148,7 @@ class HeadTest(chex.TestCase):
         solution = np.linalg.solve((x.T * w) @ x + np.diag(size / prior), (x.T * w) @ centred)
         np.testing.assert_allclose(scores[:, :3], design @ solution, atol=2e-3)
         np.testing.assert_allclose(
-            head.logits(state.params.head, raw), design @ solution, atol=2e-3
+            head.logits(state.params.head, raw.T), design @ solution, atol=2e-3
         )
 
 
@@ -160,7 +163,7 @@ def test_a_head_on_many_cases_keeps_the_terms_that_tell_most():
     sizes = np.abs(state.params.head.weights[1:, :, 1])
     assert np.count_nonzero(sizes) == 2**21 // 640
     assert sizes[0].argmax() == 2200 and sizes[1].argmax() == 3
-    logits = head.logits(state.params.head, np.hstack(features))
+    logits = head.logits(state.params.head, np.hstack(features).T)
     np.testing.assert_allclose(logits, scores[:600], atol=2e-3)
 
 
@@ -171,7 +174,7 @@ def test_terms_for_an_easy_class_do_not_crowd_out_those_for_a_hard_pair():
     x[:, ::20] += 0.3 * (y == 1)[:, None]
     state = from_features(config, None, [x[:600]], 3, longest=1)
     state, _ = pyramid.step(config, state, pyramid.Batch.of(state.params.head, [x[:600]], y[:600]))
-    assert (head.logits(state.params.head, x[600:]).argmax(axis=1) == y[600:]).mean() > 0.9
+    assert (head.logits(state.params.head, x[600:].T).argmax(axis=1) == y[600:]).mean() > 0.9
 
 
 def test_a_held_out_score_is_that_of_a_head_which_never_saw_the_case():
@@ -188,7 +191,7 @@ def test_a_held_out_score_is_that_of_a_head_which_never_saw_the_case():
     batch = pyramid.Batch.of(state.params.head, [x[rest] for x in features], y[rest])
     scaled = replace(CONFIG, ridges=tuple(24 / 30 * np.array(CONFIG.ridges)))
     alone, _ = pyramid.step(scaled, state, batch, mix=mix)
-    expected = head.logits(alone.params.head, np.hstack(features)[held])
+    expected = head.logits(alone.params.head, np.hstack(features)[held].T)
     np.testing.assert_allclose(validation.scores[2, :6], expected, atol=1e-3)
     assert validation.contributions(mix).argmax() == 7 + 2
 

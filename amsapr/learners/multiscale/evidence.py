@@ -14,9 +14,10 @@ from amsapr.learners.multiscale.long_cases import as_windows
 from amsapr.learners.multiscale.symbols.motifs import Motifs
 from amsapr.pyramid import head
 from amsapr.pyramid.batching import compiled, in_batches
-from amsapr.pyramid.forward import Groups, block_features
+from amsapr.pyramid.blocks import block_features
+from amsapr.pyramid.forward import Groups
+from amsapr.pyramid.levels import BLOCK
 from amsapr.pyramid.profile import SEGMENTS
-from amsapr.pyramid.tiles import BLOCK
 
 _VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 16, 32
 

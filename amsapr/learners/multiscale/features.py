@@ -59,7 +59,9 @@ class Features:
         """Each scale's `[cases, features]`, in the order of the cases."""
         found: list[np.ndarray] = []
         for batch, scales in self.in_batches(data):
-            found = found or [np.empty((len(data), x.shape[1]), np.float32) for x in scales]
+            if len(batch) == len(data) and (np.diff(batch) > 0).all():
+                return scales
+            found = found or [np.empty_like(x, shape=(len(data), x.shape[1])) for x in scales]
             for whole, x in zip(found, scales, strict=True):
                 whole[batch] = x
         return found

@@ -9,7 +9,7 @@ import numpy as np
 from amsapr import pyramid
 from amsapr.data.sequences import Sequences
 from amsapr.learners.multiscale import signals
-from amsapr.pyramid import levels
+from amsapr.pyramid import inputs
 from amsapr.pyramid.batching import compiled, in_batches
 from amsapr.pyramid.forward import stage_logits
 from amsapr.pyramid.params import Stage
@@ -28,7 +28,7 @@ def heats(params: pyramid.Params, cases: Sequences, target: int) -> Iterator[np.
     stage = replace(params.stage, mixing=towards(np.asarray(params.stage.mixing), target))
     for first in range(0, len(cases), _CASES_AT_ONCE):
         some = cases[first : first + _CASES_AT_ONCE]
-        x, lengths = levels.standardised(params.bank, signals.padded(some), some.lengths)
+        x, lengths = inputs.standardised(params.bank, signals.padded(some), some.lengths)
         logits, gradients = in_batches(_with_gradient, stage, x, lengths, size=_CASES_AT_ONCE)
         for logit, gradient, length in zip(logits[:, 0], gradients, some.lengths, strict=True):
             weights = np.square(gradient[:length], dtype=np.float64) + 1e-30

@@ -17,9 +17,8 @@ from amsapr.learners.multiscale.long_cases import as_windows
 from amsapr.learners.multiscale.marks import marks, tested_marks
 from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.learners.multiscale.symbols.motifs import Alphabet, Motifs
-from amsapr.pyramid import windows
-from amsapr.pyramid.batching import batch_size, in_batches
-from amsapr.pyramid.forward import head_logits
+from amsapr.pyramid import head, windows
+from amsapr.pyramid.batching import batch_size, compiled, in_batches
 from amsapr.pyramid.params import Stage, Templates
 
 _FIGURES = ("scale_probabilities", "scale_contributions", "channel_contributions")
@@ -79,7 +78,7 @@ class PyramidScorer:
         for batch, scales in self.features.in_batches(cut):
             features = np.concatenate(scales, axis=1)
             size = batch_size((len(batch), 1))
-            logits[batch] = in_batches(head_logits, on_device, features, size=size)
+            logits[batch] = in_batches(_head_logits, on_device, features, size=size)
         if self.motifs:
             logits += self.motifs.logits(cut)
         counts = np.bincount(case)
@@ -149,6 +148,11 @@ class PyramidScorer:
 
 
 _pool = jax.jit(windows.pool)
+
+
+@compiled
+def _head_logits(parameters: pyramid.Head, features: jax.Array) -> jax.Array:
+    return head.logits(parameters, features.T)
 
 
 def _nested(arrays: dict[str, np.ndarray]) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from amsapr.pyramid import bank as banks
 from amsapr.pyramid import filters, forward, pooling, profile, spectrum, templates, windows
 from amsapr.pyramid.params import Templates
 
-_VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 21, 1024
-_SAMPLED_CASES = 64
+_VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 24, 2048
+_SAMPLED_VALUES, _SAMPLED_CASES = 1 << 21, 64
 _OCTAVES_TOGETHER = 4
 
 
@@ -50,7 +50,7 @@ def without_padding(data: Sequences) -> Sequences:
 
 def fit_bank(data: Sequences, rng: np.random.Generator) -> pyramid.Bank:
     usual = int(np.quantile(data.lengths, 0.9))
-    room = _VALUES_AT_ONCE // (data.values.shape[1] * usual)
+    room = _SAMPLED_VALUES // (data.values.shape[1] * usual)
     sample = data[np.sort(rng.permutation(len(data))[: np.clip(room, 4, _SAMPLED_CASES)])]
     sample = replace(sample, lengths=np.minimum(sample.lengths, usual))
     centre, spread = centre_and_spread(data, rng)

@@ -10,6 +10,8 @@ from amsapr.data.calibration import balanced_size
 from amsapr.data.labels import Examples
 from amsapr.data.validation import validation_folds
 from amsapr.pyramid import ridge
+from amsapr.pyramid.batch import Targets
+from amsapr.pyramid.batching import together
 from amsapr.pyramid.learner import gains
 from amsapr.pyramid.prior import Prior, priors
 
@@ -78,15 +80,17 @@ def validate(
     *by_fold, whole = priors(config, batch, trainings + wholes, strength)
 
     classes, by_scale = len(examples.labels.classes), gains(config, state)
-    scores, agreement = [], np.zeros((len(config.ridges), len(batch.features)))
-    for training, prior, (_, held) in zip(trainings, by_fold, pairs, strict=False):
+
+    def of_fold(training: Targets, prior: Prior, held: np.ndarray) -> tuple[np.ndarray, list]:
         kept, values = ridge.design(config, batch, prior, by_scale)
         solution = ridge.solve(config, values, training, batch.targets.only(held))
-        feature, own, parts = jax.device_get((kept.feature, solution.scores, solution.agreement))
-        scores.append(own[:, held, :classes])
-        agreement += [np.bincount(feature, part, len(batch.features)) for part in parts]
-    held = np.concatenate([held for _, held in pairs])
-    agreement = agreement[:, : sum(state.widths)]
+        feature, scores, parts = jax.device_get((kept.feature, solution.scores, solution.agreement))
+        by_feature = [np.bincount(feature, part, len(batch.features)) for part in parts]
+        return scores[:, held, :classes], by_feature
+
+    helds = [held for _, held in pairs]
+    scores, by_feature = zip(*together(of_fold, trainings, by_fold, helds), strict=True)
+    held, agreement = np.concatenate(helds), np.sum(by_feature, axis=0)[:, : sum(state.widths)]
     return Validation(held, examples[held], np.hstack(scores), agreement, whole)
 
 
