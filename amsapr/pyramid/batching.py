@@ -1,8 +1,7 @@
 """Any number of cases through one compiled shape."""
 
-import math
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, wraps
 from typing import Any, NamedTuple, TypeVar
@@ -18,6 +17,7 @@ from amsapr.pyramid.params import Array
 Tree = TypeVar("Tree")
 
 _BY_CASE = PartitionSpec(sharding.AXIS)
+_FEATURES_AS_STEPS = 2048
 _WIDEST_VECTORS = {"xla_cpu_prefer_vector_width": 512}  # a third quicker on a CPU that has them
 
 
@@ -26,21 +26,23 @@ class Sizes(NamedTuple):
 
     Attributes:
         cases: The sizes of batch that may be compiled; the last is the most.
-        values: The most in a batch.
+        steps: The most in a batch, over all its cases.
+        values: Likewise, by `case_size`.
         lanes: Blocks in a tile, over all its cases.
         batches: In flight together.
     """
 
     cases: tuple[int, ...]
+    steps: int
     values: int
     lanes: int
     batches: int
 
 
 # A tile's activations fit in a core's cache, and each core takes a batch.
-CPU = Sizes((32,), 1 << 18, 32, os.cpu_count() or 1)
+CPU = Sizes((32,), 1 << 17, 1 << 23, 32, os.cpu_count() or 1)
 # One batch is copied while another runs.
-ACCELERATOR = Sizes((32, 256, 1024), 1 << 23, 1 << 14, 2)
+ACCELERATOR = Sizes((32, 256, 1024), 1 << 23, 1 << 25, 1 << 14, 2)
 
 
 def sizes() -> Sizes:
@@ -51,13 +53,16 @@ def is_traced(*trees: Any) -> bool:
     return any(isinstance(leaf, jax.core.Tracer) for leaf in jax.tree.leaves(trees))
 
 
-def batch_size(shape: tuple[int, ...], cost: int = 1) -> int:
-    """For `[cases, ...]` values that each take `cost` times the usual memory.
+def case_size(time: int, channels: int) -> int:
+    """Its values, and as many more as would take the memory that its features do."""
+    return (time + _FEATURES_AS_STEPS) * channels
 
-    It is a power of two, so that cases fill the vector registers.
-    """
-    device, room = sizes(), max(1, sizes().values // (cost * math.prod(shape[1:])))
-    enough = min((size for size in device.cases if size >= shape[0]), default=device.cases[-1])
+
+def batch_size(cases: int, time: int = 1, channels: int = 1) -> int:
+    """It is a power of two, so that cases fill the vector registers."""
+    device = sizes()
+    room = max(1, min(device.steps // time, device.values // case_size(time, channels)))
+    enough = min((size for size in device.cases if size >= cases), default=device.cases[-1])
     return min(enough, 1 << room.bit_length() - 1)
 
 
@@ -94,10 +99,10 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     return run
 
 
-def together(work: Callable, *items: Iterable) -> list:
+def together(work: Callable, *items: Sequence) -> list:
     """`map` on a few threads, since JAX runs the programs of one thread only in turn."""
-    with ThreadPoolExecutor(sizes().batches) as threads:
-        return list(threads.map(work, *items))
+    each = _threads(sizes().batches).map if len(items[0]) > 1 else map
+    return list(each(work, *items))
 
 
 def sent(cases: Tree) -> Tree:
@@ -123,7 +128,13 @@ def _on_devices(function: Callable, shared: Any, cases: list[np.ndarray], size: 
     def work(batch: np.ndarray) -> Any:
         return fetched(function(shared, *(x[batch] for x in cases)))
 
-    return together(work, _equal_batches(len(cases[0]), size * _mesh().size))
+    return together(work, list(_equal_batches(len(cases[0]), size * _mesh().size)))
+
+
+@cache
+def _threads(count: int) -> ThreadPoolExecutor:
+    """They are kept, since a new thread's first calls of JAX take milliseconds."""
+    return ThreadPoolExecutor(count)
 
 
 def _mesh() -> Mesh:

@@ -15,14 +15,16 @@ from amsapr.pyramid.levels import BLOCK, Level
 from amsapr.pyramid.params import Array, Bank, Templates
 from amsapr.pyramid.tiles import Tile
 
-_COST = 16  # times the memory of pooled features
+_COST = 8  # a value takes the memory of so many steps of pooled features
 
 
 def block_features(bank: Bank, x: np.ndarray, lengths: np.ndarray) -> list[Groups]:
     """For each scale, the groups that are pooled over time, as `[cases, blocks, ...]`."""
     x, lengths = inputs.standardised(bank, x, lengths)
-    found = in_batches(_of_all_levels, bank, x, lengths, size=batch_size(x.shape, _COST))
-    edges = _edges(x.shape[1], len(bank.filters))
+    cases, time, channels = x.shape
+    size = batch_size(cases, _COST * time * channels)
+    found = in_batches(_of_all_levels, bank, x, lengths, size=size)
+    edges = _edges(time, len(bank.filters))
     return [jax.tree.map(itemgetter(np.s_[:, a:b]), found) for a, b in itertools.pairwise(edges)]
 
 

@@ -8,9 +8,11 @@ import jax
 import jax.numpy as jnp
 
 from amsapr.pyramid import head, inputs, levels, pooling, profile, spectrum, templates, windows
-from amsapr.pyramid.batching import batch_size, compiled, fetched, in_batches, sent
+from amsapr.pyramid.batching import batch_size, compiled, fetched, in_batches, is_traced, sent
 from amsapr.pyramid.levels import Level
 from amsapr.pyramid.params import Array, Bank, Params, Stage
+
+Pruned = tuple[Params, Array | None]  # as `head.pruned` leaves the head, and the features it takes
 
 
 class Groups(NamedTuple):
@@ -49,7 +51,9 @@ def apply(
     x, lengths = inputs.checked(params.bank, x, lengths)
     is_long = x.shape[1] > windows.longest_whole(params.longest)
     size = 1 if is_long else at_once or _batch_size(x)
-    return _of_raw(_by_window if is_long else _whole, params, params.bank, x, lengths, size)
+    own, kept = (params.head, None) if is_traced(params) else head.pruned(params.head)
+    shared = replace(params, head=own), kept
+    return _of_raw(_by_window if is_long else _whole, shared, params.bank, x, lengths, size)
 
 
 def features(
@@ -64,7 +68,7 @@ def features(
 
 
 def _batch_size(x: Array) -> int:
-    return batch_size((len(x), inputs.bucket(x.shape[1]), x.shape[2]))
+    return batch_size(len(x), inputs.bucket(x.shape[1]), x.shape[2])
 
 
 def _of_raw(
@@ -107,18 +111,21 @@ def _features(bank: Bank, x: jax.Array, lengths: jax.Array) -> jax.Array:
     return jnp.where(is_known[:, None], found, jnp.nan)[None]
 
 
-def _whole(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
-    # Without the static length, cases of other lengths share the compiled code.
-    return _scores(replace(params, longest=0), _features(params.bank, x, lengths), x, lengths)
+def _whole(pruned: Pruned, x: jax.Array, lengths: jax.Array) -> jax.Array:
+    params, kept = pruned
+    found = _features(params.bank, x, lengths)
+    # Without the static length, models of other lengths share the compiled code.
+    return _scores((replace(params, longest=0), kept), found, x, lengths)
 
 
 @compiled
-def _scores(params: Params, features: jax.Array, x: jax.Array, lengths: jax.Array) -> jax.Array:
-    return jax.nn.log_softmax(_logits(params, features, x, lengths))
+def _scores(pruned: Pruned, found: jax.Array, x: jax.Array, lengths: jax.Array) -> jax.Array:
+    return jax.nn.log_softmax(_logits(pruned, found, x, lengths))
 
 
-def _logits(params: Params, features: jax.Array, x: jax.Array, lengths: jax.Array) -> jax.Array:
-    logits = head.logits(params.head, features.reshape(-1, len(x)))
+def _logits(pruned: Pruned, found: jax.Array, x: jax.Array, lengths: jax.Array) -> jax.Array:
+    (params, kept), found = pruned, found.reshape(-1, len(x))
+    logits = head.logits(params.head, found if kept is None else found[kept])
     return logits + stage_logits(params.stage, x, lengths) if params.stage else logits
 
 
@@ -129,9 +136,9 @@ def stage_logits(stage: Stage, x: jax.Array, lengths: jax.Array) -> jax.Array:
 
 
 @compiled
-def _by_window(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
+def _by_window(pruned: Pruned, x: jax.Array, lengths: jax.Array) -> jax.Array:
     """For a batch of one case."""
-    (x,), (length,) = x, lengths
+    (params, _), (x,), (length,) = pruned, x, lengths
     index = jnp.arange(windows.count(len(x), params.longest), dtype=jnp.int32)
     count = windows.count(length, params.longest)
     width = inputs.bucket(windows.longest_whole(params.longest))
@@ -139,8 +146,8 @@ def _by_window(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
     cut = x.at[starts[:, None] + jnp.arange(width)[None]].get(mode="clip")
     lengths = jnp.where(index < count, jnp.where(count > 1, params.longest, length), 0)
 
-    def of_windows(params: Params, x: jax.Array, lengths: jax.Array) -> jax.Array:
-        return _logits(params, _features(params.bank, x, lengths), x, lengths)
+    def of_windows(pruned: Pruned, x: jax.Array, lengths: jax.Array) -> jax.Array:
+        return _logits(pruned, _features(params.bank, x, lengths), x, lengths)
 
-    logits = in_batches(of_windows, params, cut, lengths, size=batch_size(cut.shape))
+    logits = in_batches(of_windows, pruned, cut, lengths, size=batch_size(*cut.shape))
     return jax.nn.log_softmax(windows.pool(logits, index < count, params.sharpness))[None]

@@ -2,8 +2,11 @@
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 from amsapr.pyramid.params import Array, Head
+
+_FEWEST_KEPT = 4096
 
 
 def squashed(features: Array, centre: Array, spread: Array) -> jax.Array:
@@ -30,6 +33,22 @@ def logits(head: Head, features: Array) -> jax.Array:
     pairs = zip(terms(squashed(features, head.centre, head.spread)), head.weights, strict=True)
     by_term = [jnp.einsum("fk,fc->kc", weights, x, precision="highest") for x, weights in pairs]
     return sum(by_term, jnp.asarray(head.bias)[:, None]).T
+
+
+def pruned(head: Head) -> tuple[Head, np.ndarray | None]:
+    """On the host: the head of little more than the features that have weight, and their numbers.
+
+    A head that needs over half of its features stays as it is, with None.
+    """
+    sizes = np.abs(head.weights).sum(axis=0) @ np.ones(len(head.bias), np.float32)
+    count = max(
+        _FEWEST_KEPT, 1 << int(np.count_nonzero(sizes)).bit_length()
+    )  # few shapes to compile
+    if 2 * count > len(sizes):
+        return head, None
+    kept = np.sort(np.argsort(sizes == 0, kind="stable")[:count]).astype(np.int32)
+    centre, spread, weights, bias = map(np.asarray, head)
+    return Head(centre[kept], spread[kept], weights[:, kept], bias), kept
 
 
 def shares(head: Head, features: Array) -> jax.Array:

@@ -37,9 +37,10 @@ def standardised(bank: Bank, x: Array, lengths: Array) -> tuple[Array, Array]:
     """
     xp, time = jnp if is_traced(bank, x, lengths) else np, x.shape[1]
     centre, spread = (xp.asarray(each)[None, None] for each in (bank.centre, bank.spread))
-    is_known = xp.abs(x - centre) < xp.maximum(FILL, LARGEST * spread)
+    away = x - centre
+    is_known = xp.abs(away) < xp.maximum(FILL, LARGEST * spread)
     is_known &= xp.arange(time)[None, :, None] < lengths[:, None, None]
-    z = xp.clip(xp.where(is_known, x - centre, 0) / spread, -LARGEST, LARGEST)
+    z = xp.clip(xp.where(is_known, away, 0) / spread, -LARGEST, LARGEST)
     z = xp.where(is_known, z.astype(np.float32), np.nan)
     lengths = time - xp.argmax(is_known.any(axis=2)[:, ::-1], axis=1)
     padding = (0, 0), (0, bucket(time) - time), (0, 0)

@@ -39,7 +39,7 @@ def draw(patches: np.ndarray, cases: np.ndarray, rng: np.random.Generator) -> Te
     for pick in picks:
         chosen = rng.permutation(channels)[: rng.integers(slots) + 1]
         pick[chosen, np.arange(len(chosen))] = 1
-        seen = np.tensordot(patches, pick, (0, 0))
+        seen = np.tensordot(patches[chosen], pick[chosen], (0, 0))
         flat, first = seen.reshape(count, -1), rng.integers(count, size=_SHAPES // groups)
         distances = np.square(flat).sum(axis=1) - 2 * flat[first] @ flat.T
         second = np.where(cases[first, None] == cases, np.inf, distances).argmin(axis=1)

@@ -94,6 +94,9 @@ def test_a_prediction_moves_its_data_once(model, monkeypatch):
     monkeypatch.setattr(batching, "CPU", batching.ACCELERATOR._replace(cases=(32, 256)))
     for name in moved:
         monkeypatch.setattr(jax, name, partial(counted, name, getattr(jax, name)))
+    monkeypatch.setattr(
+        batching, "together", lambda *work: list(map(*work))
+    )  # guards are by thread
     with jax.transfer_guard("disallow"):
         np.testing.assert_allclose(model.predict_proba(x), expected, atol=1e-3)
     _parameters, data = moved["device_put"]
@@ -101,9 +104,9 @@ def test_a_prediction_moves_its_data_once(model, monkeypatch):
 
 
 def test_batches_follow_the_device(monkeypatch):
-    assert batching.batch_size((5000, 512, 1)) == 32 and batching.batch_size((9, 4096, 16)) == 4
+    assert batching.batch_size(5000, 512) == 32 and batching.batch_size(9, 1024, 300) == 8
     monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
-    assert batching.batch_size((5000, 512, 1)) == 1024 and batching.batch_size((9, 512, 1)) == 32
+    assert batching.batch_size(5000, 512) == 1024 and batching.batch_size(9, 512) == 32
 
 
 def test_the_check_passes_a_sound_device_and_names_each_fault(monkeypatch):

@@ -59,11 +59,13 @@ class Features:
         """Each scale's `[cases, features]`, in the order of the cases."""
         found: list[np.ndarray] = []
         for batch, scales in self.in_batches(data):
-            if len(batch) == len(data) and (np.diff(batch) > 0).all():
+            is_run = (np.diff(batch) == 1).all()
+            if is_run and len(batch) == len(data):
                 return scales
             found = found or [np.empty_like(x, shape=(len(data), x.shape[1])) for x in scales]
+            rows = slice(batch[0], batch[-1] + 1) if is_run else batch  # several times quicker
             for whole, x in zip(found, scales, strict=True):
-                whole[batch] = x
+                whole[rows] = x
         return found
 
 

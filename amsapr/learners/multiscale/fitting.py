@@ -37,9 +37,8 @@ def fit(
     parts = shards(examples.y, _shard_size(features, examples), rng)
     config = features.suited(config, len(parts))
     with Progress("fitting", len(parts)) as progress:
-        first, raw = examples[parts[0]], features(examples.data[parts[0]])
-        state = _start(config, features, raw, examples)
-        batch = _batch(state, first, raw)
+        first = examples[parts[0]]
+        state, batch = _start(config, features, examples, first)
         validation = validate(config, state, batch, first, strength, seed)
         mix = choices.ridge_mix(validation)
         by_scale, by_channel = _by_scale_and_channel(state, validation.contributions(mix))
@@ -70,11 +69,13 @@ def _shard_size(features: Features, examples: Examples) -> int:
 
 
 def _start(
-    config: pyramid.Config, features: Features, raw: list[np.ndarray], examples: Examples
-) -> pyramid.State:
+    config: pyramid.Config, features: Features, examples: Examples, first: Examples
+) -> tuple[pyramid.State, pyramid.Batch]:
+    """The features are standardised as they are in the `first` shard."""
     bank = features.bank if isinstance(features.bank, pyramid.Bank) else None
-    longest = max(1, int(examples.data.lengths.max()))
-    return from_features(config, bank, raw, len(examples.labels.classes), longest=longest)
+    raw, longest = features(first.data), max(1, int(examples.data.lengths.max()))
+    state = from_features(config, bank, raw, len(examples.labels.classes), longest=longest)
+    return state, _batch(state, first, raw)
 
 
 def _batch(state: pyramid.State, examples: Examples, raw: list[np.ndarray]) -> pyramid.Batch:

@@ -77,7 +77,7 @@ class PyramidScorer:
         on_device = jax.device_put(self.params.head)
         for batch, scales in self.features.in_batches(cut):
             features = np.concatenate(scales, axis=1)
-            size = batch_size((len(batch), 1))
+            size = batch_size(len(batch))
             logits[batch] = in_batches(_head_logits, on_device, features, size=size)
         if self.motifs:
             logits += self.motifs.logits(cut)

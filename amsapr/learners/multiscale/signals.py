@@ -10,9 +10,11 @@ from amsapr.data.moments import centre_and_spread
 from amsapr.data.sequences import Sequences
 from amsapr.pyramid import bank as banks
 from amsapr.pyramid import filters, forward, pooling, profile, spectrum, templates, windows
+from amsapr.pyramid.batch import MOST_ROWS
+from amsapr.pyramid.batching import case_size
 from amsapr.pyramid.params import Templates
 
-_VALUES_AT_ONCE, _CASES_AT_ONCE = 1 << 24, 2048
+_VALUES_AT_ONCE = 3 << 24
 _SAMPLED_VALUES, _SAMPLED_CASES = 1 << 21, 64
 _OCTAVES_TOGETHER = 4
 
@@ -35,7 +37,8 @@ def batches(data: Sequences, longest: int | None = None) -> Iterator[np.ndarray]
     kinds = 2 * octaves + (longest is not None and data.lengths > windows.longest_whole(longest))
     for kind in np.unique(kinds):
         alike = np.flatnonzero(kinds == kind)
-        size = np.clip(_VALUES_AT_ONCE // (data.values.shape[1] << kind // 2), 1, _CASES_AT_ONCE)
+        room = _VALUES_AT_ONCE // case_size(1 << int(kind // 2), data.values.shape[1])
+        size = min(1 << max(room.bit_length() - 1, 0), MOST_ROWS)
         yield from np.split(alike, np.arange(size, len(alike), size))
 
 
