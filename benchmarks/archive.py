@@ -16,8 +16,9 @@ from scipy.stats import wilcoxon
 from amsapr import MultiScaleClassifier
 from benchmarks.measure import data_folder, print_table, resumed, timed
 
+PEERS = {"MiniRocket": "MiniRocketClassifier", "MultiRocket-Hydra": "MultiRocketHydraClassifier"}
 SEEDS = flags.DEFINE_integer("archive_seeds", 1, "Seeds for each set.")
-PEER = flags.DEFINE_bool("archive_peer", False, "Also run MultiRocket-Hydra, for its time.")
+PEER = flags.DEFINE_bool("archive_peer", False, "Also run the peers on UCR, for their times.")
 RESULTS = flags.DEFINE_string("archive_results", "results/archive.jsonl", "The journal.")
 
 
@@ -27,9 +28,11 @@ def measure(archive: str, name: str, model: str, seed: int) -> dict[str, float]:
     if model == "amsapr":
         estimator = MultiScaleClassifier(class_weight=None, random_state=seed)
     else:
-        from aeon.classification.convolution_based import MultiRocketHydraClassifier
+        from aeon.classification import convolution_based
 
-        estimator = MultiRocketHydraClassifier(n_jobs=os.cpu_count(), random_state=seed)
+        estimator = getattr(convolution_based, PEERS[model])(
+            n_jobs=os.cpu_count(), random_state=seed
+        )
         train, test = (np.ascontiguousarray(x.swapaxes(1, 2), float) for x in (train, test))
     answers, seconds = timed(lambda: estimator.fit(train, data["y_train"]).predict(test))
     return {"accuracy": float(np.mean(answers == data["y_test"])), "seconds": seconds}
@@ -59,8 +62,7 @@ def main(_: list[str]) -> None:
             {"archive": archive, "name": name, "model": model, "seed": seed}
             for seed in range(SEEDS.value)
             for name in published.index
-            for model in ["amsapr"]
-            + ["MultiRocket-Hydra"] * (PEER.value and archive == "ucr" and not seed)
+            for model in ["amsapr"] + [*PEERS] * (PEER.value and archive == "ucr" and not seed)
         ]
         report(archive, pd.DataFrame(resumed(Path(RESULTS.value), jobs, measure)), published)
 

@@ -84,7 +84,8 @@ class Batch(NamedTuple):
         values[:count, cases:] = np.nan
         centre = np.pad(head.centre, (0, len(values) - count))
         spread = np.pad(head.spread, (0, len(values) - count), constant_values=1)
-        return cls(*jax.device_put((values, centre, spread)), np.array(count, np.int32), targets)
+        on_device, centre, spread = jax.device_put((values, centre, spread))
+        return cls(on_device, centre, spread, np.array(count, np.int32), targets)
 
     def squashed(self, features: Array) -> jax.Array:
         """Those with these numbers, as the head takes them. `[features, rows]`."""

@@ -12,13 +12,13 @@ from amsapr.pyramid import inputs, levels, pooling, templates, tiles
 from amsapr.pyramid.batching import batch_size, compiled, in_batches
 from amsapr.pyramid.forward import Groups
 from amsapr.pyramid.levels import BLOCK, Level
-from amsapr.pyramid.params import Array, Bank, Templates
+from amsapr.pyramid.params import Array, Bank
 from amsapr.pyramid.tiles import Tile
 
 _COST = 8  # a value takes the memory of so many steps of pooled features
 
 
-def block_features(bank: Bank, x: np.ndarray, lengths: np.ndarray) -> list[Groups]:
+def block_features(bank: Bank, x: Array, lengths: Array) -> list[Groups]:
     """For each scale, the groups that are pooled over time, as `[cases, blocks, ...]`."""
     x, lengths = inputs.standardised(bank, x, lengths)
     cases, time, channels = x.shape
@@ -38,24 +38,26 @@ def _of_all_levels(bank: Bank, x: jax.Array, lengths: jax.Array) -> Groups:
     finest, edges = levels.finest(bank, x, lengths), _edges(x.shape[1], len(bank.filters))
 
     def add_tile(shared: tuple, number: jax.Array, found: Groups) -> Groups:
-        level, (first, *own) = shared
+        level, (first, own) = shared
         start = first + number * level.blocks  # what a last tile overruns, the next level rewrites
         put = partial(jax.lax.dynamic_update_slice_in_dim, start_index=start, axis=1)
-        return jax.tree.map(put, found, _of_tile(*own, Tile(level, number)))
+        return jax.tree.map(put, found, _of_tile(own, Tile(level, number)))
 
     def add_level(level: Level, found: Groups, own: tuple) -> tuple[Groups, None]:
         return level.walk(add_tile, BLOCK * level.blocks, (level, own), found), None
 
-    by_scale = edges[:-1], bank.filters, bank.thresholds, bank.templates
-    _, *own = jax.tree.map(itemgetter(0), by_scale)
-    like = jax.eval_shape(_of_tile, *own, Tile(finest, jnp.int32(0)))
+    by_scale = bank.filters, bank.thresholds, bank.templates
+    like = jax.eval_shape(
+        _of_tile, jax.tree.map(itemgetter(0), by_scale), Tile(finest, jnp.int32(0))
+    )
     room = len(x), edges[-1] + finest.blocks
     unknown = jax.tree.map(lambda one: jnp.full(room + one.shape[2:], jnp.nan, one.dtype), like)
-    return levels.scan(add_level, finest, unknown, by_scale)[0]
+    return levels.scan(add_level, finest, unknown, (edges[:-1], by_scale))[0]
 
 
-def _of_tile(filters: Array, thresholds: Array, shapes: Templates | None, tile: Tile) -> Groups:
-    """As `[cases, blocks, ...]`."""
+def _of_tile(own: tuple, tile: Tile) -> Groups:
+    """As `[cases, blocks, ...]`, given its scale's part of the bank."""
+    filters, thresholds, shapes = own
     matches = shapes and templates.by_block(shapes, tile)
     groups = Groups(pooling.by_block(filters, thresholds, tile), templates=matches)
     return jax.tree.map(lambda x: x.transpose(4, 3, 0, 1, 2), tiles.by_block(groups, tile.level))

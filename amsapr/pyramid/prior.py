@@ -134,9 +134,9 @@ def _sums(weights: Array, curves: list[jax.Array]) -> jax.Array:
     return jnp.stack(sums, axis=1).reshape(*weights.shape[:-1], len(curves), -1)
 
 
-def over_classes(x: jax.Array, axis: int = 1) -> jax.Array:
+def over_classes(x: Array, axis: int = 1) -> jax.Array:
     """The sum. XLA's own is slow over so few as two."""
-    return jnp.add(*jnp.unstack(x, axis=axis)) if x.shape[axis] == 2 else x.sum(axis=axis)
+    return jnp.add(*jnp.unstack(x, axis=axis)) if x.shape[axis] == 2 else jnp.sum(x, axis)
 
 
 def _balanced_size(sizes: jax.Array) -> jax.Array:

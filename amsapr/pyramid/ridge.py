@@ -95,10 +95,10 @@ def head_weights(kept: Kept, weights: Array, features: int) -> jax.Array:
     every = jnp.zeros((3, features, own.shape[1]), own.dtype)
     every = every.at[kept.degree, kept.feature].set(own, mode="drop")
     curves, means = every[..., :-1], every[..., -1:]
-    return jnp.concatenate([-sum(means * curves)[None], curves])
+    return jnp.concatenate([-(means * curves).sum(axis=0, keepdims=True), curves])
 
 
-def _gram(values: jax.Array) -> jax.Array:
+def _gram(values: Array) -> jax.Array:
     """`values.T @ values`. It is symmetric, so a large one is worked out in parts, each once."""
     rows = values.shape[1]
     parts = jnp.split(values, 1 if rows < 256 else 2 if rows < 1024 else 4, axis=1)

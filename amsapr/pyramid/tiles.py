@@ -35,8 +35,8 @@ class Tile(NamedTuple):
 
     def _read(self, at: Callable, rows: Array, steps: np.ndarray) -> jax.Array:
         blocks = self.level.blocks
-        steps = np.int32(steps[:, None] + BLOCK * np.arange(blocks)) + self.number * blocks * BLOCK
-        return at(rows[:, None, None], steps.reshape(1, -1, 1)).reshape(len(rows), -1)
+        within = (steps[:, None] + BLOCK * np.arange(blocks)).astype(np.int32).reshape(1, -1, 1)
+        return at(rows[:, None, None], self.number * blocks * BLOCK + within).reshape(len(rows), -1)
 
 
 def shifts(samples: jax.Array) -> list[jax.Array]:
