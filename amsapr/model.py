@@ -38,6 +38,11 @@ class Model:
     def decide(self, log_probabilities: np.ndarray) -> np.ndarray:
         return np.argmax(log_probabilities - self.offsets, axis=1)
 
+    def targets(self, log_probabilities: np.ndarray) -> np.ndarray:
+        """Each case's answer, or where that is the ordinary class the nearest other one."""
+        first = int(self.labels.has_ordinary)
+        return first + np.argmax((log_probabilities - self.offsets)[:, first:], axis=1)
+
     def evidence(self, data: Sequences, target: int = 1) -> list[list[Span]]:
         return self.scorer.evidence(self.schema.conform(data), target)
 

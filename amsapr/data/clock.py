@@ -7,15 +7,16 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 
-_UNITS = (("days", 86400.0), ("h", 3600.0), ("min", 60.0), ("s", 1.0), ("ms", 1e-3), ("µs", 1e-6))
+SECONDS = {"days": 86400.0, "h": 3600.0, "min": 60.0, "s": 1.0, "ms": 1e-3, "µs": 1e-6}
 _CASES_TIMED, _STEPS_TIMED = 16, 4096
 _GAP = 10  # usual steps
 
 
 def time_unit(seconds: float) -> tuple[str, float]:
     """The largest unit that fits into `seconds`, twice if it is above a second, and its length."""
-    fitting = (unit for unit in _UNITS if seconds >= unit[1] * (2 if unit[1] > 1 else 1))
-    return next(fitting, _UNITS[-1])
+    fitting = (name for name, size in SECONDS.items() if seconds >= size * (2 if size > 1 else 1))
+    name = next(fitting, "µs")
+    return name, SECONDS[name]
 
 
 def duration(steps: float, rate: float | None, noun: str = "sample") -> str:

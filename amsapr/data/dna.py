@@ -4,6 +4,7 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 
+BASES = "ACGT"
 COMPLEMENT = dict(zip("ACGTNacgtn", "TGCANtgcan", strict=True))
 _LEAST_SHARE = 0.95  # leaves room for ambiguity letters; no set of peptides comes near it
 
@@ -17,4 +18,4 @@ def is_dna(data: Sequences) -> bool:
     counts = np.bincount(ids[ids >= 0], minlength=len(data.vocabulary))
     seen = {symbol: count for symbol, count in zip(data.vocabulary, counts, strict=True) if count}
     bases = sum(int(count) for symbol, count in seen.items() if symbol in COMPLEMENT)
-    return set("ACGT") <= set(map(str.upper, seen)) and bases >= _LEAST_SHARE * len(ids)
+    return set(BASES) <= set(map(str.upper, seen)) and bases >= _LEAST_SHARE * len(ids)

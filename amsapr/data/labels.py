@@ -91,10 +91,6 @@ class Labels:
         known = [numbers.get(spelling(value), unknown) for value in distinct.tolist()]
         return np.array(known, np.int64)[inverse]
 
-    def is_positive(self, y: Any) -> np.ndarray:
-        """Whether each label is of a class other than class 0."""
-        return self.encode(y) > 0
-
     def decode(self, y: np.ndarray) -> np.ndarray:
         return np.array(self.classes)[y.astype(np.intp)]
 

@@ -1,13 +1,15 @@
 """When a model should wake someone, and when it should let them sleep, chosen on held-out time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from amsapr.data.buffer import run_starts
 from amsapr.data.changes import changes, is_sudden, limits_of
 from amsapr.data.labels import Examples
+from amsapr.data.sequences import Sequences
 
 _MOST_FIRING = 0.2  # of ordinary windows
 _MOST_IN_A_ROW = 4
@@ -35,6 +37,22 @@ class Paging:
     with_change: float = 0.0
 
 
+class _Windows(NamedTuple):
+    """Held-out windows in order of time. A stretch is an unbroken run of one side's windows."""
+
+    data: Sequences
+    scores: np.ndarray
+    is_positive: np.ndarray
+    stretches: np.ndarray
+
+    def longest_runs(self, fired: np.ndarray) -> np.ndarray:
+        """The most windows in a row that fire, for each stretch in which any does."""
+        run = np.cumsum(np.r_[True, np.diff(fired) | (np.diff(self.stretches) > 0)])
+        longest = np.zeros(self.stretches[-1] + 1, np.int64)
+        np.maximum.at(longest, self.stretches[fired], np.bincount(run)[run[fired]])
+        return longest[longest > 0]
+
+
 def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) -> Paging | None:
     """A setting that quietens the held-out false alarms, and loses or merges no incident.
 
@@ -49,43 +67,47 @@ def choose_paging(examples: Examples, held_out: np.ndarray, threshold: float) ->
     if not (data.windowed and examples.labels.has_ordinary and len(set(examples.y[known] > 0)) > 1):
         return None
     order = known[np.argsort(data.starts[known], kind="stable")]
-    starts, scores, is_positive = data.starts[order], held_out[order], examples.y[order] > 0
-    stride, window = max(int(np.median(np.diff(starts))), 1), int(data.lengths.max())
+    scores, is_positive, window = held_out[order], examples.y[order] > 0, int(data.lengths.max())
     unusual = np.quantile(scores[~is_positive], 1 - _MOST_FIRING)
     if threshold < unusual < scores[is_positive].max():
         threshold = unusual
-
-    stretches = np.r_[0, np.cumsum((np.diff(starts) > window) | np.diff(is_positive))]
-    fired, urgent = scores > threshold, float(max(scores[~is_positive].max(), threshold))
-    true = _longest_runs(fired & is_positive, stretches)
-    false = _longest_runs(fired & ~is_positive, stretches)
-    if not len(false):
-        return Paging(float(threshold), 0, urgent)
+    paging = Paging(float(threshold), 0, urgent=float(max(scores[~is_positive].max(), threshold)))
+    if paging.urgent == threshold:  # there is no false alarm
+        return paging
     pauses = np.diff(np.sort(data.starts[examples.y > 0])) - window
     quiet = int((pauses[pauses > 0] // 2).min(initial=_LONGEST_QUIET * window))
+    is_new = (np.diff(data.starts[order]) > window) | np.diff(is_positive)
+    windows = _Windows(data[order], scores, is_positive, np.r_[0, np.cumsum(is_new)])
+    paging = replace(paging, quiet=quiet)
+    return _on_sudden_change(paging, windows) or _waiting(paging, windows, window)
 
-    # Incidents of machines often differ in all but this: something moves abruptly.
-    if not data.is_symbolic and len(np.unique(scores)) > _SCORES_OF_A_RULE:
-        found = changes(data[order])
-        limits = limits_of(found[~is_positive])
-        # The score may be lower than `threshold` only as far as the faintest incident's was.
-        incidents = np.split(scores[is_positive], run_starts(stretches[is_positive])[1:])
-        faintest = min(np.median(incident) for incident in incidents)
-        lower = min(max(faintest, np.median(scores[~is_positive])), threshold)
-        instead = (is_sudden(found, limits) & (scores > lower)) | (scores > urgent)
-        loses_none = len(_longest_runs(instead & is_positive, stretches)) >= len(true)
-        if loses_none and instead[~is_positive].sum() < fired[~is_positive].sum():
-            return Paging(float(threshold), 0, urgent, quiet, limits.tolist(), float(lower))
 
+def _on_sudden_change(paging: Paging, windows: _Windows) -> Paging | None:
+    """Incidents of machines often differ in all but this: something moves abruptly."""
+    data, scores, is_positive, stretches = windows
+    if data.is_symbolic or len(np.unique(scores)) <= _SCORES_OF_A_RULE:
+        return None
+    found = changes(data)
+    limits = limits_of(found[~is_positive])
+    # The score may be lower than the threshold only as far as the faintest incident's was.
+    incidents = np.split(scores[is_positive], run_starts(stretches[is_positive])[1:])
+    faintest = min(np.median(incident) for incident in incidents)
+    lower = min(max(faintest, np.median(scores[~is_positive])), paging.threshold)
+    before = scores > paging.threshold
+    after = (is_sudden(found, limits) & (scores > lower)) | (scores > paging.urgent)
+    caught_before, caught = (len(np.unique(stretches[f & is_positive])) for f in (before, after))
+    if caught < caught_before or after[~is_positive].sum() >= before[~is_positive].sum():
+        return None
+    return replace(paging, limits=limits.tolist(), with_change=float(lower))
+
+
+def _waiting(paging: Paging, windows: _Windows, window: int) -> Paging:
+    """Waits out the false alarms, as far as the briefest incident allows."""
+    fired = windows.scores > paging.threshold
+    true = windows.longest_runs(fired & windows.is_positive)
+    false = windows.longest_runs(fired & ~windows.is_positive)
+    stride = max(int(np.median(np.diff(windows.data.starts))), 1)
     allowed = int(_SHARE_OF_AN_INCIDENT * true.min()) if len(true) else 1
     # The wait is under a window, so that a fault of one sample can still fill it.
     in_a_row = max(min(false.max() + 1, allowed, _MOST_IN_A_ROW, window // stride), 1)
-    return Paging(float(threshold), int(in_a_row - 1) * stride, urgent, quiet)
-
-
-def _longest_runs(fired: np.ndarray, stretches: np.ndarray) -> np.ndarray:
-    """The most windows in a row that fire, for each stretch in which any does."""
-    run = np.cumsum(np.r_[True, np.diff(fired) | (np.diff(stretches) > 0)])
-    longest = np.zeros(stretches[-1] + 1, np.int64)
-    np.maximum.at(longest, stretches[fired], np.bincount(run)[run[fired]])
-    return longest[longest > 0]
+    return replace(paging, hold=int(in_a_row - 1) * stride)

@@ -9,24 +9,8 @@ _PREFIXES = {"f": 1e-15, "p": 1e-12, "n": 1e-9, "u": 1e-6, "m": 1e-3, "c": 1e-2,
 _PREFIXES |= {"h": 1e2, "k": 1e3, "M": 1e6, "G": 1e9}
 _SPELT = {"nano": "n", "micro": "u", "milli": "m", "kilo": "k", "volts": "V", "volt": "V"}
 _SPELT |= {"μ": "u", "^": "", " ": "", "°": "deg", "ohm": "Ω", "Ohm": "Ω", "sec": "s"}
-_BASES: tuple[str, ...] = (
-    "V",
-    "A",
-    "W",
-    "Wh",
-    "Ω",
-    "S",
-    "T",
-    "N",
-    "Nm",
-    "Pa",
-    "Hz",
-    "s",
-    "m",
-    "m/s",
-    "m/s2",
-)
-_BASES += ("g", "B", "B/s", "l", "l/s")
+_BASES = ["V", "A", "W", "Wh", "Ω", "S", "T", "N", "Nm", "Pa", "Hz"]
+_BASES += ["s", "m", "m/s", "m/s2", "g", "B", "B/s", "l", "l/s"]
 # A unit's base unit, its size in that, and where its zero lies.
 _UNITS = {p + base: (base, size, 0.0) for base in _BASES for p, size in _PREFIXES.items()} | {
     "bar": ("Pa", 1e5, 0.0),

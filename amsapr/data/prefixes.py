@@ -11,7 +11,7 @@ _PREFIXES_PER_CASE = 3
 _ENOUGH_PREFIXES = 30_000
 
 
-def running_prefixes(data: Sequences, occurs: np.ndarray, *, seed: int = 0) -> Sequences:
+def running_prefixes(data: Sequences, occurs: np.ndarray) -> Sequences:
     """Prefixes of the cases, with the same class shares at every length.
 
     The prefixes of one length are drawn evenly from the cases that were still running then, so
@@ -33,7 +33,7 @@ def running_prefixes(data: Sequences, occurs: np.ndarray, *, seed: int = 0) -> S
         )
     lengths = np.arange(1, min(longest[cases[0]] for cases in members) + 1)
     running = np.stack([np.searchsorted(-longest[cases], -lengths, "right") for cases in members])
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     drawn = [
         (case, length)
         for cases, counts, quotas in zip(members, running, _quotas(running), strict=True)

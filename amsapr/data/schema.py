@@ -10,6 +10,7 @@ from amsapr.data.clock import duration, spacing
 from amsapr.data.letters import in_training_case
 from amsapr.data.moments import without_fill_values
 from amsapr.data.physical import conversion
+from amsapr.data.proteins import AMINO_ACIDS
 from amsapr.data.ranges import DEPARTURES, Range, departures, ranges_of
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.errors import InputError, listing, notify
@@ -17,7 +18,7 @@ from amsapr.errors import InputError, listing, notify
 RATE_TOLERANCE = 0.01
 _SPACING_TOLERANCE = 2  # times, for uneven samples
 _ROWS_AT_ONCE = 1 << 18
-_NUCLEOTIDES, _AMINO_ACIDS = set("ACGTUNRYSWKMBDHV-"), set("ACDEFGHIKLMNPQRSTVWY")
+_NUCLEOTIDES = set("ACGTUNRYSWKMBDHV-")
 _FEWEST_AMINO_ACIDS = 15
 
 
@@ -199,7 +200,7 @@ def _ignores_case(data: Sequences) -> bool:
         return False
     letters = set(text.upper())
     is_nucleic = set("ACG") < letters <= _NUCLEOTIDES
-    return is_nucleic or len(letters & _AMINO_ACIDS) >= _FEWEST_AMINO_ACIDS
+    return is_nucleic or len(letters & set(AMINO_ACIDS)) >= _FEWEST_AMINO_ACIDS
 
 
 def _check_cases(data: Sequences) -> None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from amsapr.data import splits
 from amsapr.data.digests import contents
+from amsapr.data.numbering import numbered
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import unit_counts, with_units
-from amsapr.data.units.links import numbered
 from amsapr.errors import notify
 
 _WINDOWS_A_PIECE = 4

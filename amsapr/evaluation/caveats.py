@@ -10,9 +10,9 @@ _MOST_NAMED = 5
 _NEGLIGIBLE_AUROC = 0.005
 
 
-def doubts(own: Row, names: list[str], units: np.ndarray, luck: float) -> list[str]:
+def doubts(own: Row, names: list[str], units: np.ndarray, inflation: float) -> list[str]:
     """`names` and `units` go by class."""
-    is_clear = own["auroc"].estimate(luck).low > 0.5
+    is_clear = own["auroc"].estimate(inflation).low > 0.5
     found = [] if is_clear else ["The model is not clearly better than chance."]
     scarce = [k for k in np.argsort(units, kind="stable") if units[k] < _FEW_UNITS]
     for k in scarce[:_MOST_NAMED]:
@@ -25,14 +25,14 @@ def doubts(own: Row, names: list[str], units: np.ndarray, luck: float) -> list[s
     return found
 
 
-def shortcuts(own: Row, baselines: dict[str, Row], luck: float) -> list[str]:
+def shortcuts(own: Row, baselines: dict[str, Row], inflation: float) -> list[str]:
     """A sentence for each baseline that beats chance and that the model does not clearly beat."""
     found, ours = [], own["auroc"]
     for name, row in baselines.items():
         theirs = row["auroc"]
         lead = ours.value - theirs.value
-        is_beaten = lead >= _NEGLIGIBLE_AUROC and ours.clearly_exceeds(theirs, luck)
-        if theirs.estimate(luck).low > 0.5 and not is_beaten:
+        is_beaten = lead >= _NEGLIGIBLE_AUROC and ours.clearly_exceeds(theirs, inflation)
+        if theirs.estimate(inflation).low > 0.5 and not is_beaten:
             verb = "do" if name.endswith("s") else "does"
             degree = "or better" if lead <= 0 else "within the margin of error"
             found.append(

@@ -16,7 +16,7 @@ from amsapr.data.units import unit_counts, with_units
 from amsapr.errors import InputError, Notice
 from amsapr.evaluation import caveats, parts
 from amsapr.evaluation.fingerprint import Fingerprint
-from amsapr.evaluation.intervals import CannotSplit, Estimate, luck_of_the_fit
+from amsapr.evaluation.intervals import CannotSplit, Estimate, variance_inflation
 from amsapr.evaluation.metrics import Jackknife, Row, judged_classes
 from amsapr.evaluation.result import Evaluation
 from amsapr.progress import counted
@@ -73,9 +73,9 @@ def evaluate(
     own, by_class = jackknife.measure(log_probabilities, answers)
     others = {name: jackknife.measure(*rest)[0] for name, *rest in baselines(data, y, pairs)}
     counts, groups = unit_counts(units, y), parts.by_group(data, answers != y)
-    luck = luck_of_the_fit(units)
-    doubts = caveats.doubts(own, _names(examples), counts, luck)
-    estimates = partial(_estimates, luck=luck, folds=len(pairs), classes=len(by_class))
+    inflation = variance_inflation(units)
+    doubts = caveats.doubts(own, _names(examples), counts, inflation)
+    estimates = partial(_estimates, inflation=inflation, folds=len(pairs), classes=len(by_class))
     return Evaluation(
         classes=classes,
         units=tuple(counts.tolist()),
@@ -85,7 +85,7 @@ def evaluate(
         by_class={classes[k]: estimates(row) for k, row in by_class.items()},
         by_steps=parts.by_steps(data, y, log_probabilities, answers, len(pairs)),
         by_group=groups,
-        warnings=doubts + caveats.shortcuts(own, others, luck) + parts.uneven_mistakes(groups),
+        warnings=doubts + caveats.shortcuts(own, others, inflation) + parts.uneven_mistakes(groups),
         rules=rules,
         y=y,
         answers=answers,
@@ -147,14 +147,14 @@ def _is_constant(scores: np.ndarray) -> bool:
     return not np.ptp(scores, axis=0).any()
 
 
-def _estimates(row: Row, luck: float, folds: int, classes: int) -> dict[str, Estimate]:
+def _estimates(row: Row, inflation: float, folds: int, classes: int) -> dict[str, Estimate]:
     """Intervals that always reach up to chance.
 
     Holding units out tilts the rest the other way, so a fit with no skill scores below chance
     here, though it would not on new data.
     """
     chance = {"auroc": 0.5, "balanced_accuracy": 1 / classes}
-    found = {name: measured.cross_validated(luck, folds) for name, measured in row.items()}
+    found = {name: measured.cross_validated(inflation, folds) for name, measured in row.items()}
     return {k: replace(one, high=max(one.high, chance.get(k, 0))) for k, one in found.items()}
 
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from amsapr.data.digests import digests
+from amsapr.data.numbering import numbered
 from amsapr.data.sequences import Sequences
-from amsapr.data.units.links import numbered
 from amsapr.data.windows import cut_windows
 from amsapr.data.words import Lookup, batches, places, scrambled, word_hashes
 

@@ -10,7 +10,7 @@ from amsapr.errors import InputError
 FEWEST_UNITS = 4  # of each class: three against three are told apart by chance once in 20
 _Z, _TAIL = 1.959964, 0.025
 _PRIOR_UNITS = 4
-_LUCK, _LUCK_A_UNIT = (1.25, 2.25), 0.02
+_INFLATION, _INFLATION_A_UNIT = (1.25, 2.25), 0.02
 _HEADROOM = 12
 
 
@@ -53,37 +53,37 @@ class Measured:
     units: float
     ceiling: float = 1.0
 
-    def estimate(self, luck: float = 1.0) -> Estimate:
+    def estimate(self, inflation: float = 1.0) -> Estimate:
         """Wilson's interval. Few units cannot show their own spread, so theory fills in."""
         value, spread = self.value, 1 / self.trials
         if 0 < value < 1:
             seen = jackknife_variance(self.replicates) / (value * (1 - value))
             spread += (seen - spread) * (self.units - 1) / (self.units - 1 + _PRIOR_UNITS)
-        width = _Z**2 * luck * spread
+        width = _Z**2 * inflation * spread
         centre = (value + width / 2) / (1 + width)
         half = np.sqrt(width * value * (1 - value) + width**2 / 4) / (1 + width)
         low, high = min(centre - half, value, self.ceiling), max(centre + half, value)
         return Estimate(value, float(max(low, 0)), float(min(high, 1)))
 
-    def cross_validated(self, luck: float, folds: int) -> Estimate:
+    def cross_validated(self, inflation: float, folds: int) -> Estimate:
         """With more room above: the final model may learn what no fold had the cases to."""
-        upper_luck = luck * (1 + _HEADROOM / (folds - 1))
-        return replace(self.estimate(luck), high=self.estimate(upper_luck).high)
+        upper = inflation * (1 + _HEADROOM / (folds - 1))
+        return replace(self.estimate(inflation), high=self.estimate(upper).high)
 
-    def clearly_exceeds(self, other: "Measured", luck: float) -> bool:
+    def clearly_exceeds(self, other: "Measured", inflation: float) -> bool:
         """Compares in pairs; both must be measured on the same units."""
-        variance = luck * jackknife_variance(self.replicates - other.replicates)
+        variance = inflation * jackknife_variance(self.replicates - other.replicates)
         return bool(self.value - other.value > _Z * np.sqrt(variance))
 
 
-def luck_of_the_fit(units: np.ndarray) -> float:
+def variance_inflation(units: np.ndarray) -> float:
     """How many times as much a cross-validated figure varies as one of a fixed model.
 
     Each unit is scored by a fit on the others and trains the fits that score them, so without skill
     its luck counts twice. With few units, holding some out tilts the rest against them, and less is
     needed. The constants keep false claims of skill under 2% for simple learners on random labels.
     """
-    return min(_LUCK[0] + _LUCK_A_UNIT * len(np.unique(units)), _LUCK[1])
+    return min(_INFLATION[0] + _INFLATION_A_UNIT * len(np.unique(units)), _INFLATION[1])
 
 
 def jackknife_variance(replicates: np.ndarray) -> float:

@@ -40,6 +40,11 @@ def figures(
     return estimates(overall), {k: estimates(row) for k, row in by_class.items()}
 
 
+def confusion(y: np.ndarray, answers: np.ndarray, classes: int) -> np.ndarray:
+    """`[true class, answer]` numbers of cases."""
+    return np.bincount(y * classes + answers, minlength=classes**2).reshape(classes, classes)
+
+
 def estimates(row: Row) -> dict[str, Estimate]:
     return {name: measured.estimate() for name, measured in row.items()}
 

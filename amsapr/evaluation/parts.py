@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.numbering import numbered
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import unit_counts
-from amsapr.data.units.links import numbered
-from amsapr.evaluation.intervals import CannotSplit, luck_of_the_fit
+from amsapr.evaluation.intervals import CannotSplit, variance_inflation
 from amsapr.evaluation.metrics import Jackknife
 
 _STAGES = 5
@@ -31,7 +31,9 @@ def by_steps(
             jackknife = Jackknife(y[part], units[part])
             auroc = jackknife.measure(log_probabilities[part], predicted[part])[0]["auroc"]
             stage = {"first": int(data.lengths[part].min()), "last": last, "cases": len(part)}
-            stages.append(stage | {"auroc": auroc.cross_validated(luck_of_the_fit(units), folds)})
+            stages.append(
+                stage | {"auroc": auroc.cross_validated(variance_inflation(units), folds)}
+            )
     return stages
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from amsapr.data.calibration import log_odds_of, two_classes
 from amsapr.evaluation.fingerprint import Fingerprint
 from amsapr.evaluation.intervals import Estimate
-from amsapr.evaluation.metrics import CLASS_METRICS, METRICS
+from amsapr.evaluation.metrics import CLASS_METRICS, METRICS, confusion
 
 _MOST_IN_MATRIX = 12
 _WORST_GROUPS = 3
@@ -73,8 +73,7 @@ class Evaluation:
     @property
     def confusion(self) -> np.ndarray:
         """`[true class, answer]` numbers of cases."""
-        count = len(self.classes)
-        return np.bincount(self.y * count + self.answers, minlength=count**2).reshape(count, count)
+        return confusion(self.y, self.answers, len(self.classes))
 
     @property
     def beats_chance(self) -> bool:

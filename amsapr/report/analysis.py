@@ -55,7 +55,7 @@ class Analysis:
         first = int(model.labels.has_ordinary)
         self.described = range(first, len(self.classes))
         self.flagged = self.answers >= first
-        self.targets = first + (self.log_probabilities - model.offsets)[:, first:].argmax(axis=1)
+        self.targets = model.targets(self.log_probabilities)
         self.scores = self.probabilities[np.arange(len(self.data)), self.targets]
         self.y = _truth(model, data, y)
 

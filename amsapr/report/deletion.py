@@ -7,6 +7,7 @@ import numpy as np
 from amsapr.data.scorer import Scorer
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span, marked_steps
+from amsapr.rules.pieces import packed
 
 
 @dataclass(frozen=True)
@@ -44,21 +45,16 @@ def deletion(
     moved = [np.roll(mark, rng.integers(len(mark))) for mark in marks]
     pairs = zip(flagged, donors, strict=True)
     filler = np.concatenate([np.resize(donor, case.shape) for case, donor in pairs])
-    rows, starts = flagged.rows(), np.cumsum(flagged.lengths) - flagged.lengths
-    by_step = {name: column[rows] for name, column in (flagged.step_attributes or {}).items()}
-    times = None if flagged.times is None else flagged.times[rows]
-    packed = replace(
-        flagged, starts=starts, times=times, step_attributes=by_step or None, lines=None
-    )
+    intact = packed(flagged)
 
     is_spread = np.array([mark.all() for mark in marks])
     counted = ~is_spread | is_spread.all()
 
     def score(deleted: np.ndarray) -> float:
-        cases = replace(packed, values=np.where(deleted[:, None], filler, flagged.values[rows]))
+        cases = replace(intact, values=np.where(deleted[:, None], filler, intact.values))
         scores = scorer.log_probabilities(cases)[np.arange(len(cases)), targets]
         return float(np.exp(scores[counted]).mean())
 
     share = float(np.mean([mark.mean() for mark in marks], where=counted))
-    masks = np.zeros(len(rows), bool), np.concatenate(marks), np.concatenate(moved)
+    masks = np.zeros(len(filler), bool), np.concatenate(marks), np.concatenate(moved)
     return Deletion(len(flagged), int(is_spread.sum()), share, *map(score, masks))

@@ -6,6 +6,7 @@ import numpy as np
 
 from amsapr.data.calibration import log_odds_of
 from amsapr.data.sequences import Sequences
+from amsapr.evaluation.metrics import confusion
 from amsapr.evaluation.result import Evaluation
 
 HELD_OUT, NEW = "held-out", "new cases"
@@ -45,10 +46,7 @@ class Outcome:
 
     @property
     def confusion(self) -> np.ndarray:
-        """`[true class, answer]` numbers of cases."""
-        counts = np.zeros((self.log_probabilities.shape[1],) * 2, np.int64)
-        np.add.at(counts, (self.y, self.answers), 1)
-        return counts
+        return confusion(self.y, self.answers, self.log_probabilities.shape[1])
 
     def mistakes(self) -> np.ndarray:
         """Places in the columns of the wrong answers, the most confident first."""

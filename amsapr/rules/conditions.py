@@ -6,7 +6,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from amsapr.data.sequences import Sequences
-from amsapr.data.spans import Span
+from amsapr.data.spans import Span, spans_by_case
 from amsapr.rules.ranges import reduced
 
 
@@ -165,9 +165,7 @@ class Length:
     low: int = 0
     high: int | None = None
 
-    @property
-    def size(self) -> int:
-        return 1
+    size: ClassVar[int] = 1
 
     def holds(self, data: Sequences) -> np.ndarray:
         return _within(data.lengths, self.low, self.high)
@@ -235,21 +233,15 @@ def _next_start(event: Event, data: Sequences, rows: np.ndarray) -> np.ndarray:
 
 def _every_span(event: Event, window: Window, data: Sequences, reason: str) -> list[list[Span]]:
     """Each case's occurrences in the window, joined where they overlap."""
-    starts, width, column = (
-        np.flatnonzero(event.starts(data)),
-        event.width(data),
-        event.column(data),
-    )
+    starts, width = np.flatnonzero(event.starts(data)), event.width(data)
     first, stop = window.rows(data)
     case = np.searchsorted(data.starts, starts, side="right") - 1
     inside = (starts >= first[case]) & (starts + width <= stop[case])
     starts, case = starts[inside], case[inside]
     opens = np.diff(starts, prepend=-width) >= width
     steps = starts - data.starts[case]
-    found: list[list[Span]] = [[] for _ in range(len(data))]
-    for index, start, last in np.c_[case[opens], steps[opens], steps[np.roll(opens, -1)]].tolist():
-        found[index].append(Span(start, last + width, 1.0, reason, column))
-    return found
+    marks = np.c_[case[opens], steps[opens], steps[np.roll(opens, -1)] + width]
+    return spans_by_case(len(data), marks, reason, event.column(data))
 
 
 def _within(values: np.ndarray, low: int, high: int | None) -> np.ndarray:

@@ -4,15 +4,17 @@ import itertools
 import json
 import operator
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
+from amsapr.data.clock import SECONDS
 from amsapr.data.sequences import Sequences
-from amsapr.data.spans import Span
+from amsapr.data.spans import Span, spans_by_case
 from amsapr.errors import InputError, listing
 from amsapr.rules.patterns import Pattern, name_text
 from amsapr.rules.ranges import reduced
-from amsapr.rules.signals.amounts import SECONDS, Amount, number_text
+from amsapr.rules.signals.amounts import Amount, number_text
 
 _OPERATORS = {">": operator.gt, "≥": operator.ge, "<": operator.lt, "≤": operator.le}
 _OPERATORS["="] = operator.eq
@@ -26,9 +28,7 @@ class Attribute:
     comparison: str
     value: float | str
 
-    @property
-    def size(self) -> int:
-        return 1
+    size: ClassVar[int] = 1
 
     def holds(self, data: Sequences) -> np.ndarray:
         return self.met_by(self.column(data.case_attributes, "case"))
@@ -110,9 +110,7 @@ class Elapsed:
     comparison: str
     limit: Amount
 
-    @property
-    def size(self) -> int:
-        return 1
+    size: ClassVar[int] = 1
 
     def holds(self, data: Sequences) -> np.ndarray:
         return _OPERATORS[self.comparison](durations(data), in_seconds(self.limit))
@@ -177,7 +175,7 @@ def occurrences(pattern: Pattern, data: Sequences) -> np.ndarray:
     return rows if pattern.span == 1 else rows[rows + pattern.span <= _case_stops(data, rows)]
 
 
-def seconds_between(data: Sequences, first: np.ndarray, last: np.ndarray) -> np.ndarray:
+def _seconds_between(data: Sequences, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     """From some rows to others; NaN where a time is missing."""
     if data.times is None:
         raise InputError("the rule speaks of time, but the data has no timestamps")
@@ -189,7 +187,7 @@ def durations(data: Sequences) -> np.ndarray:
     """`[cases]` seconds from first step to last; NaN for an empty case."""
     taken, filled = np.full(len(data), np.nan), data.lengths > 0
     first = data.starts[filled]
-    taken[filled] = seconds_between(data, first, first + data.lengths[filled] - 1)
+    taken[filled] = _seconds_between(data, first, first + data.lengths[filled] - 1)
     return taken
 
 
@@ -209,7 +207,7 @@ def _chains(chain: tuple[Pattern, ...], data: Sequences) -> tuple[np.ndarray, np
             np.append(rows, len(data.values))[np.searchsorted(rows, links[-1] + before.span)]
         )
     whole = np.array(links)[:, links[-1] < _case_stops(data, links[0])]
-    return whole, seconds_between(data, whole[0], whole[-1] + chain[-1].span - 1)
+    return whole, _seconds_between(data, whole[0], whole[-1] + chain[-1].span - 1)
 
 
 def _case_stops(data: Sequences, rows: np.ndarray) -> np.ndarray:
@@ -222,10 +220,6 @@ def _beyond(values: np.ndarray, comparison: str, level: float) -> np.ndarray:
 
 
 def _marked(data: Sequences, rows: np.ndarray, stops: np.ndarray, reason: str) -> list[list[Span]]:
-    found: list[list[Span]] = [[] for _ in range(len(data))]
     case = data.row_cases()[rows]
-    for index, start, stop in np.c_[
-        case, rows - data.starts[case], stops - data.starts[case]
-    ].tolist():
-        found[index].append(Span(start, stop, 1.0, reason))
-    return found
+    first = data.starts[case]
+    return spans_by_case(len(data), np.c_[case, rows - first, stops - first], reason)

@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amsapr.data.dna import BASES
+from amsapr.data.proteins import AMINO_ACIDS
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
 from amsapr.rules.chains import InChain
 from amsapr.rules.conditions import Count, Found, Window
-from amsapr.rules.named_sets import AMINO_ACIDS
 from amsapr.rules.parser import Label
 from amsapr.rules.patterns import Pattern
 from amsapr.rules.pieces import pieces
 from amsapr.rules.rule import Rule
 
-DNA = "ACGT"
 _FEWEST_LETTERS = 2
 _BEST_ODDS = 20.0
 _FOREIGN = set("BJOUXZ*-.")  # ambiguity letters, rare residues and gaps
@@ -32,7 +32,7 @@ class Motif(NamedTuple):
 def alphabet_for(vocabulary: Sequence[str] | None) -> str:
     letters = {symbol.upper() for symbol in vocabulary or ()}
     if letters and letters <= set("ACGTNRYSWKMBDHV-."):
-        return DNA
+        return BASES
     if letters and letters <= set(AMINO_ACIDS) | _FOREIGN:
         return AMINO_ACIDS
     raise InputError(
@@ -57,11 +57,11 @@ def text(motifs: Sequence[Motif], alphabet: str) -> str:
     if not motifs:
         raise InputError("the model has no motif to write")
     lines = ["MEME version 4", "", f"ALPHABET= {alphabet}", ""]
-    lines += ["strands: + -", ""] * (alphabet == DNA)
+    lines += ["strands: + -", ""] * (alphabet == BASES)
     for number, (outcome, weights, sites) in enumerate(motifs, 1):
         weights = weights + 1e-9
         shares = weights / weights.sum(axis=1, keepdims=True)
-        blank = "N" if alphabet == DNA else "X"
+        blank = "N" if alphabet == BASES else "X"
         consensus = "".join(alphabet[row.argmax()] if row.max() > 0.4 else blank for row in shares)
         name = "".join(c if c.isascii() and c.isalnum() else "_" for c in str(outcome))
         size = f"alength= {len(alphabet)} w= {len(shares)}" + f" nsites= {sites}" * bool(sites)

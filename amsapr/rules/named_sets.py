@@ -12,7 +12,6 @@ AMINO_ACID_CLASSES = {
     "charged": "DEKR",
     "small": "AGS",
 }
-AMINO_ACIDS = "ACDEFGHIKLMNPQRSTVWY"
 
 NAMED_SETS = {name: tuple(letters) for name, letters in (IUPAC | AMINO_ACID_CLASSES).items()}
 SET_NAMES = {symbols: name for name, symbols in NAMED_SETS.items()}

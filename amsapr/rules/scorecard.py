@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from amsapr.data.calibration import log_softmax
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.rules import grades
@@ -54,8 +55,7 @@ class Scorecard:
 
     def log_probabilities(self, sequences: Any) -> np.ndarray:
         """`[cases, classes]`."""
-        scores = np.concatenate([self._scores(piece) for piece in pieces(sequences)])
-        return scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+        return log_softmax(np.concatenate([self._scores(piece) for piece in pieces(sequences)]))
 
     def __str__(self) -> str:
         lines = [str(self.rule), *(grade.text(self.rule.clauses) for grade in self.grades)]

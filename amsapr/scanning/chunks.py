@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from amsapr.data.convert import as_sequences
+from amsapr.data.numbering import numbered
 from amsapr.data.schema import Schema
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
@@ -36,13 +37,12 @@ def as_chunk(plan: Plan, rows: Any, times: Any, recording: Any) -> Sequences:
         data = _with_times(data, times)
     if np.ndim(recording) == 0:
         return replace(data, ids=_names([recording]))
-    return by_recording(data, _one_a_row(np.asarray(recording), data, "names of recordings"))
+    return _by_recording(data, _one_a_row(np.asarray(recording), data, "names of recordings"))
 
 
-def by_recording(data: Sequences, names: np.ndarray) -> Sequences:
+def _by_recording(data: Sequences, names: np.ndarray) -> Sequences:
     """The rows of one case as a case for each of their names, in order of first appearance."""
-    numbers: dict[Any, int] = {}
-    cases = np.array([numbers.setdefault(name, len(numbers)) for name in names.tolist()], np.int64)
+    cases = numbered(names)
     order, lengths = np.argsort(cases, kind="stable"), np.bincount(cases)
     return replace(
         data,
@@ -50,7 +50,7 @@ def by_recording(data: Sequences, names: np.ndarray) -> Sequences:
         times=None if data.times is None else data.times[order],
         starts=np.cumsum(lengths) - lengths,
         lengths=lengths,
-        ids=_names(list(numbers)),
+        ids=_names(list(dict.fromkeys(names.tolist()))),
     )
 
 

@@ -23,9 +23,9 @@ class Detection:
     incidents: int
     caught: int
     false_alarms: int
-    in_alarm: float = 0.0
-    by_chance: float = 0.0
-    delay: float | None = None
+    in_alarm: float
+    by_chance: float
+    delay: float | None
 
 
 def detect(

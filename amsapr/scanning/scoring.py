@@ -69,9 +69,7 @@ class Scores:
     @cached_property
     def classes(self) -> np.ndarray:
         """`[windows]`, the class that each would raise an alarm of."""
-        first = int(self.plan.model.labels.has_ordinary)
-        margins = self.log_probabilities - self.plan.model.offsets
-        return np.argmax(margins[:, first:], axis=1) + first
+        return self.plan.model.targets(self.log_probabilities)
 
     @cached_property
     def log_odds(self) -> np.ndarray:

@@ -14,7 +14,7 @@ from amsapr.data.schema import Schema
 from amsapr.errors import InputError
 from amsapr.model import Model
 from amsapr.storage.archive import Archive, open_archive, write_archive
-from amsapr.storage.migration import upgraded
+from amsapr.storage.migration import from_format_1
 
 if TYPE_CHECKING:
     from amsapr.estimators.base import SequenceClassifier
@@ -78,10 +78,10 @@ def load(path: str | os.PathLike, *, network: Any = None) -> "SequenceClassifier
     return estimator if network is None else estimator.set_params(network=network)
 
 
-def load_model(path: str | os.PathLike, *, network: Any = None) -> Model:
+def load_model(path: str | os.PathLike) -> Model:
     """The bare model, without the time that importing scikit-learn takes."""
     with open_archive(Path(path)) as archive:
-        return _model(archive, network)
+        return _model(archive)
 
 
 def load_evaluation(path: str | os.PathLike) -> "Evaluation | None":
@@ -93,8 +93,10 @@ def load_evaluation(path: str | os.PathLike) -> "Evaluation | None":
         return None if document is None else Evaluation.restore(document)
 
 
-def _model(archive: Archive, network: Any) -> Model:
-    manifest, arrays = upgraded(archive.manifest, archive.arrays())
+def _model(archive: Archive, network: Any = None) -> Model:
+    manifest, arrays = archive.manifest, archive.arrays()
+    if manifest["format"] == 1:
+        manifest, arrays = from_format_1(manifest, arrays)
     kind, settings = manifest["scorer"]["kind"], manifest["scorer"]["settings"]
     if network is not None and kind != "paper":
         raise InputError("this model was not trained with a Flax module, so it takes no `network`")

@@ -10,13 +10,7 @@ Manifest = dict[str, Any]
 Arrays = dict[str, np.ndarray]
 
 
-def upgraded(manifest: Manifest, arrays: Arrays) -> tuple[Manifest, Arrays]:
-    if manifest["format"] == 1:
-        return _from_format_1(manifest, arrays)
-    return manifest, arrays
-
-
-def _from_format_1(manifest: Manifest, arrays: Arrays) -> tuple[Manifest, Arrays]:
+def from_format_1(manifest: Manifest, arrays: Arrays) -> tuple[Manifest, Arrays]:
     """Format 1 knew two classes, and one threshold between them."""
     labels, scorer = manifest["labels"], manifest["scorer"]
     if scorer["kind"] == "pyramid":

@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 
+from amsapr.data.numbering import numbered
 from amsapr.data.units.counting import unit_counts
-from amsapr.data.units.links import numbered
 
 _SUBJECT = re.compile(
     r"(?<![a-z])(subject|subj|sub|patient|pat|pt|participant|person|user|speaker|volunteer|donor"

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from amsapr.data.digests import contents
+from amsapr.data.numbering import numbered
 from amsapr.data.sequences import Sequences
 from amsapr.data.units import blocks, files
 from amsapr.data.units.copies import near_copies
 from amsapr.data.units.duplicates import duplicates
 from amsapr.data.units.homologues import homologues
-from amsapr.data.units.links import joined, links_of, numbered
+from amsapr.data.units.links import joined, links_of
 from amsapr.data.units.overlaps import recordings_of
 from amsapr.data.units.stretches import stretches
 from amsapr.errors import notify

@@ -9,13 +9,6 @@ FEW = 4  # so few cases show nothing of what a class is like
 _MOST_DISCOVERIES = 32
 
 
-def numbered(keys: np.ndarray | list) -> np.ndarray:
-    """Equal keys get equal numbers, from 0 in order of appearance."""
-    seen: dict[object, int] = {}
-    items = keys.tolist() if isinstance(keys, np.ndarray) else keys
-    return np.array([seen.setdefault(key, len(seen)) for key in items], np.int64)
-
-
 def links_of(numbers: np.ndarray) -> np.ndarray:
     """`[links, 2]` that join each case to the first one with its number."""
     _, first, inverse = np.unique(numbers, return_index=True, return_inverse=True)

@@ -44,7 +44,7 @@ class _Key(NamedTuple):
         """Whole numbers along the last axis that a signal's level and gain do not change."""
         if not self.levels:
             return x
-        bends = _bends(x)
+        bends = _second_differences(x)
         sizes = np.abs(bends[..., :-1]) + np.abs(bends[..., 1:])
         ratios = bends[..., 1:] / np.maximum(sizes, np.finfo(float).tiny)
         # The odd offset keeps the ratios of small whole numbers off the edges between levels.
@@ -101,7 +101,7 @@ def _liveliest_channel(data: Sequences) -> int:
     return int(np.count_nonzero(np.diff(sample, axis=0), axis=0).argmax())
 
 
-def _bends(x: np.ndarray) -> np.ndarray:
+def _second_differences(x: np.ndarray) -> np.ndarray:
     """Second differences along the last axis; zero at gaps."""
     return np.nan_to_num(np.diff(x.astype(np.float64), 2), posinf=0, neginf=0)
 
@@ -150,7 +150,10 @@ def _share_noise(data: Sequences, links: np.ndarray) -> np.ndarray:
     first, second, lengths = _overlapping_rows(data, links)
     spread = np.arange(_CHECKED) * (lengths[:, None] - 2) // _CHECKED
     steps = spread[..., None] + np.arange(3)
-    a, b = (_bends(data.values[row[:, None, None] + steps, 0])[..., 0] for row in (first, second))
+    a, b = (
+        _second_differences(data.values[row[:, None, None] + steps, 0])[..., 0]
+        for row in (first, second)
+    )
     norms = np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
     mismatch = 1 - (a * b).sum(axis=1) / np.maximum(norms, np.finfo(float).tiny)
     noise = _unpredictable_share(data[links[:, 1]])
@@ -164,7 +167,7 @@ def _unpredictable_share(data: Sequences) -> np.ndarray:
     """`[cases]`: the share of variance that a linear recurrence leaves in the opening's bends."""
     lengths = data.lengths[:, None]
     rows = data.starts[:, None] + np.minimum(np.arange(_CHECKED), lengths - 1)
-    runs = sliding_window_view(_bends(data.values[rows, 0]), _ORDER + 1, axis=1)
+    runs = sliding_window_view(_second_differences(data.values[rows, 0]), _ORDER + 1, axis=1)
     runs = runs * (np.arange(runs.shape[1]) < lengths - _ORDER - 2)[..., None]
     variances = np.linalg.eigvalsh(runs.transpose(0, 2, 1) @ runs)
     return variances[:, 0] / np.maximum(variances[:, -1], np.finfo(float).tiny)

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 
+from amsapr.learners.rules.search.symbols.sites import pattern_of
 from amsapr.rulenet import Weights
 from amsapr.rules import Clause, Condition, Element, Found, Length, Not, Pattern, Rule, Window
 
@@ -56,9 +57,4 @@ def _pattern(
         # Forbidding only a feature that never occurs still asks that the step exists.
         listed = sorted(itertools.compress(names, forbidden[slot])) or [""]
         elements.append(Element(slot * scale, tuple(listed), negated=True))
-    return from_zero(elements)
-
-
-def from_zero(elements: list[Element]) -> Pattern:
-    lead = min(element.offset for element in elements)
-    return Pattern(tuple(sorted(e._replace(offset=e.offset - lead) for e in elements)))
+    return pattern_of(elements)[0]

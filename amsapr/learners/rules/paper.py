@@ -11,7 +11,7 @@ import numpy as np
 
 from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError
-from amsapr.learners.rules.extract import from_zero
+from amsapr.learners.rules.search.symbols.sites import pattern_of
 from amsapr.rulenet import Batch, paper
 from amsapr.rules import Clause, Condition, Element, Found, Length, Pattern, Rule, Window
 
@@ -106,7 +106,7 @@ def rule_of(weights: paper.Weights, symbols: tuple[str, ...]) -> Rule:
         if not elements:
             lengths.update(range(low, high + 1))
             continue
-        pattern, first = from_zero(elements), elements[0].offset
+        pattern, first = pattern_of(elements)
         if (low, high) == (-first, longest):
             places[pattern].add(first)
         else:

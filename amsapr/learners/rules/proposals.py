@@ -83,7 +83,7 @@ def _readings(weights: np.ndarray, corpus: Corpus) -> Iterator[Pattern]:
     for elements, least in readings:
         for either_strand in (False, True)[: 1 + corpus.is_dna]:
             if len(elements) >= _FEWEST_SYMBOLS:
-                yield pattern_of(elements, Pattern((), 0, either_strand, least), 0)[0]
+                yield pattern_of(elements, Pattern((), 0, either_strand, least))[0]
 
 
 def _kept(points: np.ndarray, floor: int) -> list[list[int]]:

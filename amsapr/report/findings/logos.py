@@ -6,10 +6,11 @@ import numpy as np
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextPath
 
+from amsapr.data.dna import BASES
 from amsapr.report.charts import Axis, Chart, Shape
+from amsapr.rules.named_sets import IUPAC
 
-DNA = "ACGT"
-_AMBIGUOUS = {"AG": "R", "CT": "Y", "CG": "S", "AT": "W", "GT": "K", "AC": "M"}
+_AMBIGUOUS = {bases: code for code, bases in IUPAC.items() if len(bases) == 2}
 _COLOURS = ["#1a9850", "#2166ac", "#e08214", "#d6322b", "#7b3294", "#01858b", "#8c510a", "#c51b7d"]
 
 
@@ -42,13 +43,13 @@ def consensus(columns: np.ndarray, alphabet: str) -> str:
 
 def allowed(text: str, alphabet: str) -> np.ndarray:
     """`[signs, size]`, the letters that each sign of a consensus names; a dot names none."""
-    meanings = {code: pair for pair, code in _AMBIGUOUS.items()} if alphabet == DNA else {}
+    meanings = {code: pair for pair, code in _AMBIGUOUS.items()} if alphabet == BASES else {}
     return np.array([[letter in meanings.get(sign, sign) for letter in alphabet] for sign in text])
 
 
 def keyed(text: str, alphabet: str) -> str:
     """A consensus with the meaning of its signs."""
-    codes = _AMBIGUOUS.items() if alphabet == DNA else ()
+    codes = _AMBIGUOUS.items() if alphabet == BASES else ()
     key = [f"{code} is {pair[0]} or {pair[1]}" for pair, code in codes if code in text]
     key += ["a dot is any letter"] * ("." in text)
     return f"{text} ({'; '.join(key)})" if key else text
@@ -73,6 +74,6 @@ def _agreed(shares: np.ndarray, alphabet: str) -> str:
     first, second = np.argsort(-shares)[:2]
     if shares[first] >= 0.5 and shares[first] >= 2 * shares[second]:
         return alphabet[first]
-    if alphabet == DNA and shares[first] + shares[second] >= 0.75:
+    if alphabet == BASES and shares[first] + shares[second] >= 0.75:
         return _AMBIGUOUS["".join(sorted(alphabet[first] + alphabet[second]))]
     return "."

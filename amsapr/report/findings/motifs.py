@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from amsapr.data.dna import BASES
 from amsapr.data.sequences import Sequences
 from amsapr.report.charts import Chart
 from amsapr.report.findings import logos
 from amsapr.report.findings.causes import MOST_CAUSES, Cause
 from amsapr.report.findings.contrast import Contrast, Measure, Sign
-from amsapr.report.findings.logos import DNA
 
 _LARGEST_ALPHABET, _LONGEST_CASE = 30, 5000
 _SEEDS, _ROUNDS, _WORDS = 3, 3, 4096
@@ -36,8 +36,8 @@ class Letters:
         used = {symbol: count for symbol, count in zip(vocabulary, seen, strict=True) if count}
         if data.values.shape[1] > 1 or not 2 <= len(used) <= _LARGEST_ALPHABET:
             return None
-        if sum(used.get(base, 0) for base in DNA) > 0.95 * seen.sum():
-            alphabet = DNA
+        if sum(used.get(base, 0) for base in BASES) > 0.95 * seen.sum():
+            alphabet = BASES
         elif all(len(s) == 1 and s.isascii() and s.isalnum() for s in used):
             alphabet = "".join(used)
         else:
@@ -141,7 +141,7 @@ def _is_alike(text: str, earlier: str, alphabet: str) -> bool:
     ours, theirs = logos.allowed(text, alphabet), logos.allowed(earlier, alphabet)
     theirs = np.pad(theirs, ((len(ours), len(ours)), (0, 0)))
     placed = sliding_window_view(theirs, len(ours), axis=0)
-    forms = [ours, ours[::-1, ::-1]] if alphabet == DNA else [ours]
+    forms = [ours, ours[::-1, ::-1]] if alphabet == BASES else [ours]
     matches = max((placed & form.T[None]).any(axis=1).sum(axis=1).max() for form in forms)
     return bool(matches >= 0.8 * min(ours.any(axis=1).sum(), theirs.any(axis=1).sum()))
 
@@ -167,10 +167,10 @@ def _fixed(contrast: Contrast, letters: Letters) -> Iterator[Sign]:
 
 
 def _floating(contrast: Contrast, letters: Letters) -> Iterator[Sign]:
-    width = 16 if letters.alphabet == DNA else 9
+    width = 16 if letters.alphabet == BASES else 9
     seen = np.bincount(letters.rows.ravel(), minlength=letters.size + 1)[: letters.size] + 1.0
     background = np.tile(seen / seen.sum(), (width, 1))
-    for both in (False, True)[: 1 + (letters.alphabet == DNA)]:
+    for both in (False, True)[: 1 + (letters.alphabet == BASES)]:
         strands = letters.strands(both, width // 2)
         windows = sliding_window_view(strands, width, axis=2)
         for sites in _seeds(contrast, windows, letters.size):

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
+from amsapr.data.clock import SECONDS
 from amsapr.errors import InputError
-
-SECONDS = {"days": 86400.0, "h": 3600.0, "min": 60.0, "s": 1.0, "ms": 1e-3, "µs": 1e-6}
 
 
 @dataclass(frozen=True)

@@ -24,10 +24,7 @@ class Crossing:
     level: float
 
     says_where: ClassVar[bool] = False
-
-    @property
-    def size(self) -> int:
-        return 1
+    size: ClassVar[int] = 1
 
     @property
     def comparison(self) -> str:
@@ -88,9 +85,7 @@ class Overall:
 
     crossing: Crossing
 
-    @property
-    def size(self) -> int:
-        return 1
+    size: ClassVar[int] = 1
 
     def holds(self, data: Sequences) -> np.ndarray:
         return self.margins(data) > 0

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from amsapr.data.clock import SECONDS
 from amsapr.rules.conditions import Condition, Event, Window
-from amsapr.rules.signals.amounts import SECONDS, Amount, Band
+from amsapr.rules.signals.amounts import Amount, Band
 from amsapr.rules.signals.conditions import Always, Crossing, Overall, Sometime
 from amsapr.rules.signals.measures import BANDED, KINDS, Measure
 from amsapr.rules.tokens import MAX_NUMBER, Tokens

@@ -60,12 +60,7 @@ class Catalogue:
         return edits
 
     def listed(self, conditions: Sequence[Condition]) -> Candidates:
-        return Candidates(
-            np.stack([self.bits(condition) for condition in conditions]),
-            np.array([self.cost(condition) for condition in conditions]),
-            np.array([condition.size for condition in conditions]),
-            conditions.__getitem__,
-        )
+        return Candidates.listed(conditions, np.stack(list(map(self.bits, conditions))), self.cost)
 
 
 def unnegated(condition: Condition) -> Condition:

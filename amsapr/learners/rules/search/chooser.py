@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ _DETOUR_PRICES = (0.5, 3.0)
 _DETOURS = 10
 _WEAK_STARTS = 8
 _WEAK_STARTS_A_FAMILY = 3
+_cost = attrgetter("cost")
 
 
 class Choice(NamedTuple):
@@ -48,9 +50,8 @@ class Chooser:
             self._suggested[slot.key] = []
             if families := self.catalogue.space.suggestions(slot):
                 family = Candidates.joined(families)
-                costs = slot.costs(family.bits)[0] + np.where(
-                    family.sizes <= slot.room, family.costs, np.inf
-                )
+                own = np.where(family.sizes <= slot.room, family.costs, np.inf)
+                costs = slot.costs(family.bits)[0] + own
                 condition = family.build(int(costs.argmin()))
                 self.suggested_costs.setdefault(condition, family.costs[costs.argmin()])
                 self._suggested[slot.key] = [self.exact(condition, slot)]
@@ -87,7 +88,7 @@ class Chooser:
         for price in _DETOUR_PRICES:
             yield self.refine(condition, replace(slot, price=price)).condition
         families = self.catalogue.space.edits(unnegated(condition))
-        firsts = (self._leaders(f, slot, 2, np.inf) for f in families if len(f.costs))
+        firsts = (self._leaders(f, slot, 2) for f in families if len(f.costs))
         others = [first for pair in firsts for first in pair if first.condition != condition]
         for first in sorted(others, key=_cost)[:_DETOURS]:
             yield self.refine(first.condition, slot).condition
@@ -104,7 +105,7 @@ class Chooser:
     def _seeds(self, slot: Slot, each: int) -> list[Condition]:
         if (key := (slot.key, each)) not in self._started:
             discounted = replace(slot, price=_SEED_PRICE)
-            leaders = (self._leaders(family, discounted, each, np.inf) for family in self._families)
+            leaders = (self._leaders(family, discounted, each) for family in self._families)
             self._started[key] = sorted(itertools.chain(*leaders), key=_cost)
         return [seed.condition for seed in self._started[key]]
 
@@ -115,7 +116,9 @@ class Chooser:
                 return choice
         return None
 
-    def _leaders(self, family: Candidates, slot: Slot, count: int, below: float) -> list[Choice]:
+    def _leaders(
+        self, family: Candidates, slot: Slot, count: int, below: float = np.inf
+    ) -> list[Choice]:
         costs = slot.costs(family.bits)
         costs += np.where(family.sizes <= slot.room, slot.price * family.costs, np.inf)
         costs[1] += slot.price * NEGATION_BITS
@@ -130,7 +133,3 @@ class Chooser:
             )
             costs[negated, index] = np.inf
         return leaders
-
-
-def _cost(choice: Choice) -> float:
-    return choice.cost

@@ -14,7 +14,7 @@ from amsapr.data.clock import time_unit
 from amsapr.data.sequences import Sequences
 from amsapr.learners.rules.search import bitsets
 from amsapr.learners.rules.search.score import LabelCode
-from amsapr.learners.rules.search.space import Candidates
+from amsapr.learners.rules.search.space import Candidates, exactly
 from amsapr.learners.rules.search.symbols import SymbolSpace, costs
 from amsapr.learners.rules.search.symbols.sites import single
 from amsapr.rules import Clause, Condition, Found, Not, Pattern, Window, logs
@@ -70,21 +70,15 @@ class LogSpace(SymbolSpace):
     def edits(self, condition: Condition) -> list[Candidates]:
         match condition:
             case Attribute(name):
-                return [
-                    *self._case_tests(name, _EDIT_LEVELS),
-                    *map(self._exactly, _nudged(condition)),
-                ]
+                return [*self._case_tests(name, _EDIT_LEVELS), *exactly(self, _nudged(condition))]
             case Elapsed():
                 return [self._elapsed(_EDIT_LEVELS)]
             case Where(pattern, test):
                 tests = self._event_tests(pattern, test.name, _EDIT_LEVELS)
-                near: list[Condition] = [
-                    Found((pattern,)),
-                    *(Where(pattern, other) for other in _nudged(test)),
-                ]
-                return [*tests, *map(self._exactly, near)]
+                near = (Where(pattern, other) for other in _nudged(test))
+                return [*tests, *exactly(self, [Found((pattern,)), *near])]
             case Timed(chain):
-                return [*self._gaps(chain, _EDIT_LEVELS), self._exactly(Found(chain))]
+                return [*self._gaps(chain, _EDIT_LEVELS), *exactly(self, [Found(chain)])]
             case Found(events, window) if window == Window():
                 chain = costs.patterns(condition)
                 more = self._gaps(chain, _SEED_LEVELS) if len(events) > 1 else ()
@@ -159,35 +153,26 @@ class LogSpace(SymbolSpace):
             tests = [Attribute(name, "=", text) for text in _common_texts(values)]
         if tests:
             which, place = np.nonzero([test.met_by(values) for test in tests])
-            yield self._listed(
-                list(map(wrap, tests)), self.corpus.scatter(len(tests), which, case[place])
-            )
+            bits = self.corpus.scatter(len(tests), which, case[place])
+            yield Candidates.listed(list(map(wrap, tests)), bits, self.cost)
 
     def _elapsed(self, count: int) -> Candidates:
         taken = logs.durations(self.data)
         limits = _round_times(taken, count)
         holds = taken[None, :] > np.array(list(map(logs.in_seconds, limits)))[:, None]
-        return self._listed([Elapsed(">", limit) for limit in limits], bitsets.pack(holds))
+        return Candidates.listed([Elapsed(">", t) for t in limits], bitsets.pack(holds), self.cost)
 
     def _gaps(self, chain: tuple[Pattern, ...], count: int) -> Iterator[Candidates]:
         if self.data.times is None:
             return
-        for is_within, taken in zip(
-            (True, False), logs.extreme_times(chain, self.data), strict=True
-        ):
+        quickest, slowest = logs.extreme_times(chain, self.data)
+        for is_within, taken in ((True, quickest), (False, slowest)):
             if np.isfinite(taken).sum() >= _FEWEST_CASES:
                 limits = _round_times(taken, count)
                 seconds = np.array(list(map(logs.in_seconds, limits)))[:, None]
                 holds = taken[None, :] <= seconds if is_within else taken[None, :] > seconds
-                yield self._listed(
-                    [Timed(chain, is_within, t) for t in limits], bitsets.pack(holds)
-                )
-
-    def _listed(self, conditions: Sequence[Condition], bits: np.ndarray) -> Candidates:
-        prices = np.array(list(map(self.cost, conditions)))
-        return Candidates(
-            bits, prices, np.array([c.size for c in conditions], int), conditions.__getitem__
-        )
+                timed = [Timed(chain, is_within, limit) for limit in limits]
+                yield Candidates.listed(timed, bitsets.pack(holds), self.cost)
 
 
 def _test_bits(test: Attribute, attributes: dict[str, np.ndarray] | None) -> float:

@@ -30,7 +30,6 @@ class Search:
     ) -> None:
         self._catalogue, self._code, self._max_size = catalogue, code, max_size
         self._chooser = Chooser(catalogue, proposals)
-        self._cases, self._total = code.cases, code.total
         self._polished: dict[Clauses, Clauses] = {}
 
     def cost(self, rule: Clauses) -> float:
@@ -45,7 +44,9 @@ class Search:
 
     def nearest(self) -> list[Condition]:
         """The conditions that come closest to paying for themselves, best first."""
-        slot = Slot(self._code, self._cases, (0, 0), self._total, self._max_size, _DISCOUNT)
+        slot = Slot(
+            self._code, self._code.cases, (0, 0), self._code.total, self._max_size, _DISCOUNT
+        )
         conditions = (choice.condition for choice in self._chooser.fresh(slot, _FIRST_TRIES))
         none = self._code.bits_without_rule
         return [c for c in conditions if self._code.bits(self._holds((c,))) < none]
@@ -72,11 +73,8 @@ class Search:
         """
         parts, found = [self.covered(rule), self._left(rule)[0]], list[Condition]()
         while room := room - (found[-1].size if found else 0):
-            options = [
-                (i, c)
-                for i, cases in enumerate(parts)
-                for c in self._splits(cases, room, _LATER_TRIES)
-            ]
+            splits = [self._splits(cases, room, _LATER_TRIES) for cases in parts]
+            options = [(index, c) for index, some in enumerate(splits) for c in some]
             if not options:
                 break
             index, condition = max(options, key=lambda pair: self._saving(parts[pair[0]], pair[1]))
@@ -122,7 +120,7 @@ class Search:
 
     def _left(self, rule: Clauses) -> tuple[np.ndarray, int]:
         """The cases that a rule does not cover, and the size that it may still grow by."""
-        return self._cases & ~self.covered(rule), self._max_size - _size(rule)
+        return self._code.cases & ~self.covered(rule), self._max_size - _size(rule)
 
     def _weak_starts(self, cases: np.ndarray, room: int) -> Iterator[Condition]:
         if all(total := self._code.counts(cases)):
@@ -215,20 +213,20 @@ class Search:
         others = self.covered(_without(rule, index))
         room = self._max_size - _size(_with(rule, index, kept))
         covered = self._code.counts(others)
-        return Slot(self._code, self._holds(kept) & ~others, covered, self._total, room)
+        return Slot(self._code, self._holds(kept) & ~others, covered, self._code.total, room)
 
     def _first_better(self, rule: Clauses, others: Iterator[Clauses]) -> Clauses | None:
         bar = self.cost(rule) - TOLERANCE
         return next((other for other in others if self.cost(other) < bar), None)
 
     def _holds(self, clause: Clause) -> np.ndarray:
-        cases = self._cases
+        cases = self._code.cases
         for condition in clause:
             cases = cases & self._catalogue.bits(condition)
         return cases
 
     def covered(self, rule: Clauses) -> np.ndarray:
-        cases = np.zeros_like(self._cases)
+        cases = np.zeros_like(self._code.cases)
         for clause in rule:
             cases |= self._holds(clause)
         return cases

@@ -1,12 +1,13 @@
 """What the search needs from a kind of data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
 from amsapr.data.sequences import Sequences
+from amsapr.learners.rules.search import bitsets
 from amsapr.learners.rules.search.score import LabelCode, Slot
 from amsapr.rules import Clause, Condition
 
@@ -43,6 +44,13 @@ class Candidates:
             np.full(len(flat_costs), size),
             lambda index: build(*map(int, np.unravel_index(index, axes))),
         )
+
+    @classmethod
+    def listed(
+        cls, conditions: Sequence[Condition], bits: np.ndarray, cost: Callable[[Condition], float]
+    ) -> "Candidates":
+        sizes = np.array([condition.size for condition in conditions], int)
+        return cls(bits, np.array(list(map(cost, conditions))), sizes, conditions.__getitem__)
 
     @classmethod
     def joined(cls, families: Sequence["Candidates"]) -> "Candidates":
@@ -98,6 +106,14 @@ class ConditionSpace(Protocol):
 
     def finish(self, rule: Sequence[Clause], code: LabelCode) -> tuple[Clause, ...]:
         """A rule learnt on these labels, no larger, as it reads best. It may hold `not`."""
+
+
+def exactly(space: ConditionSpace, conditions: Iterable[Condition]) -> list[Candidates]:
+    """A family of one for each condition, for the few that are not worth estimating."""
+    return [
+        Candidates.listed([condition], bitsets.pack(space.holds(condition))[None], space.cost)
+        for condition in conditions
+    ]
 
 
 def least_cost(slot: Slot, family: Candidates) -> float:

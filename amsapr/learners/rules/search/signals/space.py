@@ -14,7 +14,7 @@ from amsapr.learners.rules.search.signals.events import shortlist
 from amsapr.learners.rules.search.signals.grid import MeasureGrid
 from amsapr.learners.rules.search.signals.survey import Chain, Feature, Survey
 from amsapr.learners.rules.search.signals.thresholds import ThresholdFitter, condition_of, cuts_of
-from amsapr.learners.rules.search.space import Candidates, least_cost
+from amsapr.learners.rules.search.space import Candidates, exactly, least_cost
 from amsapr.rules import Clause, Condition, Length
 from amsapr.rules.signals import Crossing, Measure, Sometime
 from amsapr.rules.signals.conditions import crossings
@@ -94,7 +94,7 @@ class SignalSpace:
             shorter = (
                 condition_of(chain[:index] + chain[index + 1 :]) for index in range(len(chain))
             )
-            families += [*map(self._exactly, shorter), *self._insertions(chain)]
+            families += [*exactly(self, shorter), *self._insertions(chain)]
         return families
 
     def suggestions(self, slot: Slot) -> list[Candidates]:
@@ -179,10 +179,6 @@ class SignalSpace:
         bits = bitsets.pack(self.data.lengths[None, :] >= lows[:, None])
         costs = cuts.costs(_LENGTH_BITS, gaps)
         return Candidates.grid(bits, costs, 1, lambda index: Length(int(lows[index])))
-
-    def _exactly(self, condition: Condition) -> Candidates:
-        bits = bitsets.pack(self.holds(condition))[None]
-        return Candidates.grid(bits, self.cost(condition), condition.size, lambda _: condition)
 
 
 def _inserted(chain: Chain, event: Crossing, place: int) -> Condition:

@@ -8,9 +8,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 
 from amsapr.data.dna import is_dna
+from amsapr.data.proteins import AMINO_ACIDS
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.learners.rules.search import bitsets
-from amsapr.rules.named_sets import AMINO_ACID_CLASSES, AMINO_ACIDS
+from amsapr.rules.named_sets import AMINO_ACID_CLASSES
 
 MAX_ALPHABET = 64
 _MAX_REACH = 1024

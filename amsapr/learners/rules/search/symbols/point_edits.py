@@ -24,7 +24,7 @@ def point_edits(corpus: Corpus, found: Found) -> Iterator[Candidates]:
     earned = pattern.total - sites.misses
     yield _at_levels(corpus, pattern, levels, sites.case, earned)
     for place, element in enumerate(elements if len(elements) > 1 else ()):
-        fewer = pattern_of(elements[:place] + elements[place + 1 :], pattern, 0)[0]
+        fewer = pattern_of(elements[:place] + elements[place + 1 :], pattern)[0]
         lost = np.int16(element.points) * members(corpus, element, ids[place])
         yield _at_levels(corpus, fewer, levels, sites.case, earned - lost)
 

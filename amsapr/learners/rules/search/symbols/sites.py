@@ -10,6 +10,7 @@ from amsapr.learners.rules.search.symbols.corpus import Corpus, per_corpus
 from amsapr.rules import Element, Found, Pattern, Window
 
 Ranges = tuple[np.ndarray, np.ndarray]  # each case's first row, and the row after its last
+_PLAIN = Pattern(())
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,9 @@ def leeway(corpus: Corpus, chain: tuple[Pattern, ...], window: Window) -> list[R
     return list(zip(firsts, stops[::-1], strict=True))
 
 
-def pattern_of(elements: Sequence[Element], like: Pattern, mismatches: int) -> tuple[Pattern, int]:
+def pattern_of(
+    elements: Sequence[Element], like: Pattern = _PLAIN, mismatches: int = 0
+) -> tuple[Pattern, int]:
     """The pattern of these elements, and the offset that became its 0."""
     shift = min(element.offset for element in elements)
     moved = sorted({element._replace(offset=element.offset - shift) for element in elements})
@@ -119,7 +122,7 @@ def pattern_of(elements: Sequence[Element], like: Pattern, mismatches: int) -> t
 
 def placed(elements: Sequence[Element], mismatches: int) -> Found:
     """From elements whose offsets are steps as a `Window` counts them."""
-    pattern, first = pattern_of(elements, Pattern(()), mismatches)
+    pattern, first = pattern_of(elements, mismatches=mismatches)
     return Found((pattern,), Window(first, first + pattern.span - 1))
 
 

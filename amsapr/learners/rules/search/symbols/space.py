@@ -7,9 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from amsapr.data.sequences import Sequences
-from amsapr.learners.rules.search import bitsets
 from amsapr.learners.rules.search.score import LabelCode, Slot
-from amsapr.learners.rules.search.space import Candidates
+from amsapr.learners.rules.search.space import Candidates, exactly
 from amsapr.learners.rules.search.symbols import costs
 from amsapr.learners.rules.search.symbols.consensus import consensus
 from amsapr.learners.rules.search.symbols.corpus import MAX_ALPHABET, Corpus
@@ -55,7 +54,7 @@ class SymbolSpace:
         assert isinstance(condition, Found)
         if _is_weighted(condition):
             return list(point_edits(self.corpus, condition))
-        return [*self._found_edits(condition), *map(self._exactly, self._recast(condition))]
+        return [*self._found_edits(condition), *exactly(self, self._recast(condition))]
 
     def suggestions(self, slot: Slot) -> list[Candidates]:
         anchors = self.corpus.anchors if self.corpus.alphabet else ()
@@ -150,10 +149,6 @@ class SymbolSpace:
                 yield replace(found, events=chain[:index] + variant + chain[index + 1 :])
         if found.window != Window() and len(chain) > 1:
             yield Found(chain)
-
-    def _exactly(self, condition: Condition) -> Candidates:
-        bits = bitsets.pack(condition.holds(self.data))[None]
-        return Candidates.grid(bits, self.cost(condition), condition.size, lambda _: condition)
 
 
 def _is_placed(found: Found) -> bool:
