@@ -9,7 +9,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.errors import InputError, listing
 from amsapr.rules.patterns import name_text
 from amsapr.rules.signals.amounts import Amount, Band
-from amsapr.rules.signals.trace import Sliding, Trace, Whole, filter_width
+from amsapr.rules.signals.trace import Sliding, Trace, Whole, filter_width, traces
 
 BANDED = ("energy", "energy share", "energy ratio")
 KINDS = ("value", "mean", "spread", "rise", "fall", "spike", "dip", *BANDED)
@@ -64,8 +64,8 @@ class Measure:
         return self.channel or 0
 
     def of(self, data: Sequences) -> np.ndarray:
-        """As `on`, for packed cases."""
-        return self.on(Trace(data.values[:, self.column(data)], data.lengths), data.rate)
+        """As `on`, for the cases laid end to end."""
+        return np.concatenate([self.on(t, data.rate) for t in traces(data, self.column(data))])
 
     def on(self, trace: Trace, rate: float | None) -> np.ndarray:
         """For each case if `is_whole`, else for the stretch that starts at each row; or NaN."""

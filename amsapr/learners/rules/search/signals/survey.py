@@ -4,8 +4,7 @@ A feature is a measure with a direction. Its values are signed so that it always
 """
 
 import functools
-import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,11 +12,10 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.rules.ranges import reduced
 from amsapr.rules.signals import Crossing, Measure
-from amsapr.rules.signals.trace import Trace
+from amsapr.rules.signals.trace import Trace, traces
 
 Chain = tuple[Crossing, ...]
 FRAMES = 16
-_ROWS_AT_ONCE = 1 << 16  # a piece's sums stay in the processor's cache
 _VALUES_KEPT = 1 << 25
 
 
@@ -51,7 +49,7 @@ class Survey:
 
     Attributes:
         series: A measure's value for the stretch that starts at each row.
-        rows: The rows at which a crossing starts.
+        rows: The rows at which a crossing starts, between -1 and the row after the last.
     """
 
     def __init__(self, data: Sequences) -> None:
@@ -60,11 +58,8 @@ class Survey:
         self.starts = self.stops - data.lengths
         self._profiles: dict[Feature, Profile] = {}
         kept = max(_VALUES_KEPT // int(self.stops[-1]), 2)
-        self.series = functools.lru_cache(kept)(self._series)
+        self.series = functools.lru_cache(kept)(lambda measure: measure.of(data))
         self.rows = functools.lru_cache(4 * kept)(self._rows)
-
-    def __contains__(self, feature: Feature) -> bool:
-        return feature in self._profiles
 
     def profile(self, feature: Feature) -> Profile:
         self.take([feature.measure])
@@ -72,10 +67,13 @@ class Survey:
 
     def take(self, measures: Sequence[Measure]) -> None:
         """Profiles measures of one channel together, which lets them share their sums."""
-        measures = [measure for measure in measures if Feature(measure, True) not in self]
+        measures = [m for m in measures if Feature(m, True) not in self._profiles]
         if not measures:
             return
-        pieces = [self._profiled(trace, measures) for trace in self._traces(measures[0])]
+        pieces = [
+            self._profiled(trace, measures)
+            for trace in traces(self.data, measures[0].column(self.data))
+        ]
         for measure, parts in zip(measures, zip(*pieces, strict=True), strict=True):
             for above, (peak, frame, usual) in zip((True, False), np.dstack(parts), strict=True):
                 profile = Profile(peak.copy(), frame.astype(np.int8), usual.copy())
@@ -88,15 +86,14 @@ class Survey:
             firsts.append(self.end_of_next(event, firsts[-1]))
         for event in reversed(events):
             rows = self.rows(event)
-            count = np.searchsorted(rows, stops[0] - event.width(self.data), side="right")
-            stops.insert(0, np.append(-1, rows)[count])
+            count = np.searchsorted(rows[1:-1], stops[0] - event.width(self.data), side="right")
+            stops.insert(0, rows[count])
         return firsts, stops
 
     def end_of_next(self, event: Crossing, first: np.ndarray) -> np.ndarray:
         """Where the first crossing from each row on ends; past every case if there is none."""
-        rows = self.rows(event)
-        start = np.append(rows, self.stops[-1])[np.searchsorted(rows, first)]
-        return start + event.width(self.data)
+        rows = self.rows(event)[1:]
+        return rows[np.searchsorted(rows[:-1], first)] + event.width(self.data)
 
     def peaks(self, feature: Feature, before: Chain, after: Chain) -> np.ndarray:
         """Each case's peak of `feature`, in the room between two parts of a chain."""
@@ -106,18 +103,9 @@ class Survey:
         last = stop - feature.measure.width(self.data.rate)
         return _peaks(self.series(feature.measure), feature.above, first, last + 1)
 
-    def _series(self, measure: Measure) -> np.ndarray:
-        return np.concatenate([measure.on(t, self.data.rate) for t in self._traces(measure)])
-
     def _rows(self, crossing: Crossing) -> np.ndarray:
-        return np.flatnonzero(crossing.met_by(self.series(crossing.measure)))
-
-    def _traces(self, measure: Measure) -> Iterator[Trace]:
-        column = self.data.values[:, measure.column(self.data)]
-        edges = np.flatnonzero(np.diff(self.starts // _ROWS_AT_ONCE, prepend=-1, append=-1))
-        for start, stop in itertools.pairwise(edges):
-            piece = self.data[start:stop]
-            yield Trace(column[piece.rows()], piece.lengths)
+        rows = np.flatnonzero(crossing.met_by(self.series(crossing.measure)))
+        return np.r_[-1, rows, self.stops[-1]]
 
     def _profiled(self, trace: Trace, measures: Sequence[Measure]) -> list[np.ndarray]:
         """For each measure, `[directions, fields of a profile, cases]`."""
