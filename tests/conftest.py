@@ -12,6 +12,10 @@ os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 
 import jax  # noqa: E402, since it reads the environment as it is imported
 
+if jax.__version_info__ < (0, 11):
+    # XLA's older code generator compiles in half the time. `XLA_FLAGS= make test` does without.
+    quick = "--xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1"
+    os.environ.setdefault("XLA_FLAGS", quick)
 jax.config.update("jax_num_cpu_devices", 2)
 jax.config.update("jax_numpy_rank_promotion", "raise")
 

@@ -2,7 +2,7 @@
 
 import re
 
-import jax.numpy as jnp
+import jax
 import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -31,7 +31,8 @@ def test_a_soft_motifs_logits_follow_the_formula():
         for t in range(4)
     ]
     motifs = soft.Motifs(weights, np.array([0.5]), np.array([-1.0]))
-    found = soft.logits(motifs, jnp.array([[*case, -1]]), both_strands=True)
+    logits = jax.jit(soft.logits, static_argnames="both_strands")
+    found = np.asarray(logits(motifs, np.array([[*case, -1]]), both_strands=True))
     assert found[0, 0] == pytest.approx(np.log(np.exp(-1) + np.exp(0.5) * sum(odds) / 10), rel=1e-5)
 
 

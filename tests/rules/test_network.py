@@ -23,6 +23,7 @@ from tests.rules import reference
 LETTERS = ("A", "B", "C")
 STRINGS = reference.all_strings(LETTERS, 6)
 truths = jax.jit(jax.vmap(forward, in_axes=(None, 0, 0, None)))
+init = jax.jit(rulenet.init, static_argnums=0)
 
 
 def encoded(cases, length):
@@ -75,8 +76,7 @@ def test_steps_with_several_symbols_or_none(weights, scale):
     np.testing.assert_allclose(truths(weights, *encoded(cases, 6), scale), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("compiled", [lambda f: f, jax.jit], ids=["eager", "jit"])
-def test_soft_weights_follow_the_product_formulas(compiled):
+def test_soft_weights_follow_the_product_formulas():
     rng = np.random.default_rng(0)
     w = Weights(*(0.4 * rng.random(leaf.shape) for leaf in hard_weights(0)))
     (x,), (real,) = encoded(["ABCA"], 6)
@@ -91,13 +91,14 @@ def test_soft_weights_follow_the_product_formulas(compiled):
         found.append(1 - np.prod(1 - where * (hits - empty * (1 - real))))
     clauses = np.prod(1 - w.literals * (1 - np.r_[found, 1 - np.array(found)]), axis=1)
     expected = 1 - np.prod(1 - w.clauses * clauses)
-    assert compiled(forward)(w, x, real, 2) == pytest.approx(expected, rel=1e-4)
+    assert jax.jit(forward)(w, x, real, 2) == pytest.approx(expected, rel=1e-4)
 
 
 def test_sparsity_rises_during_training():
     config = Config(length=8, features=3)
-    params = rulenet.init(config, jax.random.key(0)).params[0, 0]
-    shares = [np.mean(np.asarray(relaxed(config, params, p)) == 0) for p in (0.0, 0.3, 1.0)]
+    params = np.asarray(init(config, jax.random.key(0)).params)[0, 0]
+    weights = jax.jit(partial(relaxed, config))
+    shares = [np.mean(np.asarray(weights(params, p)) == 0) for p in (0.0, 0.3, 1.0)]
     assert 0 == shares[0] < shares[1] < shares[2]
 
 
@@ -112,7 +113,7 @@ def test_ams_finds_the_scale_of_a_pattern_wider_than_the_window():
         return Batch(x[rows], real[rows], labels[rows])
 
     step, validate = (jax.jit(partial(f, config)) for f in (rulenet.step, rulenet.validate))
-    state = jax.jit(rulenet.init, static_argnums=0)(config, jax.random.key(0))
+    state = init(config, jax.random.key(0))
     for count in range(1, config.steps + 1):
         state, _ = step(state, batch(16), jax.random.key(count))
         state = state if count % 50 else validate(state, batch(64))
@@ -134,8 +135,8 @@ def test_other_precisions_train_inside_a_scan(dtype):
             return rulenet.validate(config, state, batch), diagnostics.losses
 
         keys = jax.random.split(jax.random.key(0), 20)
-        state, losses = jax.lax.scan(advance, rulenet.init(config, keys[0]), keys)
+        state, losses = jax.lax.scan(advance, init(config, keys[0]), keys)
         assert losses[-1] < losses[0]
-        assert rulenet.predict(config, state, batch.x[:0], real[:0]).shape == (0,)
+        assert jax.jit(partial(rulenet.predict, config))(state, batch.x[:0], real[:0]).shape == (0,)
         with pytest.raises(InputError, match="batch is empty"):
             rulenet.step(config, state, Batch(*(part[:0] for part in batch)), keys[0])

@@ -88,15 +88,19 @@ def test_a_score_never_depends_on_the_other_cases(fitted, count):
     np.testing.assert_allclose(model.decision_function(planted.data[chosen]), among_all, atol=1e-4)
 
 
-def test_the_same_seed_gives_the_same_model_in_another_process(tones, motifs):
-    script = (
-        "import jax, amsapr; from amsapr.data.synthetic import *\n"
-        "jax.config.update('jax_num_cpu_devices', 2)\n"
-        "for learner, make in (amsapr.MultiScaleClassifier, tone_bursts), "
-        "(amsapr.RuleClassifier, motif_sequences):\n"
-        "    model = learner(random_state=0).fit(make().data)\n"
-        "    print(model.decision_function(make(seed=1).data).tolist())"
-    )
-    there = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+def test_another_process_fits_the_same_models_with_the_code_compiled_here(tones, motifs):
+    script = """
+import jax, amsapr
+from amsapr.data.synthetic import motif_sequences, tone_bursts
+
+jax.config.update("jax_num_cpu_devices", 2)
+jax.monitoring.register_event_listener(lambda event: "cache_misses" in event and print(event))
+tasks = {amsapr.MultiScaleClassifier: tone_bursts, amsapr.RuleClassifier: motif_sequences}
+for learner, make in tasks.items():
+    model = learner(random_state=0).fit(make().data)
+    print(model.decision_function(make(seed=1).data).tolist())
+amsapr.MultiScaleClassifier(random_state=1).fit(tone_bursts(seed=2).data)
+"""
     here = [str(model.decision_function(new.data).tolist()) for model, new in (tones, motifs)]
+    there = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert there.stdout.splitlines() == here

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 
-from amsapr import MultiScaleClassifier
 from amsapr.data.convert import as_sequences
 from amsapr.learners.multiscale import edges, marks
 
@@ -62,11 +61,8 @@ def test_marks_are_the_shortest_that_the_score_goes_with():
     assert scored(heat, signal, lambda x: 50.0) == [(0, 400, None)]
 
 
-def test_only_a_channel_that_the_model_relies_on_is_unlike_the_training_data():
-    X, y = np.random.default_rng(0).normal(size=(80, 64, 2)), np.arange(80) % 2
-    X[y == 1, :, 1] += 3 * np.sin(np.arange(64))
-    model = MultiScaleClassifier(random_state=0).fit(X, y)
-    dead = X[:2].copy()
-    dead[0, :, 0] = dead[1, :, 1] = 0
-    assert list(map(bool, model.unlike_training(dead))) == [False, True]
-    assert model.predict_proba(dead[:1]) == pytest.approx(model.predict_proba(X[:1]), abs=0.01)
+def test_only_a_channel_that_the_model_relies_on_is_unlike_the_training_data(tones):
+    model, (case, *_) = tones[0], tones[1].data
+    dead = np.float32([case * [0, 1, 1], case * [1, 0, 1]])
+    assert model.unlike_training(dead) == [{}, {"vibration": "flat"}]
+    assert model.predict_proba(dead[:1]) == pytest.approx(model.predict_proba([case]), abs=0.01)
