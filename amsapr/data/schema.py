@@ -7,10 +7,9 @@ import numpy as np
 
 from amsapr.data.buffer import with_columns
 from amsapr.data.clock import duration, spacing
-from amsapr.data.letters import in_training_case
+from amsapr.data.letters import ignores_case, in_case_of
 from amsapr.data.moments import without_fill_values
 from amsapr.data.physical import conversion
-from amsapr.data.proteins import AMINO_ACIDS
 from amsapr.data.ranges import DEPARTURES, Range, departures, ranges_of
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.errors import InputError, listing, notify
@@ -18,8 +17,6 @@ from amsapr.errors import InputError, listing, notify
 RATE_TOLERANCE = 0.01
 _SPACING_TOLERANCE = 2  # times, for uneven samples
 _ROWS_AT_ONCE = 1 << 18
-_NUCLEOTIDES = set("ACGTUNRYSWKMBDHV-")
-_FEWEST_AMINO_ACIDS = 15
 
 
 @dataclass(frozen=True)
@@ -54,7 +51,7 @@ class Schema:
         width, length = data.values.shape[1], int(np.median(data.lengths))
         layout = width, length, data.vocabulary, data.channels, data.rate
         if data.is_symbolic:
-            return cls(*layout, ignores_case=_ignores_case(data), chains=data.chains)
+            return cls(*layout, ignores_case=ignores_case(data), chains=data.chains)
         _check_cases(data)
         return cls(*layout, data.channel_units, ranges_of(data))
 
@@ -88,8 +85,9 @@ class Schema:
             )
         if self.chains:
             data = data.with_chains(self.chains)
-        if data.is_symbolic:
-            return in_training_case(data, self.vocabulary, {"keep_case": not self.ignores_case})
+        if self.vocabulary is not None:
+            is_caseless = self.ignores_case or (data.read_options or {}).get("keep_case") is False
+            return in_case_of(self.vocabulary, data) if is_caseless else data
         self._check_rate(data.rate, None if data.rate else spacing(data))
         data = self._in_units(without_fill_values(self._with_channels(data)))
         return replace(data, channels=self.channels, rate=self.rate or data.rate)
@@ -168,11 +166,10 @@ class Schema:
         codes = departures(data, self.ranges, self.length)
         if len(marked := np.flatnonzero(codes.any(axis=1))):
             examples = (f"{data.name(c)} ({in_words(self.named(codes[c]))})" for c in marked[:3])
+            others = " and others" if len(marked) > 3 else ""
             notify(
                 f"{len(marked):,} of {len(data):,} cases are unlike the training data, so their "
-                f"scores cannot be trusted: case {', case '.join(examples)}"
-                + " and others"
-                * (len(marked) > 3)
+                f"scores cannot be trusted: case {', case '.join(examples)}{others}"
             )
 
     def _notify_unseen(self, data: Sequences) -> None:
@@ -189,18 +186,6 @@ class Schema:
 def in_words(marks: dict[str, str]) -> str:
     """One case's marks from `Schema.unlike_training`."""
     return "; ".join(f"{channel} is {what}" for channel, what in marks.items())
-
-
-def _ignores_case(data: Sequences) -> bool:
-    """As the reader decided; for strings from Python, if they are DNA or protein in one case."""
-    if (keep_case := (data.read_options or {}).get("keep_case")) is not None:
-        return not keep_case
-    text = "".join(data.vocabulary or ())
-    if len(text) != len(data.vocabulary or ()) or not (text.isupper() or text.islower()):
-        return False
-    letters = set(text.upper())
-    is_nucleic = set("ACG") < letters <= _NUCLEOTIDES
-    return is_nucleic or len(letters & set(AMINO_ACIDS)) >= _FEWEST_AMINO_ACIDS
 
 
 def _check_cases(data: Sequences) -> None:

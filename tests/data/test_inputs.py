@@ -64,3 +64,18 @@ def test_a_transposed_file_is_not_copied_into_memory(tmp_path, monkeypatch):
     data = as_sequences(np.load(tmp_path / "x.npy", mmap_mode="r"), channels_first=True)
     assert not data.values.flags.writeable  # as a copy in memory would be
     np.testing.assert_array_equal(data.case(3), x[3].T)
+
+
+@pytest.mark.parametrize(
+    ("trained", "keep_case", "expected"),
+    [
+        ("acgt", None, "acgt"),
+        ("ACGT", None, "ACGT"),
+        ("aCGT", None, "acGT"),
+        ("aCGT", False, "aCGT"),
+    ],
+)
+def test_letter_case_counts_only_if_it_did_in_training_and_was_read(trained, keep_case, expected):
+    new = replace(as_sequences(["acGT"]), read_options={"keep_case": keep_case})
+    data = Schema.of(as_sequences([trained])).aligned(new)
+    assert "".join(data.vocabulary[code] for code in data.values[:, 0]) == expected
