@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is quick."""
 
+import atexit
+import gc
 import os
 import pkgutil
 import sys
@@ -20,6 +22,7 @@ _BAD_INPUT, _INTERRUPTED, _BROKEN_PIPE = 2, 130, 141
 def main() -> None:
     _keep_compiled_code(user_cache_path("amsapr") / "jax")
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    atexit.register(gc.freeze)  # or Python spends most of a second on JAX's objects as it ends
     with reporting():
         sys.exit(run(sys.argv[1:]))
 

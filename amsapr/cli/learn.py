@@ -21,10 +21,9 @@ from amsapr.errors import InputError, listing, notify
 from amsapr.evaluation.crossval import CannotSplit
 from amsapr.progress import Progress
 from amsapr.readers import read_described
-from amsapr.report import check_report_target
-from amsapr.report.words import learnt
 from amsapr.storage import ESTIMATORS, save
 from amsapr.storage.archive import check_model_target
+from amsapr.wording import learnt
 
 if TYPE_CHECKING:
     from amsapr.estimators.base import SequenceClassifier
@@ -73,6 +72,8 @@ def _prepared(
 ) -> tuple["SequenceClassifier", Examples]:
     """Reads the data and says what it is. Nothing slow starts before the outputs are checked."""
     if args.report:
+        from amsapr.report import check_report_target  # matplotlib is slow to import
+
         check_report_target(args.report)
     if args.rule is not None and args.model == "cnn":
         raise InputError("--rule is a rule model, so it cannot go with --model cnn")

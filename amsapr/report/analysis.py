@@ -20,7 +20,7 @@ from amsapr.report.deletion import Deletion, deletion
 from amsapr.report.findings import Shared, Study
 from amsapr.report.incidents import Incident, incidents
 from amsapr.report.outcome import HELD_OUT, NEW, Outcome, outcome
-from amsapr.report.words import class_names
+from amsapr.wording import class_names
 
 _SAMPLED_SIGNALS, _SAMPLED_SEQUENCES, _SAMPLED_VALUES = 60, 400, 2_000_000
 _SCATTERED = 10  # marks for one reason

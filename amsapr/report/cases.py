@@ -11,7 +11,7 @@ from amsapr.data.clock import first_sample, moment
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.data.spans import Span, marked_steps
 from amsapr.report.charts import MARK, Axis, Chart, Line, Shape
-from amsapr.report.words import channel_name
+from amsapr.wording import channel_name
 
 _CHANNELS_SHOWN, _PLACES_LISTED, _MOST_BANDS = 2, 3, 200
 _LETTERS_SHOWN, _TOKENS_SHOWN = 120, 60

@@ -7,7 +7,7 @@ import numpy as np
 from amsapr.data.sequences import Sequences
 from amsapr.report.analysis import Analysis
 from amsapr.report.cases import CaseView, case_view
-from amsapr.report.words import class_names
+from amsapr.wording import class_names
 
 MOST_CLASSES = 12
 _STRONGEST, _MISTAKES = 3, 4

@@ -15,8 +15,8 @@ from amsapr.report.analysis import Analysis
 from amsapr.report.cases import case_view, place
 from amsapr.report.charts import Chart
 from amsapr.report.curves import confusion_chart
-from amsapr.report.words import channel_name, class_names
 from amsapr.storage.atomic import check_target, replacing
+from amsapr.wording import channel_name, class_names
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,7 +9,7 @@ from amsapr.data.changes import extremes
 from amsapr.data.clock import duration, moment
 from amsapr.data.sequences import Sequences
 from amsapr.report.cases import file_name
-from amsapr.report.words import channel_name, number
+from amsapr.wording import channel_name, number
 
 _MOST_LISTED, _CHANNELS_NAMED = 16, 2
 _WINDOWS_MEASURED, _ORDINARY_MEASURED, _FEWEST_ORDINARY = 40, 2000, 20

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from amsapr import wording
 from amsapr.model import Model
-from amsapr.report import words
 from amsapr.report.analysis import Analysis
 from amsapr.report.cases import timeline
 from amsapr.report.charts import Chart, bars
@@ -23,7 +23,7 @@ def trade_offs(analysis: Analysis, judged: Outcome | None) -> list[Chart]:
 
 def contributions(model: Model) -> list[Chart]:
     """What each scale and channel adds on held-out cases; failing that, the scales' weights."""
-    scorer, scales = model.scorer, words.scale_names(model)
+    scorer, scales = model.scorer, wording.scale_names(model)
     if not scales:
         return []
     by_scale, label = getattr(scorer, "scale_contributions", None), "% of held-out error removed"

@@ -6,10 +6,11 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
+from amsapr import wording
 from amsapr.data.calibration import probability
 from amsapr.data.clock import duration
 from amsapr.evaluation.metrics import CLASS_METRICS, METRICS
-from amsapr.report import examples, overview, verdict, words
+from amsapr.report import examples, overview, verdict
 from amsapr.report.analysis import Analysis
 from amsapr.report.drawing import inline_svg
 from amsapr.report.outcome import HELD_OUT, TRAINING
@@ -27,15 +28,15 @@ def render(analysis: Analysis) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {
-        "percent": words.percent,
+        "percent": wording.percent,
         "count": "{:,}".format,
-        "cases": words.cases,
-        "candidate": words.candidate,
+        "cases": wording.cases,
+        "candidate": wording.candidate,
         "instead": verdict.instead_of_finding,
         "svg": lambda chart: Markup(inline_svg(chart)),
     }
     model, best = analysis.model, analysis.best_outcome
-    names = words.class_names(model.labels)
+    names = wording.class_names(model.labels)
     return templates.get_template("page.html").render(
         analysis=analysis,
         names=names,
@@ -57,7 +58,7 @@ def render(analysis: Analysis) -> str:
         MOST_CLASSES=examples.MOST_CLASSES,
         HELD_OUT=HELD_OUT,
         TRAINING=TRAINING,
-        UNPROVEN=words.UNPROVEN,
+        UNPROVEN=wording.UNPROVEN,
     )
 
 
@@ -66,14 +67,14 @@ def _about(analysis: Analysis) -> list[str]:
     noun = "windows" if data.windowed else "sequences" if data.is_symbolic else "signals"
     step = "symbol" if data.is_symbolic else "sample"
     least, most = (duration(n, data.rate, step) for n in (data.lengths.min(), data.lengths.max()))
-    facts = [f"{len(data):,} {noun} of {words.from_to(least, most)}"]
+    facts = [f"{len(data):,} {noun} of {wording.from_to(least, most)}"]
     if not data.is_symbolic and data.values.shape[1] > 1:
         facts.append(f"{data.values.shape[1]} channels")
     if classes > 2:
         facts.append(f"{classes} classes")
     elif analysis.y is not None:
         facts.append(
-            f"{(analysis.y == 1).sum():,} labelled {words.class_names(analysis.model.labels)[1]}"
+            f"{(analysis.y == 1).sum():,} labelled {wording.class_names(analysis.model.labels)[1]}"
         )
     if data.sources is not None:
         names = [PurePath(source).name for source in dict.fromkeys(data.sources.tolist())]

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from amsapr import wording
 from amsapr.evaluation import parts
 from amsapr.evaluation.metrics import CannotSplit, Estimate, figures
 from amsapr.evaluation.result import Evaluation
-from amsapr.report import words
 from amsapr.report.analysis import Analysis
 from amsapr.report.findings import Shared
 from amsapr.report.incidents import often_moved
 from amsapr.report.outcome import HELD_OUT, NEW, TRAINING, UNKNOWN, Outcome
-from amsapr.report.words import cases, percent
 from amsapr.rules.scorer import RuleScorer
+from amsapr.wording import cases, percent
 
 Row = dict[str, Estimate]
 _WHICH = {
@@ -46,8 +46,8 @@ def opening(analysis: Analysis) -> list[str]:
     """What must be said before any finding."""
     scorer, said = analysis.model.scorer, []
     if isinstance(scorer, RuleScorer):
-        said += [words.NO_RULE] if not scorer.rule.clauses else [words.GUESS] * scorer.is_guess
-    if analysis.evaluation and analysis.is_at_chance and words.NO_RULE not in said:
+        said += [wording.NO_RULE] if not scorer.rule.clauses else [wording.GUESS] * scorer.is_guess
+    if analysis.evaluation and analysis.is_at_chance and wording.NO_RULE not in said:
         auroc = analysis.evaluation.model["auroc"]
         said.append(
             f"Nothing reliable was found: the held-out AUROC is {auroc.value:.2f}, but its margin "
@@ -71,7 +71,7 @@ def across_incidents(analysis: Analysis) -> str:
     """The channels that most incidents involve, if any do."""
     listed, data = analysis.incidents[0], analysis.data
     said = [
-        f"{words.channel_name(data, channel, quoted=True)} in {count}"
+        f"{wording.channel_name(data, channel, quoted=True)} in {count}"
         for channel, count in often_moved(listed).items()
         if count > max(len(listed) / 2, 1) and data.values.shape[1] > 1
     ]
@@ -139,7 +139,7 @@ def _add_given_cases(result: Trust, analysis: Analysis, judged: Outcome) -> None
     result.rows.append(("model", judged.basis, overall))
     result.warnings += parts.uneven_mistakes(result.groups) if result.groups else []
     if analysis.best_outcome is judged:
-        names = words.class_names(analysis.model.labels)
+        names = wording.class_names(analysis.model.labels)
         result.by_class = {names[number]: row for number, row in by_class.items()}
 
 

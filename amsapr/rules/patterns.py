@@ -3,6 +3,7 @@
 import itertools
 import json
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -65,12 +66,12 @@ class Pattern:
 
     says_where: ClassVar[bool] = True
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The letters that a weighted pattern lists for one step count as one."""
         return len({e.offset for e in self.elements} if self.least_points else self.elements)
 
-    @property
+    @cached_property
     def total(self) -> int:
         """The points of all its elements."""
         return sum(element.points for element in self.elements)

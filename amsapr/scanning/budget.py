@@ -1,7 +1,7 @@
 """The threshold that keeps to a budget of false alarms on time that is yet to come."""
 
 import numpy as np
-from scipy.special import betainc
+import scipy
 
 from amsapr.errors import InputError
 from amsapr.scanning.plan import Plan
@@ -79,4 +79,4 @@ def _is_likely_to_hold(places: np.ndarray, allowed: float) -> bool:
     counts = np.histogram(places, _BLOCKS, (0, 1))[0]
     clustering = max(1, counts.var(ddof=1) / counts.mean()) if len(places) else 1
     seen, room = len(places) / clustering, np.floor(allowed) / clustering
-    return bool(betainc(seen + 1, room + 1, 0.5) >= _CONFIDENCE)
+    return bool(scipy.special.betainc(seen + 1, room + 1, 0.5) >= _CONFIDENCE)

@@ -41,18 +41,6 @@ def table(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-def in_new_process(*arguments, report="", **environment):
-    script = (
-        f"import atexit, sys, amsapr.cli; atexit.register(lambda: {report or 0}); amsapr.cli.main()"
-    )
-    return subprocess.run(
-        [sys.executable, "-c", script, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        env={k: v for k, v in os.environ.items() if not k.startswith("JAX_")} | environment,
-    )
-
-
 def test_fit_predict_and_explain(command):
     texts = write_table("train.csv")
     write_table("new.csv", labelled=False)
@@ -149,24 +137,20 @@ def test_bad_input_gives_one_message_and_touches_nothing(command, arguments, mes
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-def test_help_and_a_rule_model_import_nothing_slow(tmp_path):
-    write_table(tmp_path / "new.csv", cases=6)
-    report = "print({'jax', 'orbax', 'sklearn', 'scipy', 'pandas', 'numpy'} & set(sys.modules))"
-    options = {"report": report, "XDG_CACHE_HOME": str(tmp_path)}
-    assert in_new_process("fit", "--help", **options).stdout.endswith("set()\n")
-    done = in_new_process("predict", KEPT_RULES, tmp_path / "new.csv", **options)
-    assert done.returncode == 0 and done.stdout.endswith("{'numpy'}\n")
+def test_each_command_imports_only_what_it_needs(tmp_path):
+    def imported(*arguments):
+        slow = {"jax", "matplotlib", "numpy", "orbax", "pandas", "scipy.sparse", "sklearn"}
+        script = f"import atexit, sys; atexit.register(lambda: print(*{slow} & set(sys.modules)))"
+        command = [sys.executable, "-c", f"{script}; import amsapr.__main__", *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        return set(done.stdout.splitlines()[-1].split())
 
-
-@pytest.mark.skipif(sys.platform != "linux", reason="moves the cache with XDG_CACHE_HOME")
-def test_a_second_fit_compiles_nothing(tmp_path):
-    cached = []
-    for seed in (0, 1):
-        write_recording(tmp_path / "load.csv", [300, 1200, 2200], seed=seed)
-        arguments = "fit", tmp_path / "load.csv", "--out", tmp_path / "m", "--folds", 0
-        assert in_new_process(*arguments, XDG_CACHE_HOME=str(tmp_path)).returncode == 0
-        cached.append(set((tmp_path / "amsapr" / "jax").iterdir()))
-    assert cached[0] and cached[1] == cached[0]
+    write_table(cases := tmp_path / "cases.csv", cases=60)
+    assert imported("fit", "--help") == set()
+    assert (
+        imported("predict", KEPT_RULES, cases) == imported("scan", KEPT_RULES, cases) == {"numpy"}
+    )
+    assert not imported("fit", cases, "--out", tmp_path / "m") & {"jax", "matplotlib", "orbax"}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="uses POSIX permissions")

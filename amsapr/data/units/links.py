@@ -1,8 +1,7 @@
 """From pairs of related cases to numbered sets of them."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
+import scipy  # its submodules are slow to import, and load on first use
 
 NO_LINKS = np.empty((0, 2), np.int64)
 FEW = 4  # so few cases show nothing of what a class is like
@@ -18,8 +17,11 @@ def links_of(numbers: np.ndarray) -> np.ndarray:
 def joined(numbers: np.ndarray, links: np.ndarray) -> np.ndarray:
     """The finest numbering from 0 that splits neither a given number nor a linked pair."""
     numbers = np.unique(numbers, return_inverse=True)[1]
-    graph = coo_array((np.ones(len(links)), tuple(numbers[links].T)), (numbers.max() + 1,) * 2)
-    return connected_components(graph, directed=False)[1][numbers].astype(np.int64)
+    graph = scipy.sparse.coo_array(
+        (np.ones(len(links)), tuple(numbers[links].T)), (numbers.max() + 1,) * 2
+    )
+    _, components = scipy.sparse.csgraph.connected_components(graph, directed=False)
+    return components[numbers].astype(np.int64)
 
 
 def without_class_wide(links: np.ndarray, y: np.ndarray, share: float) -> np.ndarray:

@@ -11,9 +11,8 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import breadth_first_order
 
 from amsapr.data.sequences import Sequences
 from amsapr.data.units.background import Background
@@ -190,8 +189,10 @@ def _laid_out(links: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     roots = np.unique(recording, return_index=True)[1]
     # One more node, tied to a case of every chain, lets a single search reach them all.
     links = np.vstack([links, np.stack(np.broadcast_arrays(count, roots, 0), axis=1)])
-    graph = coo_array((np.ones(len(links)), tuple(links[:, :2].T)), (count + 1, count + 1))
-    order, parent = breadth_first_order(graph.tocsr(), count, directed=False)
+    graph = scipy.sparse.coo_array(
+        (np.ones(len(links)), tuple(links[:, :2].T)), (count + 1, count + 1)
+    )
+    order, parent = scipy.sparse.csgraph.breadth_first_order(graph.tocsr(), count, directed=False)
     step = np.zeros(count + 1, np.int64)
     for sign, (source, target) in ((1, links[:, :2].T), (-1, links[:, 1::-1].T)):
         is_in_tree = parent[target] == source

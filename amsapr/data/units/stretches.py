@@ -8,7 +8,7 @@ window's length is as good as an unrelated sequence.
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import chdtrc
+import scipy
 
 from amsapr.data.sequences import Sequences
 from amsapr.data.units.counting import unit_counts
@@ -44,4 +44,5 @@ def _are_alike(parts: Sequences, chain: np.ndarray) -> bool:
     rows, columns = np.divmod(cell, column.max() + 1)
     expected = np.bincount(row)[rows] * np.bincount(column)[columns] / len(row)
     freedom = row.max() * column.max()
-    return bool(freedom and chdtrc(freedom, np.sum(counts**2 / expected) - len(row)) > _LEVEL)
+    chi_square = np.sum(counts**2 / expected) - len(row)
+    return bool(freedom and scipy.special.chdtrc(freedom, chi_square) > _LEVEL)

@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from amsapr.report.charts import Chart
 from amsapr.report.findings.contrast import Contrast, Measure, Sign
 from amsapr.report.findings.pictures import distribution
-from amsapr.report.words import percent
+from amsapr.wording import percent
 
 MOST_CAUSES = 4
 _MOST_SIGNS = 4

@@ -9,7 +9,7 @@ from amsapr.report.findings import pictures
 from amsapr.report.findings.contrast import Sign
 from amsapr.report.findings.levels import OfChannel
 from amsapr.report.findings.traces import Traces
-from amsapr.report.words import frequency
+from amsapr.wording import frequency
 
 _REPEATING = 0.2  # the least autocorrelation of an envelope that shows impacts
 

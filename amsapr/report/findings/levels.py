@@ -11,7 +11,7 @@ from amsapr.report.charts import Chart
 from amsapr.report.findings import pictures
 from amsapr.report.findings.contrast import Measure, Sign, gain
 from amsapr.report.findings.traces import Traces
-from amsapr.report.words import percent
+from amsapr.wording import percent
 
 
 class Length(Measure):

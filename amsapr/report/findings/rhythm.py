@@ -10,7 +10,7 @@ from amsapr.report.findings import pictures
 from amsapr.report.findings.contrast import Sign
 from amsapr.report.findings.levels import OfChannel
 from amsapr.report.findings.trains import Beats, Train
-from amsapr.report.words import percent
+from amsapr.wording import percent
 
 FEWEST_FOR_RHYTHM = 6  # beats
 _INTERVALS_DRAWN = 80

@@ -13,7 +13,7 @@ from amsapr.report.findings import pictures
 from amsapr.report.findings.contrast import Measure, Sign, gain
 from amsapr.report.findings.levels import OfChannel
 from amsapr.report.findings.traces import Traces
-from amsapr.report.words import band, frequency, times
+from amsapr.wording import band, frequency, times
 
 _SHORTEST_FRAME, _LONGEST_FRAME = 16, 1024
 _BURST_FRAMES = (32, 256)

@@ -6,7 +6,7 @@ import numpy as np
 
 from amsapr.data.sequences import NO_SYMBOL, Sequences
 from amsapr.report.findings.contrast import Measure, Sign
-from amsapr.report.words import percent
+from amsapr.wording import percent
 
 _MOST_COLUMNS = 2000
 

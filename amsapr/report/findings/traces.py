@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from amsapr.data.clock import duration
 from amsapr.data.moments import FILL
 from amsapr.data.sequences import Sequences
-from amsapr.report.words import channel_name, number
+from amsapr.wording import channel_name, number
 
 # Of a longer case, only a middle part of this many values is measured.
 MOST_VALUES = 2**18
