@@ -83,7 +83,7 @@ def _of_raw(
 
 
 def _features_by_case(bank: Bank, x: jax.Array, lengths: jax.Array) -> Array:
-    found = fetched(_features(bank, x, lengths))  # the host turns it round for nothing
+    found = fetched(_features(bank, x, lengths))  # on the host, transposing copies nothing
     return found.transpose(0, 3, 1, 2).reshape(len(x), *found.shape[1:3])
 
 
@@ -104,9 +104,8 @@ def _features(bank: Bank, x: jax.Array, lengths: jax.Array) -> jax.Array:
         )
         return None, jnp.concatenate([g.reshape(-1, len(x)) for g in jax.tree.leaves(groups)])
 
-    _, found = levels.scan(
-        of_level, finest, None, (bank.filters, bank.thresholds, bank.templates, bands)
-    )
+    by_scale = bank.filters, bank.thresholds, bank.templates, bands
+    _, found = levels.scan(of_level, finest, None, by_scale)
     is_known = levels.is_reached(lengths, scales) & ~jnp.isnan(x).all(axis=(1, 2))[None]
     return jnp.where(is_known[:, None], found, jnp.nan)[None]
 

@@ -38,17 +38,17 @@ def logits(head: Head, features: Array) -> jax.Array:
 def pruned(head: Head) -> tuple[Head, np.ndarray | None]:
     """On the host: the head of little more than the features that have weight, and their numbers.
 
-    A head that needs over half of its features stays as it is, with None.
+    A head that needs over a quarter of its features stays as it is, with None.
     """
     sizes = np.abs(head.weights).sum(axis=0) @ np.ones(len(head.bias), np.float32)
     count = max(
         _FEWEST_KEPT, 1 << int(np.count_nonzero(sizes)).bit_length()
     )  # few shapes to compile
-    if 2 * count > len(sizes):
+    if 4 * count > len(sizes):
         return head, None
     kept = np.sort(np.argsort(sizes == 0, kind="stable")[:count]).astype(np.int32)
     centre, spread, weights, bias = map(np.asarray, head)
-    return Head(centre[kept], spread[kept], weights[:, kept], bias), kept
+    return Head(centre[kept], spread[kept], weights.take(kept, axis=1), bias), kept
 
 
 def shares(head: Head, features: Array) -> jax.Array:

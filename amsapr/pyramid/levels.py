@@ -17,7 +17,7 @@ from amsapr.pyramid.params import Array, Bank
 
 SHORTEST = 4  # samples in the coarsest level
 BLOCK = 16  # samples over which local energy is taken
-_FEWEST_LANES = 32  # XLA does not vectorise a shorter loop
+_FEWEST_LANES = 16  # XLA does not vectorise a shorter loop
 
 
 class Level(NamedTuple):
@@ -39,7 +39,8 @@ class Level(NamedTuple):
     def blocks(self) -> int:
         """How many of each case to work on at once."""
         _, time, cases = self.real.shape
-        return max(1, min(sizes().lanes, max(_FEWEST_LANES, cases * time // BLOCK)) // cases)
+        quarter = cases * time // (4 * BLOCK)  # more would be mostly padding at the coarse scales
+        return max(1, min(sizes().lanes, max(_FEWEST_LANES, quarter)) // cases)
 
     def values_at(self, rows: Array, steps: Array) -> jax.Array:
         """Indices broadcast, with the cases last. Beyond a case's extent its outer values hold."""

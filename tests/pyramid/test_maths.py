@@ -16,8 +16,9 @@ from amsapr.data.windows import window_places
 from amsapr.learners.multiscale.shards import shards
 from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.learners.multiscale.validation import validate
-from amsapr.pyramid import head, levels, pooling, profile, windows
+from amsapr.pyramid import head, levels, pooling, profile, ridge, templates, windows
 from amsapr.pyramid.learner import from_features
+from amsapr.pyramid.loops import repeat
 
 CONFIG = pyramid.Config()
 
@@ -107,6 +108,32 @@ def test_profile_and_coupling_match_numpy():
     assert coupling == pytest.approx(expected, abs=1e-5)
 
 
+def test_templates_match_numpy_on_a_few_of_many_channels():
+    rng = np.random.default_rng(0)
+    x = (rng.normal(size=(64, 30)).cumsum(axis=0) + 100).astype("f4")
+    shapes = templates.draw(rng.normal(size=(30, 50, 9)).cumsum(axis=2), np.arange(50), rng)
+    x[20, shapes.channels[0, :, 0].argmax()] = np.nan
+    bank = pyramid.Bank(np.zeros(30), np.ones(30), np.zeros((1, 60, 9, 16)), np.ones((1, 60, 16)))
+    level = jax.jit(levels.finest)(bank, x[None], np.array([64], "i4"))
+    mismatch, frequency = jax.jit(templates.pooled)(shapes, level)[..., 0]
+
+    padded = np.pad(np.asarray(level.values[:, :, 0], float), ((0, 0), (4, 4)), "edge")
+    patches = np.lib.stride_tricks.sliding_window_view(padded, 9, axis=1)
+    for group, (picks, own) in enumerate(zip(*shapes, strict=True)):
+        seen = np.einsum("ctw,cs->tws", patches, picks)[np.isnan(x) @ picks.sum(axis=1) == 0]
+        seen -= seen.mean(axis=1, keepdims=True)
+        matches = np.einsum("tws,mws->mt", seen, own) / np.sqrt((seen**2).sum((1, 2)) + 1e-4)
+        np.testing.assert_allclose(1.0001 - mismatch[group] ** 2, matches.max(axis=1), atol=1e-4)
+        np.testing.assert_allclose(frequency[group] ** 2, (matches > 0.8).mean(axis=1), atol=1e-6)
+
+
+def test_a_loop_of_a_traced_length_has_a_gradient():
+    def power(x, count):
+        return repeat(lambda x, _, so_far: so_far * x, 5, count, x, np.float32(1))
+
+    assert jax.jit(jax.value_and_grad(power))(np.float32(2), np.int32(3)) == (8, 12)
+
+
 @pytest.mark.parametrize(("length", "longest"), [(125, 100), (126, 100), (977, 33), (9, 1)])
 def test_the_host_and_the_device_cut_the_same_windows(length, longest):
     size = longest if length > 1.25 * longest else length
@@ -165,6 +192,22 @@ def test_a_head_on_many_cases_keeps_the_terms_that_tell_most():
     assert sizes[0].argmax() == 2200 and sizes[1].argmax() == 3
     logits = head.logits(state.params.head, np.hstack(features).T)
     np.testing.assert_allclose(logits, scores[:600], atol=2e-3)
+
+
+def test_a_pruned_head_keeps_every_feature_that_has_weight():
+    rng, weights = np.random.default_rng(0), np.zeros((4, 20_000, 2), "f4")
+    weights[rng.integers(4, size=900), rng.integers(20_000, size=900), 1] = rng.normal(size=900)
+    whole = pyramid.Head(*rng.uniform(1, 2, (2, 20_000)).astype("f4"), weights, np.ones(2, "f4"))
+    small, kept = head.pruned(whole)
+    assert len(kept) == 4096 and np.count_nonzero(small.weights) == np.count_nonzero(weights)
+    x, logits = rng.normal(size=(20_000, 3)).astype("f4"), jax.jit(head.logits)
+    np.testing.assert_allclose(logits(small, x[kept]), logits(whole, x), atol=1e-4)
+
+
+@pytest.mark.parametrize("rows", [32, 256, 1024])
+def test_a_gram_matrix_in_parts_is_the_whole(rows):
+    values = np.random.default_rng(0).normal(size=(7, rows)).astype("f4")
+    np.testing.assert_allclose(jax.jit(ridge._gram)(values), values.T @ values, atol=1e-5)
 
 
 def test_terms_for_an_easy_class_do_not_crowd_out_those_for_a_hard_pair():

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -120,10 +120,8 @@ def _network(scorer: PyramidScorer, trial: Trial) -> tuple[np.ndarray, Join] | N
 
     assert scorer.params.bank
     options = stage.options_for(trial.examples, trial.adaptive, trial.strength)
-    limits: Any = {"loss_to_beat": trial.loss_to_beat, "checkpoint": trial.checkpoint}
-    trained = stage.train(
-        options, scorer.params.bank, trial.inside, trial.held, trial.seed, **limits
-    )
+    train = partial(stage.train, loss_to_beat=trial.loss_to_beat, checkpoint=trial.checkpoint)
+    trained = train(options, scorer.params.bank, trial.inside, trial.held, trial.seed)
     if trained is None:
         return None
     state, scores = trained
@@ -140,8 +138,14 @@ def _motifs(scorer: PyramidScorer, trial: Trial) -> tuple[np.ndarray, Join] | No
     from amsapr.learners.multiscale.symbols import stage
 
     train = partial(stage.train, Alphabet.of(trial.examples.data), strength=trial.strength or 0.0)
-    limits: Any = {"loss_to_beat": trial.loss_to_beat, "checkpoint": trial.checkpoint}
-    if (first := train(trial.inside, trial.held, trial.seed, **limits)) is None:
+    first = train(
+        trial.inside,
+        trial.held,
+        trial.seed,
+        loss_to_beat=trial.loss_to_beat,
+        checkpoint=trial.checkpoint,
+    )
+    if first is None:
         return None
 
     def join(scorer: PyramidScorer, mixing: np.ndarray) -> PyramidScorer:
