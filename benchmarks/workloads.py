@@ -67,6 +67,16 @@ def many_signals(folder: Path, size: float) -> Files:
     return Files([folder / "series.tsv"])
 
 
+def faint_signals(folder: Path, size: float) -> Files:
+    """6,000 series of 128 samples, so many and so hard to tell apart that a network is trained."""
+    rng, count = np.random.default_rng(0), round(6000 * size)
+    values, is_positive = _drifting(rng, 128, count).T, np.arange(count) % 2
+    for row in values[1::2]:
+        row[rng.integers(108) :][:20] += 0.8 * _ripple(20)[:, 0]
+    np.savetxt(folder / "series.tsv", np.c_[is_positive, values], "%.5g", "\t")
+    return Files([folder / "series.tsv"])
+
+
 def many_classes(folder: Path, size: float) -> Files:
     """1,000 series of 200 samples, in 20 classes that each have their own tone."""
     y = np.arange(1000) % round(20 * size)
@@ -127,6 +137,7 @@ WORKLOADS = {
     "many cases": many_cases,
     "large vocabulary": large_vocabulary,
     "many signals": many_signals,
+    "faint signals": faint_signals,
     "many classes": many_classes,
     "many groups": many_groups,
     "long series": long_series,

@@ -101,7 +101,7 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def together(work: Callable, *items: Sequence) -> list:
     """`map` on a few threads, since JAX runs the programs of one thread only in turn."""
-    each = _threads(sizes().batches).map if len(items[0]) > 1 else map
+    each = _threads(sizes().batches, os.getpid()).map if len(items[0]) > 1 else map
     return list(each(work, *items))
 
 
@@ -132,8 +132,8 @@ def _on_devices(function: Callable, shared: Any, cases: list[np.ndarray], size: 
 
 
 @cache
-def _threads(count: int) -> ThreadPoolExecutor:
-    """They are kept, since a new thread's first calls of JAX take milliseconds."""
+def _threads(count: int, process: int) -> ThreadPoolExecutor:
+    """Each process keeps its own, since a new thread's first calls of JAX take milliseconds."""
     return ThreadPoolExecutor(count)
 
 
@@ -150,4 +150,5 @@ def _program(function: Callable, mesh: Mesh) -> Any:
         )
         return split(shared, *cases)
 
-    return jax.jit(on_each, compiler_options=_WIDEST_VECTORS)
+    is_cpu = mesh.devices[0].platform == "cpu"
+    return jax.jit(on_each, compiler_options=_WIDEST_VECTORS if is_cpu else None)

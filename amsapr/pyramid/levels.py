@@ -108,7 +108,7 @@ def _halved(level: Level, is_wanted: jax.Array) -> Level:
 
     lengths, extents = (jnp.where(is_wanted, -(-x // 2), x) for x in (level.lengths, level.extents))
     end = is_wanted * extents.max()
-    level = repeat(overwrite, time // (2 * size), -(-end // size), end, level)
+    level = repeat(overwrite, -(-time // (2 * size)), -(-end // size), end, level)
     return level._replace(lengths=lengths, extents=extents)
 
 

@@ -49,10 +49,13 @@ def evidence(
             windows, scores = jax.device_get(cnn.window_log_probabilities(config, state, pool))
             leads = scores[:, target] - np.delete(scores, target, axis=1).max(axis=1)
             for index in np.flatnonzero((windows.share > 0) & (leads > 0)):
-                slot, scale = windows.slot[index], config.scales[windows.scale[index]]
-                seen = steps[slot][windows.start[index] :][: config.window * scale]
+                slot, which = windows.slot[index], windows.scale[index]
+                seen = steps[slot][windows.start[index] :][: config.spans[which]]
                 if len(seen):
-                    strength, reason = float(leads[index]), f"a window at scale {scale}"
+                    strength, reason = (
+                        float(leads[index]),
+                        f"a window at scale {config.scales[which]:g}",
+                    )
                     span = Span(int(seen[0]), int(seen[-1]) + 1, strength, reason)
                     found[pieces.case[slot]].append(span)
     return [_strongest_apart(spans) for spans in found]

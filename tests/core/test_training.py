@@ -150,10 +150,12 @@ def test_a_case_larger_than_a_pool_scores_as_if_whole(fitted):
     np.testing.assert_allclose(score(OPTIONS, scorer.encoding, scorer.states, data), whole, 1e-4)
 
 
-def test_evidence_points_at_the_tone_beyond_a_gap(fitted):
+@pytest.mark.parametrize("shrink", ["strided", "linear"])
+def test_evidence_points_at_the_tone_beyond_a_gap(fitted, shrink):
+    scorer = replace(fitted[0], options=replace(fitted[0].options, shrink=shrink))
     x = 0.3 * np.random.default_rng(0).normal(size=900)
     x[100:300], x[600:700] = np.nan, tone(1, 100, size=2)[0][0]
-    strongest = fitted[0].evidence(as_sequences([x]))[0][0]
+    strongest = scorer.evidence(as_sequences([x]))[0][0]
     assert 580 <= strongest.start < strongest.stop <= 720
 
 

@@ -127,6 +127,19 @@ def test_templates_match_numpy_on_a_few_of_many_channels():
         np.testing.assert_allclose(frequency[group] ** 2, (matches > 0.8).mean(axis=1), atol=1e-6)
 
 
+def test_levels_are_whole_under_a_gradient_for_an_odd_number_of_cases():
+    x, lengths = np.random.default_rng(0).normal(size=(3, 256, 1)).astype("f4"), np.full(3, 256)
+    bank = pyramid.Bank(np.zeros(1), np.ones(1), np.zeros((2, 1, 9, 16)), np.ones((2, 1, 16)))
+
+    def second(x):
+        finest = levels.finest(bank, x, jax.numpy.int32(lengths))
+        _, values = levels.scan(lambda level, *_: (None, level.values), finest, None, bank.filters)
+        return values[1, 0, :128].T
+
+    for found in jax.jit(lambda x: jax.jvp(second, (x,), (x,)))(x):  # halving is linear
+        np.testing.assert_allclose(found, [plain_halve(case[:, 0]) for case in x], atol=1e-5)
+
+
 def test_a_loop_of_a_traced_length_has_a_gradient():
     def power(x, count):
         return repeat(lambda x, _, so_far: so_far * x, 5, count, x, np.float32(1))

@@ -1,8 +1,8 @@
 """Moves the edges of a marked stretch to the samples at which the signal changes."""
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.special import gammaln
 
 from amsapr.data.moments import FILL
 
@@ -72,9 +72,11 @@ def _gain(moments: np.ndarray) -> np.ndarray:
     gram = moments[:, :-1, :-1] + np.diag(precisions)[None]
     explained = (np.linalg.solve(gram, products[..., None])[..., 0] * products).sum(axis=1)
     shape, scale = _NOISE_SAMPLES / 2, _NOISE_SAMPLES * _NOISE / 2
-    prior = shape * np.log(scale) - gammaln(shape) + np.log(precisions).sum() / 2
+    prior = shape * np.log(scale) - scipy.special.gammaln(shape) + np.log(precisions).sum() / 2
     shape, scale = shape + count / 2, scale + np.maximum(squares - explained, 0) / 2
-    posterior = shape * np.log(scale) - gammaln(shape) + np.linalg.slogdet(gram)[1] / 2
+    posterior = (
+        shape * np.log(scale) - scipy.special.gammaln(shape) + np.linalg.slogdet(gram)[1] / 2
+    )
     return prior - posterior + squares / 2
 
 

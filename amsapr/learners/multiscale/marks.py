@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.ndimage import find_objects, label, uniform_filter1d
+import scipy
 
 from amsapr.data.sequences import Sequences
 from amsapr.data.spans import Span, marked_steps
@@ -78,13 +78,18 @@ def _trials(heat: np.ndarray, signal: np.ndarray) -> Iterator[tuple[list[Span], 
 def _runs(heat: np.ndarray, height: float, smoothing: int = 1) -> list[slice]:
     """The few that rise most above the floor."""
     width = max(1 + 2 * (len(heat) // 256), smoothing)
-    total = uniform_filter1d(heat.sum(axis=1), width, mode="nearest")
+    total = scipy.ndimage.uniform_filter1d(heat.sum(axis=1), width, mode="nearest")
     if not len(total) or total.max() <= 0:
         return []
     floor, peak = max(np.quantile(total, 0.25), 0), total.max()
     if floor > _EVEN * peak:
         return [slice(0, len(total))]
-    runs = [run for (run,) in find_objects(label(total > floor + height * (peak - floor))[0])]
+    runs = [
+        run
+        for (run,) in scipy.ndimage.find_objects(
+            scipy.ndimage.label(total > floor + height * (peak - floor))[0]
+        )
+    ]
     sizes = np.array([(total[run] - floor).sum() for run in runs])
     best = np.argsort(-sizes, kind="stable")[:_MOST_SPANS]
     return [runs[index] for index in best if sizes[index] >= _WORTH_MARKING * sizes.max()]

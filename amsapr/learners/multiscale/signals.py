@@ -14,7 +14,7 @@ from amsapr.pyramid.batch import MOST_ROWS
 from amsapr.pyramid.batching import case_size
 from amsapr.pyramid.params import Templates
 
-_VALUES_AT_ONCE = 3 << 24
+_VALUES_AT_ONCE = 1 << 25
 _SAMPLED_VALUES, _SAMPLED_CASES = 1 << 21, 64
 _OCTAVES_TOGETHER = 4
 
