@@ -6,7 +6,7 @@
 
 Cold is the first call in a new process with an empty compilation cache. Warm is a second call:
 in the same process for Python, and in a new process that finds the cache for the command line.
-A call of over 15 s is not repeated. CPU is the last call's processor time, summed over cores.
+A call of over 45 s is not repeated. CPU is the last call's processor time, summed over cores.
 """
 
 import argparse
@@ -27,7 +27,7 @@ from benchmarks.workloads import SIZES, WORKLOADS, Files, long_recording, many_c
 
 STEPS = ("read", "fit", "predict", "evaluate", "explain", "save", "load", "scan")
 FOLDS = 2
-_LONG_SECONDS = 15
+_LONG_SECONDS = 45
 _COMMAND = [sys.executable, "-m", "amsapr"]
 
 

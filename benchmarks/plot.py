@@ -38,8 +38,10 @@ def draw(rows: pd.DataFrame, published: pd.DataFrame) -> Figure:
         colour = OURS if model == "amsapr" else PEER
         axes.plot(seconds, accuracy, "o", color=colour)
         label = f"{model}\n{accuracy:.3f} in {seconds:,.0f} s"
-        where = {"xytext": (7, 0), "textcoords": "offset points", "va": "center"}
-        axes.annotate(label, (seconds, accuracy), color=colour, **where)
+        side = "bottom" if model == "amsapr" else "top"
+        axes.annotate(
+            label, (seconds, accuracy), (7, 0), textcoords="offset points", color=colour, va=side
+        )
 
     best = published.loc[sets, "HC2"].mean()
     label = f"HIVE-COTE 2, as published ({best:.3f}); not timed"
@@ -54,7 +56,7 @@ def draw(rows: pd.DataFrame, published: pd.DataFrame) -> Figure:
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.margins(y=0.2)
+    axes.margins(y=0.25)
     axes.spines[["top", "right"]].set_visible(False)
     return figure
 
