@@ -67,8 +67,8 @@ def _own_times(rows: Any, plan: Plan) -> Any:
     if getattr(getattr(rows, "index", None), "dtype", np.dtype(int)).kind == "M":
         return rows.index
     clock = plan.model.like.get("time")
-    has_clock = clock in list(getattr(rows, "columns", ())) and len(rows)
-    return rows[clock] if has_clock and _ISO.match(str(rows[clock].iloc[0])) else None
+    is_dated = clock in list(getattr(rows, "columns", ())) and _ISO.match(str(rows[clock].iloc[0]))
+    return rows[clock] if is_dated else None
 
 
 def _with_times(data: Sequences, times: Any) -> Sequences:

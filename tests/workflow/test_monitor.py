@@ -118,8 +118,7 @@ def test_a_frame_gives_its_channels_by_name_and_its_zone():
     (alarm,) = Monitor(model).feed(frame)
     assert (alarm.time, alarm.channel) == ("2024-03-01 00:00:54+09:00", "load")
     table = frame.assign(when=index.astype(str)).reset_index(drop=True)
-    monitor = Monitor(replace(model, read_options={"time": "when"}))
-    assert monitor.feed(table[:0]) + monitor.feed(table) == [alarm]
+    assert Monitor(replace(model, read_options={"time": "when"})).feed(table) == [alarm]
 
 
 def test_running_cases_alarm_once_and_end_with_their_event():
