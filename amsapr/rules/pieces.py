@@ -1,6 +1,5 @@
 """Any input as packed `Sequences`, a few cases at a time, which is what conditions take."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -9,6 +8,7 @@ import numpy as np
 
 from amsapr.data.convert import as_sequences
 from amsapr.data.sequences import Sequences
+from amsapr.data.words import batches
 
 # Pieces that stay in the processor's cache, and bound the memory used.
 _VALUES_AT_ONCE = 1 << 19
@@ -53,7 +53,5 @@ def _ascii_piece(strings: list[str]) -> Sequences | None:
 
 
 def _packed_pieces(data: Sequences) -> Iterator[Sequences]:
-    piece_of = np.cumsum(data.lengths) * data.values.shape[1] // _VALUES_AT_ONCE
-    edges = [0, *(np.flatnonzero(np.diff(piece_of)) + 1).tolist(), len(data)]
-    for start, stop in itertools.pairwise(edges):
-        yield packed(data[start:stop])
+    for cases in batches(data, max(_VALUES_AT_ONCE // data.values.shape[1], 1)):
+        yield packed(data[cases])

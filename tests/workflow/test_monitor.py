@@ -130,6 +130,23 @@ def test_running_cases_alarm_once_and_end_with_their_event():
     assert monitor.feed(list("ab"), recording="x") + monitor.close() == []
 
 
+def test_attributes_reach_the_rule_through_a_restart():
+    rule = "if amount > 9 and a where cost > 5 and b in sequence then class = 1 else class = 0"
+    model = symbol_model(rule, event=["!"])
+
+    def rows(symbol, costs):
+        return replace(
+            as_sequences([symbol] * 3),
+            case_attributes={"amount": np.array([20.0, 20.0, 1.0])},
+            step_attributes={"cost": np.array(costs)},
+        )
+
+    monitor = Monitor(model)
+    assert monitor.feed(rows("a", [1.0, 7.0, 7.0])) == []
+    monitor = Monitor(model, state=json.loads(json.dumps(monitor.state())))
+    assert [alarm.recording for alarm in monitor.feed(rows("b", [np.nan] * 3))] == [1]
+
+
 def test_a_long_condition_gives_way_to_the_symbol_that_met_it():
     rule = f"if [a, {', '.join(f'other{n}' for n in range(30))}] in sequence then class = 1"
     (alarm,) = Monitor(symbol_model(f"{rule} else class = 0", activity="x")).feed(list("cca"))

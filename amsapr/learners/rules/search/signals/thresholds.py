@@ -35,20 +35,15 @@ class ThresholdFitter:
         self._survey, self._plain_holds, self._code = survey, holds, code
         self._included = code.sides.any(axis=0)
 
-    def _bits_of(self, covered: np.ndarray) -> float:
-        return self._code.bits(bitsets.pack(covered))
-
     def fitted(self, rule: Sequence[Clause]) -> tuple[Clause, ...]:
         clauses = [list(clause) for clause in rule]
         for clause in clauses:
-            covered = self._any_holds([other for other in clauses if other is not clause])
+            others = [self._all_hold(other) for other in clauses if other is not clause]
+            covered = np.any([np.zeros_like(self._included), *others], axis=0)
             for place, condition in enumerate(clause):
                 undecided = self._all_hold(clause[:place] + clause[place + 1 :]) & ~covered
                 clause[place] = self._affirmed(condition, undecided, covered)
         return tuple(tuple(map(self._plainest, clause)) for clause in clauses)
-
-    def _any_holds(self, clauses: Sequence[Sequence[Condition]]) -> np.ndarray:
-        return np.any([np.zeros_like(self._included), *map(self._all_hold, clauses)], axis=0)
 
     def _all_hold(self, conditions: Sequence[Condition]) -> np.ndarray:
         cases = self._included.copy()
@@ -64,9 +59,8 @@ class ThresholdFitter:
         if not (isinstance(centred, Not) and centred.size == 2):
             return centred
         turned = self._centred(condition_of(crossings(centred.condition)[::-1]), undecided, covered)
-        ours, theirs = (
-            self._bits_of(covered | undecided & self._all_hold([c])) for c in (centred, turned)
-        )
+        matched = (covered | undecided & self._all_hold([c]) for c in (centred, turned))
+        ours, theirs = (self._code.bits(bitsets.pack(cases)) for cases in matched)
         return turned if theirs <= ours + _MISTAKE_BITS else centred
 
     def _centred(
