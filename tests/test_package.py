@@ -41,3 +41,10 @@ print(jax.device_count("cpu"))
 def test_importing_changes_no_global_state():
     result = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, text=True)
     assert result.stdout.split("\n") == ["[]", "3", ""], result.stderr
+
+
+def test_the_networks_that_come_with_it_do_not_need_nnx():
+    modules = "amsapr.learners.paper, amsapr.learners.multiscale.symbols.stage"
+    program = f"import sys, {modules}; print('flax.nnx' in sys.modules)"
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.stdout == "False\n", result.stderr

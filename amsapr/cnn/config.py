@@ -8,7 +8,8 @@ from typing import Literal
 import numpy as np
 import optax
 
-from amsapr.cnn.modules import Adapter, Module, adapted
+from amsapr.cnn.adapter import Adapter
+from amsapr.cnn.modules import Module, adapted
 from amsapr.cnn.network import Network
 from amsapr.errors import InputError
 

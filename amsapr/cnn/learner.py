@@ -11,8 +11,8 @@ from jax.sharding import Mesh
 from jax.typing import ArrayLike
 
 from amsapr import ams, apr, sharding
+from amsapr.cnn.adapter import Outputs, Variables
 from amsapr.cnn.config import Config
-from amsapr.cnn.modules import Outputs, Variables
 from amsapr.cnn.series import Batch, Places, Series, class_numbers, crop, random_places
 from amsapr.errors import InputError
 

@@ -10,7 +10,8 @@ import jax
 import numpy as np
 
 from amsapr import training
-from amsapr.cnn.modules import Linen, Variables
+from amsapr.cnn.adapter import Variables
+from amsapr.cnn.modules import Linen
 from amsapr.data.labels import Examples
 from amsapr.data.sequences import Sequences
 from amsapr.learners.multiscale import stage
