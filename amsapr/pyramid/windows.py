@@ -22,9 +22,11 @@ def count(length: Array | int, longest: int) -> Array | int:
 def start(index: Array, length: Array, longest: int) -> jax.Array:
     """Where a window begins."""
     hops = jnp.asarray(count(length, longest)) - 1
-    whole, rest = jnp.divmod((hops > 0) * (length - longest), jnp.maximum(hops, 1))
-    # In unsigned arithmetic, 32 bits serve 65,000 windows.
-    return index * whole + jnp.int32(jnp.uint32(index * rest) // jnp.uint32(jnp.maximum(hops, 1)))
+    hops, room = jnp.maximum(hops, 1), (hops > 0) * (length - longest)
+    whole, rest = jnp.divmod(room, hops)
+    # `index * rest` may not fit in 32 bits, but what a near quotient leaves of it does.
+    near = jnp.int32(jnp.float32(index) * jnp.float32(rest / hops))
+    return index * whole + near + (index * rest - near * hops) // hops
 
 
 def pool(logits: Array, is_window: Array, sharpness: Array) -> jax.Array:

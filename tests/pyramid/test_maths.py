@@ -147,7 +147,9 @@ def test_a_loop_of_a_traced_length_has_a_gradient():
     assert jax.jit(jax.value_and_grad(power))(np.float32(2), np.int32(3)) == (8, 12)
 
 
-@pytest.mark.parametrize(("length", "longest"), [(125, 100), (126, 100), (977, 33), (9, 1)])
+@pytest.mark.parametrize(
+    ("length", "longest"), [(125, 100), (126, 100), (977, 33), (9, 1), (10**7, 99)]
+)
 def test_the_host_and_the_device_cut_the_same_windows(length, longest):
     size = longest if length > 1.25 * longest else length
     _, expected, _ = window_places(np.array([length]), size, size / 2, ending="spread")
