@@ -190,6 +190,9 @@ def in_words(marks: dict[str, str]) -> str:
 
 def _check_cases(data: Sequences) -> None:
     """Refuses a signal with no values or an infinite one."""
+    is_compact = data.lengths.all() and 0 < len(data.values) <= data.lengths.sum()
+    if is_compact and np.isfinite([data.values.min(), data.values.max()]).all():
+        return  # far quicker than a look at each of many short cases
     for index, case in enumerate(data):
         has_value = False
         for start in range(0, len(case), _ROWS_AT_ONCE):

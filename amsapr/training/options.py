@@ -27,7 +27,8 @@ def _annealed(rate: float, steps: int) -> optax.GradientTransformation:
 class Options(Method):
     """The method's settings, and the loop's.
 
-    Changing `adaptive`, `strength`, `steps`, `check_every` or `patience` compiles nothing.
+    Changing `adaptive`, `strength`, `check_every` or `patience` compiles nothing, and nor does
+    changing `steps` without `anneal`.
 
     Attributes:
         window: By default a quarter of the median case, or less if the largest crop would not fit

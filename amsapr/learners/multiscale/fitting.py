@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import jax
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from amsapr import pyramid
 from amsapr.data.calibration import log_odds_of
@@ -22,6 +23,8 @@ from amsapr.pyramid.learner import from_features, scale_probabilities
 _VALUES_IN_A_SHARD, _FEWEST_ROWS = 1 << 25, 256
 
 
+# Between its small jobs, BLAS's idle threads would spin on the cores that JAX needs.
+@threadpool_limits.wrap(limits=1, user_api="blas")
 def fit(
     examples: Examples,
     seed: int,
