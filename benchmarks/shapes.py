@@ -12,6 +12,7 @@ from aeon.classification.convolution_based import MiniRocketClassifier
 from amsapr import MultiScaleClassifier
 from benchmarks.measure import best_time, print_table
 
+REPEATS = 7  # the first compiles, and the next few meet the other model's spinning threads
 # Cases, steps, channels and classes.
 SHAPES = [
     (40, 350, 1, 2),
@@ -36,8 +37,8 @@ def measure(shape: tuple[int, int, int, int]) -> list[object]:
     x, y = generated(*shape)
     ours = MultiScaleClassifier(train=False, channels_first=True, random_state=0)
     models = ours, MiniRocketClassifier(n_jobs=os.cpu_count(), random_state=0)
-    fits = [best_time(partial(model.fit, x, y)) for model in models]
-    predictions = [best_time(partial(model.predict, x)) for model in models]
+    fits = [best_time(partial(model.fit, x, y), REPEATS) for model in models]
+    predictions = [best_time(partial(model.predict, x), REPEATS) for model in models]
     ratios = [f"{theirs / own:.1f}×" for own, theirs in (fits, predictions)]
     return ["{:,} × {:,} × {}, {}".format(*shape), *fits, ratios[0], *predictions, ratios[1]]
 

@@ -106,15 +106,23 @@ def together(work: Callable, *items: Sequence) -> list:
 
 
 def sent(cases: Tree) -> Tree:
-    """Shared out among the devices, unless they are there already or traced."""
-    if is_traced(cases) or all(isinstance(x, jax.Array) for x in jax.tree.leaves(cases)):
-        return cases
-    return jax.device_put(cases, jax.NamedSharding(_mesh(), _BY_CASE))
+    """Shared out among the devices, unless they are traced."""
+    return cases if is_traced(cases) else _placed(cases, _BY_CASE)
+
+
+def on_every_device(shared: Tree) -> Tree:
+    return _placed(shared, PartitionSpec())
 
 
 def fetched(results: Tree) -> Tree:
     """On the host, unless they are traced."""
     return results if is_traced(results) else jax.device_get(results)
+
+
+def _placed(tree: Tree, spec: PartitionSpec) -> Tree:
+    where = jax.NamedSharding(_mesh(), spec)
+    is_there = all(getattr(x, "sharding", None) == where for x in jax.tree.leaves(tree))
+    return tree if is_there else jax.device_put(tree, where)
 
 
 def _equal_batches(count: int, size: int) -> np.ndarray:
@@ -123,7 +131,7 @@ def _equal_batches(count: int, size: int) -> np.ndarray:
 
 
 def _on_devices(function: Callable, shared: Any, cases: list[np.ndarray], size: int) -> list:
-    shared = jax.device_put(shared, jax.NamedSharding(_mesh(), PartitionSpec()))
+    shared = on_every_device(shared)
 
     def work(batch: np.ndarray) -> Any:
         return fetched(function(shared, *(x[batch] for x in cases)))

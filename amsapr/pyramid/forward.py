@@ -8,7 +8,15 @@ import jax
 import jax.numpy as jnp
 
 from amsapr.pyramid import head, inputs, levels, pooling, profile, spectrum, templates, windows
-from amsapr.pyramid.batching import batch_size, compiled, fetched, in_batches, is_traced, sent
+from amsapr.pyramid.batching import (
+    batch_size,
+    compiled,
+    fetched,
+    in_batches,
+    is_traced,
+    on_every_device,
+    sent,
+)
 from amsapr.pyramid.levels import Level
 from amsapr.pyramid.params import Array, Bank, Params, Stage
 
@@ -46,14 +54,26 @@ def apply(
     past a case's length, and NaN at its end, are padding. A case with no values gets the bias.
     `at_once` is how many cases each device works on together; 1 answers a lone case soonest.
     """
-    if params.bank is None:
+    ready = (params, None) if is_traced(params, x, lengths) else prepared(params)
+    return apply_prepared(params.bank, ready, x, lengths, at_once=at_once)
+
+
+def prepared(params: Params) -> Pruned:
+    """On the devices, and without most of the features that have no weight."""
+    own, kept = head.pruned(params.head)
+    return on_every_device((replace(params, head=own), kept))
+
+
+def apply_prepared(
+    bank: Bank | None, ready: Pruned, x: Array, lengths: Array | None, *, at_once: int | None
+) -> Array:
+    """`apply`, for a caller that keeps what `prepared` gave. `bank` is the one on the host."""
+    if bank is None:
         raise ValueError("these parameters have no filters: they are not for numeric signals")
-    x, lengths = inputs.checked(params.bank, x, lengths)
-    is_long = x.shape[1] > windows.longest_whole(params.longest)
+    x, lengths = inputs.checked(bank, x, lengths)
+    is_long = x.shape[1] > windows.longest_whole(ready[0].longest)
     size = 1 if is_long else at_once or _batch_size(x)
-    own, kept = (params.head, None) if is_traced(params) else head.pruned(params.head)
-    shared = replace(params, head=own), kept
-    return _of_raw(_by_window if is_long else _whole, shared, params.bank, x, lengths, size)
+    return _of_raw(_by_window if is_long else _whole, ready, bank, x, lengths, size)
 
 
 def features(

@@ -99,7 +99,7 @@ def test_a_prediction_moves_its_data_once(model, monkeypatch):
     )  # guards are by thread
     with jax.transfer_guard("disallow"):
         np.testing.assert_allclose(model.predict_proba(x), expected, atol=1e-3)
-    _parameters, data = moved["device_put"]
+    (data,) = moved["device_put"]  # the parameters are there already
     assert data < 1.1 * x.nbytes and moved["device_get"] == [512 * 2 * 4]
 
 

@@ -1,8 +1,9 @@
 """The default model, fitted."""
 
 from dataclasses import asdict, dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, Self
+from weakref import WeakKeyDictionary
 
 import jax
 import numpy as np
@@ -17,11 +18,13 @@ from amsapr.learners.multiscale.long_cases import as_windows
 from amsapr.learners.multiscale.marks import marks, tested_marks
 from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.learners.multiscale.symbols.motifs import Alphabet, Motifs
-from amsapr.pyramid import head, windows
+from amsapr.pyramid import forward, head, windows
 from amsapr.pyramid.batching import batch_size, compiled, in_batches
 from amsapr.pyramid.params import Stage, Templates
 
 _FIGURES = ("scale_probabilities", "scale_contributions", "channel_contributions")
+# A model goes to the devices once. Kept in the scorer, the copy would be pickled with it.
+_PREPARED: WeakKeyDictionary[pyramid.Params, forward.Pruned] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +69,12 @@ class PyramidScorer:
         if self.words:
             return log_softmax(self._of_words(data))
         data, scores = trimmed(data), np.empty((len(data), len(self.params.head.bias)))
+        if self.params not in _PREPARED:
+            _PREPARED[self.params] = forward.prepared(self.params)
+        apply = partial(forward.apply_prepared, self.params.bank, _PREPARED[self.params])
         for batch in signals.batches(data, self.params.longest):
             x = signals.padded(data[batch])
-            scores[batch] = pyramid.apply(self.params, x, data.lengths[batch], at_once=self.at_once)
+            scores[batch] = apply(x, data.lengths[batch], at_once=self.at_once)
         return log_softmax(scores)  # in float64, they sum to 1 exactly enough for any check
 
     def _of_words(self, data: Sequences) -> np.ndarray:

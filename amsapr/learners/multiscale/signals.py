@@ -11,7 +11,7 @@ from amsapr.data.sequences import Sequences
 from amsapr.pyramid import bank as banks
 from amsapr.pyramid import filters, forward, pooling, profile, spectrum, templates, windows
 from amsapr.pyramid.batch import MOST_ROWS
-from amsapr.pyramid.batching import case_size
+from amsapr.pyramid.batching import batch_size, case_size
 from amsapr.pyramid.params import Templates
 
 _VALUES_AT_ONCE = 1 << 25
@@ -37,8 +37,9 @@ def batches(data: Sequences, longest: int | None = None) -> Iterator[np.ndarray]
     kinds = 2 * octaves + (longest is not None and data.lengths > windows.longest_whole(longest))
     for kind in np.unique(kinds):
         alike = np.flatnonzero(kinds == kind)
-        room = _VALUES_AT_ONCE // case_size(1 << int(kind // 2), data.values.shape[1])
-        size = min(1 << max(room.bit_length() - 1, 0), MOST_ROWS)
+        shape = 1 << int(kind // 2), data.values.shape[1]
+        room, whole = _VALUES_AT_ONCE // case_size(*shape), batch_size(len(alike), *shape)
+        size = min(max(room - room % whole, whole), MOST_ROWS)
         yield from np.split(alike, np.arange(size, len(alike), size))
 
 
