@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, wraps
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -13,8 +13,7 @@ from jax.sharding import Mesh, PartitionSpec
 
 from amsapr import sharding
 from amsapr.pyramid.params import Array
-
-Tree = TypeVar("Tree")
+from amsapr.sharding import Tree
 
 _BY_CASE = PartitionSpec(sharding.AXIS)
 _FEATURES_AS_STEPS = 2048

@@ -35,10 +35,14 @@ def whitened(patches: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 VIEWS = ((plain, False), (tones, False), (plain, True), (whitened, False))
 
 
+def on_steps(views: int) -> np.ndarray:
+    """Whether each of a channel's first `views` filters the sizes of the steps."""
+    return np.array([is_on_steps for _, is_on_steps in VIEWS[:views]])
+
+
 def view_rows(views: int, channels: int) -> np.ndarray:
     """`[views]`: which of a level's `2 * channels` rows each view filters."""
-    on_steps = np.array([on_steps for _, on_steps in VIEWS[: views // channels]])
-    return (channels * on_steps[:, None] + np.arange(channels)).ravel()
+    return (channels * on_steps(views // channels)[:, None] + np.arange(channels)).ravel()
 
 
 def fitted(

@@ -41,9 +41,8 @@ def pruned(head: Head) -> tuple[Head, np.ndarray | None]:
     A head that needs over a quarter of its features stays as it is, with None.
     """
     sizes = np.abs(head.weights).sum(axis=0) @ np.ones(len(head.bias), np.float32)
-    count = max(
-        _FEWEST_KEPT, 1 << int(np.count_nonzero(sizes)).bit_length()
-    )  # few shapes to compile
+    used = int(np.count_nonzero(sizes))
+    count = max(_FEWEST_KEPT, 1 << used.bit_length())  # few shapes to compile
     if 4 * count > len(sizes):
         return head, None
     kept = np.sort(np.argsort(sizes == 0, kind="stable")[:count]).astype(np.int32)

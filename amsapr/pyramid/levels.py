@@ -10,7 +10,7 @@ import numpy as np
 
 from amsapr import scaling
 from amsapr.pyramid.batching import sizes
-from amsapr.pyramid.filters import VIEWS
+from amsapr.pyramid.filters import on_steps
 from amsapr.pyramid.inputs import GRAIN
 from amsapr.pyramid.loops import repeat, when
 from amsapr.pyramid.params import Array, Bank
@@ -69,7 +69,7 @@ def finest(bank: Bank, x: jax.Array, lengths: jax.Array) -> Level:
     real = (is_inside & ~jnp.isnan(x)).astype(jnp.float32).T
     x = jax.vmap(scaling.hold)(x, lengths)
     x = jax.lax.cond(jnp.isnan(x).any(), jax.vmap(scaling.bridge), lambda x: x, x).T
-    if any(on_steps for _, on_steps in VIEWS[: bank.filters.shape[1] // len(x)]):
+    if on_steps(bank.filters.shape[1] // len(x)).any():
         steps = jnp.abs(jnp.diff(x, axis=1))
         x = jnp.concatenate([x, jnp.concatenate([steps[:, :1], steps], axis=1)])
     return Level(x, real, lengths, _extent(lengths))

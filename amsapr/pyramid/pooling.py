@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from amsapr.pyramid import tiles
-from amsapr.pyramid.filters import FILTERS, VIEWS, WIDTH
+from amsapr.pyramid.filters import FILTERS, WIDTH, on_steps
 from amsapr.pyramid.inputs import GRAIN
 from amsapr.pyramid.levels import BLOCK, Level
 from amsapr.pyramid.loops import when
@@ -105,10 +105,9 @@ def _by_channel(function: Callable, filters: Array, thresholds: Array, channels:
 
 def _measure(bank: _Channel, tile: Tile) -> tuple[Sums, Peaks]:
     """Of each block, `[views, filters, lanes]`, or less where all filters agree."""
-    channels, views = len(tile.level.real), VIEWS[: len(bank.thresholds)]
+    channels, views = len(tile.level.real), len(bank.thresholds)
     rows = tile.samples(bank.number + np.arange(0, len(tile.level.values), channels, dtype="i4"))
-    on_steps = np.array([on_steps for _, on_steps in views])[:, None]
-    x = jnp.where(on_steps, rows[-1:], rows[:1])
+    x = jnp.where(on_steps(views)[:, None], rows[-1:], rows[:1])
     is_real = tile.is_real(bank.number[None])[None]
     z = when(is_real.any(), _filtered, x, is_real, bank.taps)
     # Dividing by the bank's loudness at each step lets its filters compete, whatever the amplitude.

@@ -63,9 +63,8 @@ def priors(
 
     def add(number: jax.Array, found: tuple) -> tuple:
         features = number * BLOCK + np.arange(BLOCK, dtype="i4")
-        mean, contrast, shrinkage = summary(
-            when(features[0] < batch.used, batch.squashed, features)
-        )
+        block = when(features[0] < batch.used, batch.squashed, features)
+        mean, contrast, shrinkage = summary(block)
         is_used = (features < batch.used)[None, None]
         merit = jnp.where(is_used, _f_ratio(contrast, whitening), 0) ** config.selectivity
         put = partial(jax.lax.dynamic_update_slice_in_dim, start_index=number * BLOCK, axis=2)

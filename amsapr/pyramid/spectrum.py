@@ -21,10 +21,10 @@ def bands(floor: Array, finest: Level, scales: int) -> jax.Array:
 
     def of_channel(own: tuple[jax.Array, jax.Array]) -> jax.Array:
         x, real = own
-        count = jnp.maximum(real.sum(axis=0), 1)[:, None]
-        x = when(real.any(), _centred, x, real).T
+        count = jnp.maximum(real.sum(axis=0), 1)
+        x = when(real.any(), _centred, x, real, count).T
         waves = jnp.fft.rfft(jnp.pad(x, ((0, 0), (0, -time % segment))).reshape(cases, -1, segment))
-        power = (jnp.square(waves.real) + jnp.square(waves.imag)).sum(axis=1) / count
+        power = (jnp.square(waves.real) + jnp.square(waves.imag)).sum(axis=1) / count[:, None]
         sizes = [segment >> scale + 2 for scale in range(scales)]
         octaves = [power[:, size + 1 : 2 * size + 1] for size in sizes]
         octaves = [x.reshape(cases, min(x.shape[1], BANDS), -1).mean(axis=2) for x in octaves]
@@ -34,8 +34,8 @@ def bands(floor: Array, finest: Level, scales: int) -> jax.Array:
     return jnp.where(power >= 0, jnp.log(jnp.maximum(power, 0) + floor), jnp.nan)
 
 
-def _centred(x: jax.Array, real: jax.Array) -> jax.Array:
-    return real * (x - ((real * x).sum(axis=0) / jnp.maximum(real.sum(axis=0), 1))[None])
+def _centred(x: jax.Array, real: jax.Array, count: jax.Array) -> jax.Array:
+    return real * (x - ((real * x).sum(axis=0) / count)[None])
 
 
 def _filled_out(octave: jax.Array) -> jax.Array:

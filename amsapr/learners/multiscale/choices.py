@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import scipy
 
 from amsapr import pyramid
 from amsapr.data.calibration import Calibrator, fit_calibrator, log_odds_of, log_softmax
@@ -29,9 +28,8 @@ def ridge_mix(validation: Validation) -> np.ndarray:
     """`[ridges]`: each head's weight, by its held-out loss, over the size of its scores."""
     scores = validation.scores
     likelihood = -_TRUST * validation.size * np.log(validation.losses(scores) + 0.05)
-    return (scipy.special.softmax(likelihood) / (scores.std(axis=1).mean(axis=1) + 1e-12)).astype(
-        np.float32
-    )
+    sizes = scores.std(axis=1).mean(axis=1) + 1e-12
+    return (np.exp(log_softmax(likelihood)) / sizes).astype(np.float32)
 
 
 def calibrated(

@@ -13,7 +13,7 @@ from amsapr.learners.multiscale.features import Features, trimmed
 from amsapr.learners.multiscale.long_cases import as_windows
 from amsapr.learners.multiscale.symbols.motifs import Motifs
 from amsapr.pyramid import head
-from amsapr.pyramid.batching import compiled, in_batches
+from amsapr.pyramid.batching import compiled, in_batches, on_every_device
 from amsapr.pyramid.blocks import block_features
 from amsapr.pyramid.forward import Groups
 from amsapr.pyramid.levels import BLOCK
@@ -55,7 +55,7 @@ def _towards(full: pyramid.Head, target: int) -> pyramid.Head:
     """The head of one class's logit."""
     weights = saliency.towards(np.asarray(full.weights), target)
     one = full._replace(weights=weights, bias=full.bias[:1])
-    return jax.device_put(one)
+    return on_every_device(one)
 
 
 def _window_heats(

@@ -84,12 +84,8 @@ def _runs(heat: np.ndarray, height: float, smoothing: int = 1) -> list[slice]:
     floor, peak = max(np.quantile(total, 0.25), 0), total.max()
     if floor > _EVEN * peak:
         return [slice(0, len(total))]
-    runs = [
-        run
-        for (run,) in scipy.ndimage.find_objects(
-            scipy.ndimage.label(total > floor + height * (peak - floor))[0]
-        )
-    ]
+    numbers, _ = scipy.ndimage.label(total > floor + height * (peak - floor))
+    runs = [run for (run,) in scipy.ndimage.find_objects(numbers)]
     sizes = np.array([(total[run] - floor).sum() for run in runs])
     best = np.argsort(-sizes, kind="stable")[:_MOST_SPANS]
     return [runs[index] for index in best if sizes[index] >= _WORTH_MARKING * sizes.max()]

@@ -19,7 +19,7 @@ from amsapr.learners.multiscale.marks import marks, tested_marks
 from amsapr.learners.multiscale.symbols import SymbolBank
 from amsapr.learners.multiscale.symbols.motifs import Alphabet, Motifs
 from amsapr.pyramid import forward, head, windows
-from amsapr.pyramid.batching import batch_size, compiled, in_batches
+from amsapr.pyramid.batching import batch_size, compiled, in_batches, on_every_device
 from amsapr.pyramid.params import Stage, Templates
 
 _FIGURES = ("scale_probabilities", "scale_contributions", "channel_contributions")
@@ -80,7 +80,7 @@ class PyramidScorer:
     def _of_words(self, data: Sequences) -> np.ndarray:
         cut, case, _ = as_windows(data, self.params.longest)
         logits = np.empty((len(cut), len(self.params.head.bias)))
-        on_device = jax.device_put(self.params.head)
+        on_device = on_every_device(self.params.head)
         for batch, scales in self.features.in_batches(cut):
             features = np.concatenate(scales, axis=1)
             size = batch_size(len(batch))
